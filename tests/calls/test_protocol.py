@@ -85,7 +85,7 @@ def test_a_token_that_does_not_stand_gets_401_on_both_routes(make_site, state):
 
 
 def test_a_token_is_stored_only_as_a_hash(site):
-    secret = site.token().rpartition("_")[2][-20:]
+    secret = site.token()[-20:]
     assert secret.encode() not in to_json(
         [item.data | {"name": item.key.name} for item in site.deployment.state.query("credentials")]
     )

@@ -22,7 +22,7 @@ from tablegate.config import DEFAULT_CONFIG, load_config
 from tablegate.errors import Refusal
 from tablegate.sql.dataset import guard_query
 from tablegate.sql.table import guard_filter, guard_select
-from tablegate.tables.media import media_in
+from tablegate.tables.rows.media import media_in
 from tests.sql.random_sql import RandomSql
 from tests.sql.sample_table import FIELDS, TODAY
 from tests.sql.test_properties import TABLE_COLUMNS

@@ -16,8 +16,8 @@ from statistics import median
 from typing import Any
 
 from benchmarks.measuring import ADMIN, Client, interleaved, print_heading, print_row
-from tablegate.tables.layout import ROWS, create_layout
-from tablegate.tables.rows import id_among, present
+from tablegate.tables.storage.layout import ROWS, create_layout
+from tablegate.tables.storage.sources import id_among, present
 from tablegate_local.folder import DataFolder
 from tests.support.site import Site
 

@@ -11,7 +11,7 @@ from tablegate.stores.aws import aws_client
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.dynamodb import DynamoState
 from tablegate.stores.files import FolderFiles
-from tablegate.tables.layout import create_layout
+from tablegate.tables.storage.layout import create_layout
 from tablegate_local.sqlite_state import SqliteState
 from tests.support.site import Site
 

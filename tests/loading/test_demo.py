@@ -11,7 +11,7 @@ from tablegate_local.target import Target
 
 TWO_STARTS = """
 import json, pathlib, sys
-from tablegate.tables.layout import create_layout
+from tablegate.tables.storage.layout import create_layout
 from tablegate_local.demo.datasets import add_datasets
 from tablegate_local.folder import DataFolder
 deployment = DataFolder(pathlib.Path(sys.argv[1])).deployment()

@@ -10,9 +10,9 @@ from tablegate.access.members import add_member
 from tablegate.config import DEFAULT_CONFIG
 from tablegate.stores.aws import aws_client
 from tablegate.stores.clickhouse import Engine
+from tablegate.tables.upkeep import erasing
 from tablegate_local.cli import main
 from tablegate_local.folder import DataFolder
-from tablegate_local.operations import erasing
 from tablegate_local.stack import stack_deployment
 from tests.support.aws import create_state_table
 from tests.support.clickhouse_front import ClickHouseFront

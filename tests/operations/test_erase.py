@@ -8,15 +8,15 @@ import pytest
 
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
-from tablegate.tables import exporting
-from tablegate.tables.attachments import list_attachments, upload
-from tablegate.tables.browsing import selection_of
-from tablegate.tables.directory import load_table
-from tablegate.tables.executing import execute
-from tablegate.tables.feed import recent_activity
-from tablegate.tables.layout import ROWS
+from tablegate.tables.activity.feed import recent_activity
+from tablegate.tables.exchange import exporting
+from tablegate.tables.model.gate import load_table
+from tablegate.tables.rows.browsing import selection_of
+from tablegate.tables.rows.files import list_attachments, upload
+from tablegate.tables.storage.layout import ROWS
+from tablegate.tables.upkeep import erasing
+from tablegate.tables.verbs.executing import execute
 from tablegate.tools.tables import ExecuteArguments
-from tablegate_local.operations import erasing
 from tests.support.site import Refused
 from tests.support.tables import Direct, Sheet
 

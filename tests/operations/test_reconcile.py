@@ -10,12 +10,12 @@ from textwrap import dedent
 import pytest
 
 from tablegate.stores.state import Key
-from tablegate.tables.directory import load_table
-from tablegate.tables.feed import recent_activity
-from tablegate.tables.journal import HEADS, Head
-from tablegate.tables.layout import ROWS
-from tablegate_local.operations import reconciling
-from tablegate_local.operations.erasing import erase_records
+from tablegate.tables.activity.feed import recent_activity
+from tablegate.tables.model.gate import load_table
+from tablegate.tables.storage.journal import HEADS, Head
+from tablegate.tables.storage.layout import ROWS
+from tablegate.tables.upkeep import reconciling
+from tablegate.tables.upkeep.erasing import erase_records
 from tests.support.tables import Direct, Sheet
 
 RECORDS = [{"Name": "1", "Stage": "Open", "Seats": 5}, {"Name": "2", "Stage": "Won"}]

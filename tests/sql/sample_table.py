@@ -6,7 +6,7 @@ from tablegate.errors import Refusal
 from tablegate.sql.fields import Field
 from tablegate.sql.table import guard_select
 from tablegate.sql.wire import wire_converter
-from tablegate.tables.layout import ROWS
+from tablegate.tables.storage.layout import ROWS
 
 TODAY = date(2025, 3, 1)
 SOURCE = f"{ROWS} FINAL PREWHERE table_id = 'guarded' AND sheet = 0 AND revision = 0"

@@ -9,7 +9,7 @@ import pytest
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import Key, Put
-from tablegate.tables import bodies
+from tablegate.tables.rows import bodies
 from tablegate.tools.verbs import VERBS
 from tablegate_functions.web.routes import ROUTES
 from tests.oauth.flow import App

@@ -4,8 +4,8 @@ import pytest
 
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
-from tablegate.tables.executing import execute
-from tablegate.tables.undoing import undo
+from tablegate.tables.activity.undoing import undo
+from tablegate.tables.verbs.executing import execute
 from tablegate.tools.call import Call, refusal_for
 from tablegate.tools.tables import ExecuteArguments
 from tests.support.site import JANE, Refused, call_as

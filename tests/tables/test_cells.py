@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from tablegate.cells.types import CELL_TYPES
 from tablegate.stores.aws import aws_client
 from tablegate.stores.files import BucketFiles
-from tablegate.tables.attachments import upload
-from tablegate.tables.directory import load_table
+from tablegate.tables.model.gate import load_table
+from tablegate.tables.rows.files import upload
 from tests.support.site import JANE, OMAR
 from tests.support.tables import Direct, Sheet
 

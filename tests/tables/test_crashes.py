@@ -8,8 +8,8 @@ import pytest
 
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import StateUnavailable
-from tablegate.tables import settling, turns
-from tablegate.tables.feed import recent_activity, table_mark
+from tablegate.tables.activity.feed import recent_activity, table_mark
+from tablegate.tables.storage import settling, turns
 from tests.support.site import Refused
 from tests.support.tables import Direct, Sheet
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tablegate.tables import turns
+from tablegate.tables.storage import turns
 from tests.support.site import Refused
 from tests.support.tables import Direct, Sheet
 

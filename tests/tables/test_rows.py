@@ -3,9 +3,9 @@
 import pytest
 
 from tablegate.access.members import change_member
-from tablegate.tables import updating
-from tablegate.tables.journal import Intent
-from tablegate.tables.updating import set_archived
+from tablegate.tables.rows import updating
+from tablegate.tables.rows.updating import set_archived
+from tablegate.tables.storage.journal import Intent
 from tests.support.site import OMAR
 from tests.support.tables import Sheet
 

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from tablegate.errors import Refusal
-from tablegate.tables import converting
-from tablegate.tables.describing import describe
-from tablegate.tables.directory import list_tables, load_table
-from tablegate.tables.journal import Intent
-from tablegate.tables.ownership import remove_member
-from tablegate.tables.proposals import create_package
+from tablegate.tables.columns import converting
+from tablegate.tables.model.gate import list_tables, load_table
+from tablegate.tables.spaces.ownership import remove_member
+from tablegate.tables.spaces.proposals import create_package
+from tablegate.tables.storage.journal import Intent
+from tablegate.tables.verbs.describing import describe
 from tablegate.tools.shapes import DropColumn, RenameColumn
 from tablegate.tools.tables import DescribeArguments
 from tests.support.site import JANE, OMAR, Refused

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tablegate.tables.directory import load_table
-from tablegate.tables.history import changes_of_record
-from tablegate.tables.journal import Intent
-from tablegate.tables.updating import set_archived
+from tablegate.tables.activity.history import changes_of_record
+from tablegate.tables.model.gate import load_table
+from tablegate.tables.rows.updating import set_archived
+from tablegate.tables.storage.journal import Intent
 from tests.support.site import ADMIN, OMAR, Refused
 from tests.support.tables import Direct, Sheet
 

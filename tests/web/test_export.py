@@ -12,11 +12,11 @@ from tablegate.deployment import Once
 from tablegate.errors import Refusal
 from tablegate.stores.aws import aws_client
 from tablegate.stores.clickhouse import Engine
-from tablegate.tables import exporting
-from tablegate.tables.browsing import selection_of
-from tablegate.tables.directory import load_table
-from tablegate.tables.formulas import guarded, unguarded
-from tablegate.tables.layout import ROWS
+from tablegate.tables.exchange import exporting
+from tablegate.tables.exchange.formulas import guarded, unguarded
+from tablegate.tables.model.gate import load_table
+from tablegate.tables.rows.browsing import selection_of
+from tablegate.tables.storage.layout import ROWS
 from tablegate_functions.environment import bucket_files
 from tests.support.clickhouse_front import ClickHouseFront
 from tests.support.site import JANE, OMAR, call_as

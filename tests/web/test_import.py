@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tablegate.tables import importing
+from tablegate.tables.exchange import importing
 from tests.support.site import JANE, OMAR
 from tests.web.crm import MARKUP, make_sheet
 from tests.web.person import Person

@@ -1,7 +1,7 @@
 """The function behind nirvai_describe."""
 
 from tablegate.deployment import Deployment
-from tablegate.tables.describing import describe
+from tablegate.tables.verbs.describing import describe
 from tablegate_functions.environment import lambda_handler
 from tablegate_functions.tool_function import ToolFunction
 

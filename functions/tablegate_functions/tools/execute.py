@@ -1,7 +1,7 @@
 """The function behind nirvai_execute."""
 
 from tablegate.deployment import Deployment
-from tablegate.tables.executing import execute
+from tablegate.tables.verbs.executing import execute
 from tablegate_functions.environment import lambda_handler
 from tablegate_functions.tool_function import ToolFunction
 

@@ -1,7 +1,7 @@
 """The function behind nirvai_list_resources."""
 
 from tablegate.deployment import Deployment
-from tablegate.tables.describing import list_resources
+from tablegate.tables.verbs.describing import list_resources
 from tablegate_functions.environment import lambda_handler
 from tablegate_functions.tool_function import ToolFunction
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from tablegate.cells.column import Column
 from tablegate.containers.visibility import readable_databases
-from tablegate.tables.attaching import file_path
-from tablegate.tables.directory import list_tables
-from tablegate.tables.journal import counted
+from tablegate.tables.model.gate import list_tables
+from tablegate.tables.rows.uploading import file_path
+from tablegate.tables.storage.journal import counted
 from tablegate_functions.web.rendering import Renderer
 from tablegate_functions.web.visit import Visit
 

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from tablegate.tables.attaching import file_named_by, file_path
+from tablegate.tables.rows.uploading import file_named_by, file_path
 
 _LINKABLE = re.compile(r"https?://|mailto:|/tables/", re.IGNORECASE)
 # The page has the first two levels of heading.

@@ -8,7 +8,7 @@ from tablegate.cells.choices import MultiSelect
 from tablegate.cells.column import Column
 from tablegate.cells.types import CELL_TYPES
 from tablegate.errors import Refusal, invalid, shown
-from tablegate.tables.proposals import Amendments
+from tablegate.tables.spaces.proposals import Amendments
 from tablegate.tools import shapes
 from tablegate.tools.contract import Arguments
 from tablegate_functions.web.visit import Fields

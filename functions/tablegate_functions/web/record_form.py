@@ -7,9 +7,9 @@ from typing import Any
 from tablegate.cells.base import CellType
 from tablegate.cells.links import File, Relation
 from tablegate.errors import Refusal, invalid
-from tablegate.tables.attachments import list_attachments
-from tablegate.tables.directory import Table, load_table
-from tablegate.tables.selecting import select_rows
+from tablegate.tables.model.gate import Table, load_table
+from tablegate.tables.rows.files import list_attachments
+from tablegate.tables.rows.selecting import select_rows
 from tablegate_functions.web.visit import Fields, Visit
 
 # Beyond this a menu is no help, and the record's number or the file's name is typed.

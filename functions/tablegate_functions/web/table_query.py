@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from tablegate.access.caller import Caller
-from tablegate.tables.browsing import Filter, Selection, selection_of
-from tablegate.tables.directory import Table, require_tier
+from tablegate.tables.model.gate import Table, require_tier
+from tablegate.tables.rows.browsing import Filter, Selection, selection_of
 from tablegate_functions.web.visit import Fields
 
 _SETTINGS = ("view", "archived", "search", "sort", "order")

@@ -12,7 +12,7 @@ from aws_lambda_powertools.event_handler import Response
 
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, invalid
-from tablegate.tables.attachments import MOST_FILE_BYTES
+from tablegate.tables.rows.files import MOST_FILE_BYTES
 from tablegate.tools.call import Call, new_request_id
 from tablegate_functions.http import Event, event_body, event_headers
 from tablegate_functions.web.rendering import Renderer, page_headers

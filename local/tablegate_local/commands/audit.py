@@ -77,7 +77,7 @@ def _known(state: State, email: str) -> str:
 
 
 def _print(state: State, summary: dict[Actor, dict[Touch, Total]]) -> None:
-    from tablegate.tables.directory import list_tables
+    from tablegate.tables.model.gate import list_tables
 
     names = {table.id: f"{table.space} / {table.name} ({table.id})" for table in list_tables(state)}
     for actor, totals in sorted(summary.items()):

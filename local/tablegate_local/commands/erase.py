@@ -8,7 +8,7 @@ from tablegate_local.sqlite_state import SqliteState
 from tablegate_local.target import Target, with_existing_target
 
 if TYPE_CHECKING:
-    from tablegate_local.operations.erasing import Preview
+    from tablegate.tables.upkeep.erasing import Preview
 
 
 @click.command()
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 @with_existing_target
 def erase(target: Target, table_id: str, record_ids: tuple[int, ...], yes: bool) -> None:
     """Purge records for good, with their history, bodies and files."""
-    from tablegate.tables.settling import settle_all
-    from tablegate_local.operations.erasing import compact, erase_records, preview, remove_old_parts
+    from tablegate.tables.storage.settling import settle_all
+    from tablegate.tables.upkeep.erasing import compact, erase_records, preview, remove_old_parts
 
     deployment, ids = target.deployment, sorted(set(record_ids))
     is_embedded = target.folder is not None and not os.environ.get("TABLEGATE_CLICKHOUSE_URL")

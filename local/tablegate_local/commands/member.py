@@ -47,7 +47,7 @@ def set_role(target: Target, email: str, role: Role) -> None:
 @with_target
 def remove(target: Target, email: str, transfer_to: str | None) -> None:
     """Remove a member. Their tokens and sign-ins end at once."""
-    from tablegate.tables.ownership import remove_member
+    from tablegate.tables.spaces.ownership import remove_member
 
     moved = remove_member(target.deployment.state, email, transfer_to)
     click.echo(

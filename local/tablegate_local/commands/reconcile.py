@@ -11,8 +11,8 @@ from tablegate_local.target import Target, with_existing_target
 @with_existing_target
 def reconcile(target: Target, yes: bool) -> None:
     """After restoring a ClickHouse server, take the feed and the columns back to its point. Stop all writers first."""
-    from tablegate_local.operations.erasing import MOST_RECORDS
-    from tablegate_local.operations.reconciling import close_gap, find_gaps
+    from tablegate.tables.upkeep.erasing import MOST_RECORDS
+    from tablegate.tables.upkeep.reconciling import close_gap, find_gaps
 
     gaps = find_gaps(target.deployment)
     if lost := [(gap.table, entry) for gap in gaps for entry in gap.lost]:

@@ -18,8 +18,8 @@ from tablegate_local.target import Target, with_target
 @with_target
 def serve(target: Target, demo: bool, port: int, admin: str) -> None:
     """Run every function on 127.0.0.1, on embedded stores."""
-    from tablegate.tables.layout import create_layout
-    from tablegate.tables.settling import settle_all
+    from tablegate.tables.storage.layout import create_layout
+    from tablegate.tables.storage.settling import settle_all
     from tablegate_local.server import LocalServer, address_of, listen
 
     folder, deployment = target.require_folder(), target.deployment

@@ -57,7 +57,7 @@ def add_crm(deployment: Deployment, owner_email: str) -> None:
     progress: dict[str, Any] = item.data if item else {"day": date.today().isoformat(), "answers": {}}  # noqa: DTZ011
     if progress.get("done"):
         return
-    from tablegate.tables.executing import execute
+    from tablegate.tables.verbs.executing import execute
 
     caller = Caller(owner_email, "admin", SCOPES, "demo", "Demo assistant")
 

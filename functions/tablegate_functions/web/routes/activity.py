@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 from tablegate.errors import Refusal
-from tablegate.tables.directory import Table, load_table
-from tablegate.tables.feed import feed_mark, recent_activity
-from tablegate.tables.history import RowChange, changes_of_write
-from tablegate.tables.journal import Activity, load_activity
-from tablegate.tables.previews import first_changes
-from tablegate.tables.undoing import may_undo, undo
+from tablegate.tables.activity.feed import feed_mark, recent_activity
+from tablegate.tables.activity.history import RowChange, changes_of_write, first_changes
+from tablegate.tables.activity.undoing import may_undo, undo
+from tablegate.tables.model.gate import Table, load_table
+from tablegate.tables.storage.journal import Activity, load_activity
 from tablegate_functions.web.visit import Page, Route, Visit, number_in, plain_text, redirect
 
 _FEED_ENTRIES = 20

@@ -1,9 +1,9 @@
 """Editing a record's body."""
 
 from tablegate.errors import Refusal
-from tablegate.tables.bodies import read_body, write_body
-from tablegate.tables.directory import load_table, require_tier
-from tablegate.tables.journal import Intent
+from tablegate.tables.model.gate import load_table, require_tier
+from tablegate.tables.rows.bodies import read_body, write_body
+from tablegate.tables.storage.journal import Intent
 from tablegate_functions.web.routes.records import RECORD_PATH, after_write
 from tablegate_functions.web.visit import Page, Route, Visit, number_in
 

@@ -6,8 +6,8 @@ import shutil
 from io import BytesIO
 from typing import IO
 
-from tablegate.tables.directory import load_table
-from tablegate.tables.exporting import discard_export, export_rows
+from tablegate.tables.exchange.exporting import discard_export, export_rows
+from tablegate.tables.model.gate import load_table
 from tablegate_functions.web.routes.files import as_attachment, disposition
 from tablegate_functions.web.table_query import TableQuery
 from tablegate_functions.web.visit import Page, Route, Visit, redirect

@@ -3,10 +3,10 @@
 from urllib.parse import quote
 
 from tablegate.errors import Refusal
-from tablegate.tables.attaching import attach, is_hidden_by_archiving
-from tablegate.tables.attachments import load_attachment
-from tablegate.tables.directory import load_table
-from tablegate.tables.journal import Intent
+from tablegate.tables.model.gate import load_table
+from tablegate.tables.rows.files import load_attachment
+from tablegate.tables.rows.uploading import attach, is_hidden_by_archiving
+from tablegate.tables.storage.journal import Intent
 from tablegate_functions.web.routes import records
 from tablegate_functions.web.visit import Page, Route, Visit, not_found, number_in, redirect, respond
 

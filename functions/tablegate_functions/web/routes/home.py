@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from tablegate.access.quotas import quota_for
 from tablegate.containers.visibility import readable_databases
-from tablegate.tables.directory import list_spaces, list_tables
-from tablegate.tables.proposals import list_proposals
+from tablegate.tables.model.gate import list_spaces, list_tables
+from tablegate.tables.spaces.proposals import list_proposals
 from tablegate_functions.web.visit import Page, Route, Visit
 
 

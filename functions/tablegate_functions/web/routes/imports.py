@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.reading import Hints
-from tablegate.tables.directory import Table, load_table, require_tier
-from tablegate.tables.importing import MOST_IMPORT_CELLS, MOST_IMPORT_ROWS, Submission, import_rows
-from tablegate.tables.journal import load_activity
-from tablegate.tables.undoing import may_undo
+from tablegate.tables.activity.undoing import may_undo
+from tablegate.tables.exchange.importing import MOST_IMPORT_CELLS, MOST_IMPORT_ROWS, Submission, import_rows
+from tablegate.tables.model.gate import Table, load_table, require_tier
+from tablegate.tables.storage.journal import load_activity
 from tablegate_functions.web.visit import Fields, Page, Route, Visit
 
 _LABELS = {

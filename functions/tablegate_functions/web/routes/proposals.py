@@ -1,9 +1,9 @@
 """Reviewing a proposal, and creating its packages."""
 
 from tablegate.errors import Refusal
-from tablegate.tables.directory import list_tables
-from tablegate.tables.journal import Intent
-from tablegate.tables.proposals import create_package, load_proposal
+from tablegate.tables.model.gate import list_tables
+from tablegate.tables.spaces.proposals import create_package, load_proposal
+from tablegate.tables.storage.journal import Intent
 from tablegate_functions.web.package_form import amendments, package_form
 from tablegate_functions.web.visit import Fields, Page, Route, Visit, not_found, number_in, redirect
 

@@ -4,18 +4,18 @@ from typing import Any
 from urllib.parse import quote
 
 from tablegate.errors import Refusal, invalid
-from tablegate.tables.attaching import file_named_by
-from tablegate.tables.attachments import MOST_FILE_BYTES, uploaded_among
-from tablegate.tables.bodies import read_body
-from tablegate.tables.directory import Table, load_table, require_tier
-from tablegate.tables.feed import activities_by_id, table_mark
-from tablegate.tables.history import changes_of_record
-from tablegate.tables.inserting import insert_records
-from tablegate.tables.journal import Intent
-from tablegate.tables.records import Batch
-from tablegate.tables.selecting import select_rows
-from tablegate.tables.undoing import may_undo
-from tablegate.tables.updating import set_archived, update_records
+from tablegate.tables.activity.feed import activities_by_id, table_mark
+from tablegate.tables.activity.history import changes_of_record
+from tablegate.tables.activity.undoing import may_undo
+from tablegate.tables.model.gate import Table, load_table, require_tier
+from tablegate.tables.rows.bodies import read_body
+from tablegate.tables.rows.checking import Batch
+from tablegate.tables.rows.files import MOST_FILE_BYTES, uploaded_among
+from tablegate.tables.rows.inserting import insert_records
+from tablegate.tables.rows.selecting import select_rows
+from tablegate.tables.rows.updating import set_archived, update_records
+from tablegate.tables.rows.uploading import file_named_by
+from tablegate.tables.storage.journal import Intent
 from tablegate.tools.call import Call
 from tablegate_functions.web.markdown import body_html
 from tablegate_functions.web.record_form import changed_cells, controls, record_title

@@ -9,7 +9,7 @@ from tablegate.access.grants import end_grant, list_grants
 from tablegate.access.members import Member, Role, add_member, change_member, current_members, require_member
 from tablegate.access.quotas import Quota, quota_for, set_own_limit
 from tablegate.errors import Refusal, invalid, shown
-from tablegate.tables.ownership import remove_member
+from tablegate.tables.spaces.ownership import remove_member
 from tablegate_functions.web.visit import Fields, Page, Route, Visit, redirect
 
 _MOST_TOKEN_DAYS = 3650

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal
 from tablegate.sql.table import guard_select
-from tablegate.tables.browsing import TESTS, Selection
-from tablegate.tables.directory import Table, load_table
-from tablegate.tables.feed import table_mark
-from tablegate.tables.rows import today
-from tablegate.tables.selecting import select_rows
+from tablegate.tables.activity.feed import table_mark
+from tablegate.tables.model.gate import Table, load_table
+from tablegate.tables.rows.browsing import TESTS, Selection
+from tablegate.tables.rows.selecting import select_rows
+from tablegate.tables.storage.sources import today
 from tablegate.tools.call import Call
 from tablegate_functions.web.table_query import TableQuery
 from tablegate_functions.web.visit import Page, Route, Visit, number_in, plain_text

@@ -6,7 +6,7 @@ from typing import Any
 from tablegate.access.quotas import quota_for
 from tablegate.config import listed_name
 from tablegate.containers.visibility import readable_databases
-from tablegate.tables.directory import list_spaces
+from tablegate.tables.model.gate import list_spaces
 from tablegate.tools.call import Call
 from tablegate.tools.discovery import Kind, WorkspaceArguments
 

@@ -1,0 +1,1 @@
+"""The feed, each write's before and after, and undo."""

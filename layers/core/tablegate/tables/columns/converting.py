@@ -1,0 +1,119 @@
+"""Carrying cells from one slot to another, through the cell types' own rules, a bounded chunk at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from tablegate.cells.base import CellType, Stored
+from tablegate.cells.column import Column
+from tablegate.cells.links import Link, Relation
+from tablegate.cells.plain import Text
+from tablegate.cells.types import CELL_TYPES, cell_type
+from tablegate.errors import Refusal
+from tablegate.tables.model.gate import Table
+from tablegate.tables.rows.checking import address, missing_targets
+from tablegate.tables.rows.selecting import label_links
+from tablegate.tables.storage.patches import RowPatch, fill_statement, for_rows
+from tablegate.tables.storage.sources import LIVE, ROW_BYTES, present
+from tablegate.tables.storage.turns import Turn
+from tablegate.tools.call import Call
+
+_CHUNK_CELLS = 50_000
+_CHUNK_BYTES = 24 * 2**20
+_IDS_A_BUCKET = 250
+_SECONDS_TO_FINISH = 2
+
+
+class Conversion(NamedTuple):
+    source: Column
+    target: Column
+    # SQL for the rows to carry. By default, those with a value.
+    only: str | None = None
+
+
+def count_filled(call: Call, table: Table, columns: Sequence[Column]) -> list[int]:
+    if not columns:
+        return []
+    counts = ", ".join(f"countIf({is_filled(column)})" for column in columns)
+    return call.deployment.engine.read(f"SELECT {counts} FROM {present(table.id)} WHERE {LIVE}").rows[0]
+
+
+def count_losses(call: Call, table: Table, conversions: Sequence[Conversion], among: str = LIVE) -> list[int]:
+    """Archived rows are left out by default: a plan must tell an assistant nothing of their values."""
+    losses = [0] * len(conversions)
+    for chunk in _chunks(call, table, conversions):
+        for index, conversion in enumerate(conversions):
+            source, rows = _source(table, conversion, chunk)
+            groups = call.deployment.engine.read(
+                f"SELECT {source.sql()} AS value, count() FROM {rows} AND {among} GROUP BY value"
+            ).rows
+            outcomes = _convert(call, table, conversion, [value for value, _ in groups])
+            losses[index] += sum(count for (_, count), (_, whole) in zip(groups, outcomes, strict=True) if not whole)
+    return losses
+
+
+def fill(turn: Turn, conversions: Sequence[Conversion]) -> None:
+    """Write the target slots. They mean nothing until the structure names them, so stopping half-way does no harm."""
+    call, table = turn.call, turn.table
+    for chunk in _chunks(call, table, conversions):
+        turn.hold()
+        cells: dict[int, dict[tuple[str, int], Stored | None]] = {}
+        for conversion in conversions:
+            source, rows = _source(table, conversion, chunk)
+            sql = f"SELECT {source.sql()} AS value, groupArray(id) FROM {rows} GROUP BY value"
+            groups = call.deployment.engine.read(sql).rows
+            target = address(cell_type(conversion.target, table.workspace))
+            outcomes = _convert(call, table, conversion, [value for value, _ in groups])
+            for (_, ids), (stored, _) in zip(groups, outcomes, strict=True):
+                for record_id in ids:
+                    cells.setdefault(record_id, {})[target] = stored
+        if cells:
+            patches = for_rows(table.id, [RowPatch(*row) for row in cells.items()], chunk)
+            call.deployment.engine.write(fill_statement(patches, table.id, turn.head.revision))
+
+
+def _convert(call: Call, table: Table, conversion: Conversion, values: list[Any]) -> list[tuple[Stored | None, bool]]:
+    source, target = (cell_type(column, table.workspace) for column in conversion[:2])
+    read = [None if value is None else source.read(value) for value in values]
+    if isinstance(source, Relation) and target.map == "texts":
+        label_links(call.deployment, table, read)
+        # As text, a link is the label that people know it by.
+        read, source = (
+            [link and (link["label"] or link["record_id"]) for link in read],
+            Text(source.column, table.workspace),
+        )
+    outcomes = [(None, True) if value is None else target.adopt(value, source) for value in read]
+    if not isinstance(target, Link):
+        return outcomes
+    links = ((target, stored) for stored, _ in outcomes if stored is not None)
+    missing = {stored for _, stored in missing_targets(call.deployment, table.id, links)}
+    return [(None, False) if stored in missing else (stored, whole) for stored, whole in outcomes]
+
+
+def _source(table: Table, conversion: Conversion, chunk: str) -> tuple[CellType, str]:
+    where = conversion.only or is_filled(conversion.source)
+    return cell_type(conversion.source, table.workspace), f"{present(table.id)} AND {chunk} WHERE {where}"
+
+
+def is_filled(column: Column) -> str:
+    return f"mapContains({CELL_TYPES[column.type].map}, {column.slot})"
+
+
+def _chunks(call: Call, table: Table, conversions: Sequence[Conversion]) -> Iterator[str]:
+    """Conditions on `id` that cover the table."""
+    if not conversions:
+        return
+    buckets = f"SELECT min(id) AS first, max(id), count(), sum({ROW_BYTES}) FROM {present(table.id)}"
+    sizes = call.deployment.engine.read(f"{buckets} GROUP BY intDiv(id, {_IDS_A_BUCKET}) ORDER BY first").rows
+    start, cells, size = None, 0, 0
+    for first, last, rows, row_bytes in sizes:
+        start, cells, size = start or first, cells + rows * len(conversions), size + row_bytes
+        if cells >= _CHUNK_CELLS or size >= _CHUNK_BYTES or last == sizes[-1][1]:
+            require_time_left(call)
+            yield f"id BETWEEN {start} AND {last}"
+            start, cells, size = None, 0, 0
+
+
+def require_time_left(call: Call) -> None:
+    if call.seconds_left < _SECONDS_TO_FINISH:
+        remedy = "Make fewer changes in one edit, or add a column and fill it in parts."
+        raise Refusal("query_timeout", "The edit couldn't be finished in time, and nothing was changed.", remedy)

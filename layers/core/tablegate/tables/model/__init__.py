@@ -1,0 +1,1 @@
+"""What a table is, and the gate: the one place that decides who may open it."""

@@ -1,0 +1,1 @@
+"""Making spaces and tables, proposing them, and handing them over."""

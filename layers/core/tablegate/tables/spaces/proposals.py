@@ -1,0 +1,178 @@
+"""Spaces and tables that an assistant proposes, and that its user reviews, amends and creates."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from pydantic_core import to_json
+
+from tablegate.access.members import member_id
+from tablegate.deployment import Deployment
+from tablegate.errors import Refusal, did_you_mean, invalid, shown
+from tablegate.sql.fields import fold
+from tablegate.stores.state import ABSENT, Item, Key, Put, State
+from tablegate.tables.columns.draft import Draft
+from tablegate.tables.model.gate import Space, TableEntry, new_id, require_tables
+from tablegate.tables.model.schema import workspace_of
+from tablegate.tables.spaces.creating import draft_table, table_puts
+from tablegate.tables.storage.journal import Activity, Intent, counted
+from tablegate.tables.storage.turns import write_directory
+from tablegate.tools.shapes import Change, PackageShape, ProposedColumn
+
+MOST_PROPOSAL_BYTES = 256 * 1024
+# By a table's position in its package: the changes to make first, or None to leave the table out.
+Amendments = Mapping[int, Sequence[Change] | None]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Each package is {"name", "status": "open" or "created", "tables": [{"name"}]}, with ids once it is created."""
+
+    proposal_id: str
+    description: str
+    client: str
+    at: float
+    packages: list[dict[str, Any]]
+
+    @property
+    def is_open(self) -> bool:
+        return any(package["status"] == "open" for package in self.packages)
+
+
+def proposal_url(deployment: Deployment, proposal_id: str) -> str:
+    return f"{deployment.public_url}/external/databases/{proposal_id}"
+
+
+def propose(intent: Intent, packages: Sequence[PackageShape]) -> dict[str, Any]:
+    deployment, caller = intent.call.deployment, intent.call.caller
+    shapes = [package.model_dump(exclude_defaults=True) for package in packages]
+    if len(to_json(shapes)) > MOST_PROPOSAL_BYTES:
+        raise invalid("packages", "A proposal holds at most 256 KiB.", "Split it into several proposals.")
+
+    def prepare() -> tuple[dict[str, Any], Activity, list[Put]]:
+        for package in packages:
+            _draft_package(deployment, package, {})
+        outline = [
+            {"name": each.name, "status": "open", "tables": [{"name": table.name} for table in each.tables]}
+            for each in packages
+        ]
+        proposal = Proposal(new_id("prp"), intent.description, caller.client, time.time(), outline)
+        status_key, shapes_key = _keys(caller.email, proposal.proposal_id)
+        return (
+            {"proposal_id": proposal.proposal_id, "url": proposal_url(deployment, proposal.proposal_id)},
+            intent.activity(f"proposed {counted(len(packages), 'package')}"),
+            [Put(status_key, asdict(proposal), ABSENT), Put(shapes_key, {"packages": shapes})],
+        )
+
+    return write_directory(intent, prepare)
+
+
+def list_proposals(state: State, email: str) -> list[Proposal]:
+    """One member's own, newest first."""
+    status_key = _keys(email, "")[0]
+    return sorted((Proposal(**item.data) for item in state.query(*status_key)), key=lambda proposal: -proposal.at)
+
+
+def load_proposal(state: State, email: str, proposal_id: str) -> tuple[Proposal, list[PackageShape]]:
+    status, shapes = _items(state, email, proposal_id)
+    return Proposal(**status.data), [PackageShape.parse(package) for package in shapes.data["packages"]]
+
+
+def create_package(intent: Intent, proposal_id: str, position: int, amendments: Amendments) -> dict[str, Any]:
+    """Make a package's space and tables in the one transaction that marks it created, so that it is made only once."""
+    deployment, email = intent.call.deployment, intent.call.caller.email
+
+    def prepare() -> tuple[dict[str, Any], Activity, list[Put]]:
+        status, shapes = _items(deployment.state, email, proposal_id)
+        proposal = Proposal(**status.data)
+        if not 0 <= position < len(proposal.packages):
+            raise _not_found(proposal_id)
+        if proposal.packages[position]["status"] != "open":
+            raise Refusal("ALREADY_CREATED", "This package has been created already.", "Open its tables.")
+        package = PackageShape.parse(shapes.data["packages"][position])
+        space = Space(new_id("spc"), package.name, email)
+        drafts = _draft_package(deployment, package, amendments)
+        puts, tables = [space.put(ABSENT)], []
+        for table_id, (name, draft) in drafts.items():
+            puts += table_puts(TableEntry(table_id, name, space.space_id, space.name, email), draft)
+            tables.append({"name": name, "table_session": table_id})
+        created = {"name": package.name, "status": "created", "space_id": space.space_id, "tables": tables}
+        packages = [*proposal.packages[:position], created, *proposal.packages[position + 1 :]]
+        puts.append(Put(status.key, asdict(replace(proposal, packages=packages)), status.stamp))
+        return created, intent.activity(f"created the space {space.name} with {counted(len(tables), 'table')}"), puts
+
+    return write_directory(intent, prepare)
+
+
+def _draft_package(
+    deployment: Deployment, package: PackageShape, amendments: Amendments
+) -> dict[str, tuple[str, Draft]]:
+    """Each kept table's name and draft, by its new id."""
+    ids = {table.name: new_id("tbl") for table in package.tables}
+    if len(set(map(fold, ids))) < len(package.tables):
+        raise invalid("packages", f"Two tables of {shown(package.name)} share a name.", "Give each its own name.")
+    workspace, drafts = workspace_of(deployment), {}
+    for position, table in enumerate(package.tables):
+        if (changes := amendments.get(position, [])) is None:
+            continue
+        try:
+            draft = draft_table(workspace, [_linked(column, ids) for column in table.columns], table.views)
+            draft.is_proposed = True
+            for change in changes:
+                draft.apply(change)
+            draft.structure()
+        except Refusal as fault:
+            message, details = (
+                f"In the table {shown(table.name)}: {fault.message}",
+                fault.details | {"table": table.name},
+            )
+            raise Refusal(fault.code, message, fault.remedy, **details) from None
+        drafts[ids[table.name]] = table.name, draft
+    if not drafts:
+        raise invalid("tables", "Every table of the package is dropped.", "Keep at least one.")
+    dropped = {table_id: name for name, table_id in ids.items() if table_id not in drafts}
+    linked = [
+        (name, column)
+        for name, draft in drafts.values()
+        for column in draft.columns
+        if column.table_session is not None
+    ]
+    for name, column in linked:
+        if target := dropped.get(str(column.table_session)):
+            message = f"{shown(column.name)} in {shown(name)} links to the dropped table {shown(target)}."
+            raise invalid(
+                "tables", message, "Keep that table, or drop or retype the column.", table=name, column=column.name
+            )
+    require_tables(deployment.state, {str(column.table_session) for _, column in linked} - drafts.keys())
+    return drafts
+
+
+def _linked(column: ProposedColumn, ids: Mapping[str, str]) -> ProposedColumn:
+    if column.table is None:
+        return column
+    if column.type != "relation" or column.table_session is not None:
+        message = f"{shown(column.name)} has a table, which is for a relation without a table_session."
+        raise invalid("columns", message, "Leave one of them out.", column=column.name)
+    for name, table_id in ids.items():
+        if fold(name) == fold(column.table.strip()):
+            return column.model_copy(update={"table_session": table_id})
+    hint = did_you_mean(column.table, ids)
+    message = f"{shown(column.name)} links to {shown(column.table)}, which its package lacks.{hint}"
+    raise invalid("columns", message, "Name a table of the package, or give a table_session.", column=column.name)
+
+
+def _keys(email: str, proposal_id: str) -> list[Key]:
+    """Under their author, so that nobody else can find them."""
+    return [Key(f"proposals#{member_id(email)}", f"{part}#{proposal_id}") for part in ("status", "shapes")]
+
+
+def _items(state: State, email: str, proposal_id: str) -> tuple[Item, Item]:
+    status, shapes = state.get_many(_keys(email, proposal_id))
+    if not status or not shapes:
+        raise _not_found(proposal_id)
+    return status, shapes
+
+
+def _not_found(proposal_id: str) -> Refusal:
+    return Refusal("PROPOSAL_NOT_FOUND", f"You have no proposal {shown(proposal_id)}.", "Use the id from db.propose.")

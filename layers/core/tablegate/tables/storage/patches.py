@@ -1,0 +1,153 @@
+"""Changes to cells, and the one INSERT that appends them: each row at its present, and once more in its history."""
+
+import base64
+import struct
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
+
+from tablegate.cells.base import Stored
+from tablegate.tables.storage.journal import Activity
+from tablegate.tables.storage.layout import ARCHIVED_SLOT, CELL_SHEET, MAP_TYPES, MARKER_SHEET, PRESENT, ROWS
+from tablegate.tables.storage.sources import id_among, present
+
+# (map, slot) to the new value. None empties the cell.
+Cells = Mapping[tuple[str, int], Stored | None]
+
+_AS_FLOAT, _AS_BITS = struct.Struct("<d"), struct.Struct("<Q")
+# The engine's own reading of a float's digits can be off by one bit, so numbers travel as their bits.
+_SENT_AS = {"texts": "String", "numbers": "UInt64", "amounts": "String"}
+ROW_COLUMNS = f"sheet, id, edits, archived, created_at, updated_at, {', '.join(MAP_TYPES)}"
+
+
+class RowPatch(NamedTuple):
+    id: int
+    cells: Cells
+    sheet: int = CELL_SHEET
+
+
+@dataclass(frozen=True)
+class Patches:
+    """`select` gives ROW_COLUMNS as they are now, the `changed` slots, and a `new_<map>` for each of `maps`."""
+
+    select: str
+    maps: Collection[str]
+    only_new_rows: bool = False
+
+
+def for_new_rows(rows: Sequence[RowPatch]) -> Patches:
+    maps = _maps_in(row.cells for row in rows)
+    return Patches(as_relation(rows, maps), maps, only_new_rows=True)
+
+
+def for_rows(table_id: str, rows: Sequence[RowPatch], where: str | None = None) -> Patches:
+    """A row that doesn't exist yet starts empty. `where` may cover the rows more briefly than their ids do."""
+    maps = _maps_in(row.cells for row in rows)
+    where = where or id_among({row.id for row in rows})
+    sheets = sorted({row.sheet for row in rows})
+    now = " UNION ALL ".join(f"SELECT {ROW_COLUMNS} FROM {present(table_id, sheet)} AND {where}" for sheet in sheets)
+    return Patches(
+        f"SELECT * FROM ({as_relation(rows, maps)}) AS given LEFT JOIN ({now}) AS now USING (sheet, id)", maps
+    )
+
+
+def for_matches(table_id: str, where: str, cells: Cells) -> Patches:
+    maps = _maps_in([cells])
+    changed, *sent = _sent(cells, maps)
+    values = "".join(
+        f", {_stored(name, f'JSONExtract({_as_data(to_json(value))}, {_sent_type(name)!r})')} AS new_{name}"
+        for name, value in zip(maps, sent, strict=True)
+    )
+    changed_slots = f"CAST({changed}, 'Array(UInt32)') AS changed"
+    return Patches(f"SELECT {ROW_COLUMNS}, {changed_slots}{values} FROM {present(table_id)} WHERE {where}", maps)
+
+
+def as_relation(rows: Sequence[RowPatch], maps: Sequence[str]) -> str:
+    """A SELECT that gives `sheet`, `id`, `changed` and a `new_<map>` for each map."""
+    data = b"\n".join(to_json([row.sheet, row.id, *_sent(row.cells, maps)]) for row in rows)
+    structure = "sheet UInt8, id UInt64, changed Array(UInt32)" + "".join(
+        f", {name} {_sent_type(name)}" for name in maps
+    )
+    values = "".join(f", {_stored(name, name)} AS new_{name}" for name in maps)
+    return f"SELECT sheet, id, changed{values} FROM format(JSONCompactEachRow, '{structure}', {_as_data(data)})"
+
+
+def write_statement(patches: Patches, activity: Activity) -> str:
+    revision, now = activity.revision, f"fromUnixTimestamp64Milli({int(activity.at * 1000)}, 'UTC')"
+    past = f"at_revision != {PRESENT}"
+    values = {"revision": "at_revision", "updated_at": now, "activity": f"'{activity.id}'", "weight": activity.weight}
+    if patches.only_new_rows:
+        values |= {"edits": 1, "created_at": now} | {name: f"new_{name}" for name in patches.maps}
+    else:
+        values |= {
+            "edits": "edits + 1",
+            "created_at": f"if(edits = 0, {now}, created_at)",
+            "archived": _archived(patches),
+        }
+        for name in MAP_TYPES:
+            # The history holds only the cells that changed, before and after.
+            nothing = f"defaultValueOfTypeName('{MAP_TYPES[name]}')"
+            if name in patches.maps:
+                values[name] = f"mapConcat(mapFilter((k, v) -> NOT ({past} OR has(changed, k)), {name}), new_{name})"
+                values[f"old_{name}"] = f"mapFilter((k, v) -> {past} AND has(changed, k), {name})"
+            else:
+                values[name] = f"if({past}, {nothing}, {name})"
+    values["changed"] = f"if({past}, changed, [])"
+    source = f"({patches.select}) ARRAY JOIN [{PRESENT}, {revision}] AS at_revision"
+    return _insert(str(activity.table_id), revision, values, source)
+
+
+def fill_statement(patches: Patches, table_id: str, revision: int) -> str:
+    """Write slots that no column uses yet. Nobody can see that, so it has no history and leaves `updated_at` alone."""
+    values: dict[str, Any] = {name: name for name in ("edits", "archived", "created_at", "updated_at", *MAP_TYPES)}
+    for name in patches.maps:
+        values[name] = f"mapConcat(mapFilter((k, v) -> NOT has(changed, k), {name}), new_{name})"
+    return _insert(table_id, revision, values, f"({patches.select})", deduplicated=False)
+
+
+def marker_statement(table_id: str, revision: int) -> str:
+    return _insert(table_id, revision, {"revision": revision}, f"(SELECT {MARKER_SHEET} AS sheet, 0 AS id)")
+
+
+def _insert(table_id: str, revision: int, values: Mapping[str, Any], source: str, deduplicated: bool = True) -> str:
+    values = {"table_id": f"'{table_id}'", "sheet": "sheet", "id": "id", "version": revision, **values}
+    token = f" SETTINGS insert_deduplication_token = '{table_id}:{revision}'" if deduplicated else ""
+    return (
+        f"INSERT INTO {ROWS} ({', '.join(values)}){token} SELECT {', '.join(map(str, values.values()))} FROM {source}"
+    )
+
+
+def _archived(patches: Patches) -> str:
+    if "numbers" not in patches.maps:
+        return "archived"
+    return f"if(has(changed, {ARCHIVED_SLOT}), mapContains(new_numbers, {ARCHIVED_SLOT}), archived)"
+
+
+def _maps_in(all_cells: Iterable[Cells]) -> list[str]:
+    used = {name for cells in all_cells for name, _ in cells}
+    return [name for name in MAP_TYPES if name in used]
+
+
+def _sent(cells: Cells, maps: Sequence[str]) -> list[Any]:
+    by_map: dict[str, dict[int, Any]] = {name: {} for name in maps}
+    for (name, slot), value in cells.items():
+        if value is not None:
+            by_map[name][slot] = _AS_BITS.unpack(_AS_FLOAT.pack(value))[0] if name == "numbers" else value
+    return [[slot for _, slot in cells], *by_map.values()]
+
+
+def _sent_type(name: str) -> str:
+    return f"Map(String, {_SENT_AS[name]})"
+
+
+def _stored(name: str, sent: str) -> str:
+    if name == "numbers":
+        sent = f"mapApply((k, v) -> (k, reinterpretAsFloat64(v)), {sent})"
+    return f"CAST({sent}, '{MAP_TYPES[name]}')"
+
+
+def _as_data(payload: bytes) -> str:
+    """Users' values never meet the SQL parser. input() would do as well, but the embedded engine drops its rows."""
+    return f"base64Decode('{base64.b64encode(payload).decode()}')"

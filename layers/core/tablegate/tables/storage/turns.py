@@ -1,0 +1,208 @@
+"""The one way that anything is written. Writers of a table take turns, and readers never wait."""
+
+import random
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tablegate.access.caller import Tier
+from tablegate.errors import Refusal
+from tablegate.stores.engine_errors import EngineError
+from tablegate.stores.state import Change, Conflict, Item, Key, Put, StateUnavailable
+from tablegate.tables.model.gate import STRUCTURES, Table, require_tier, table_from, table_keys
+from tablegate.tables.model.structure import Structure
+from tablegate.tables.storage.journal import HEADS, Activity, Head, Intent, outcome_unknown
+from tablegate.tables.storage.patches import Patches, write_statement
+from tablegate.tables.storage.settling import completion, has_landed, settle, settle_if_abandoned
+
+LEASE_SECONDS = 25
+WAIT_SECONDS = 12
+FIRST_TRY_SECONDS = 3
+
+
+@dataclass
+class Write:
+    """What a turn is to do: append patches, or replace the structure, or neither. Never both."""
+
+    answer: dict[str, Any]
+    summary: str
+    rows: int = 0
+    columns: list[str] = field(default_factory=list)
+    patches: Patches | None = None
+    structure: Structure | None = None
+    # More fields for its Activity.
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+class Turn:
+    """A writer's view of one table. What it reads stays true, or its commit fails with Conflict and it starts again."""
+
+    def __init__(self, intent: Intent, table: Table, head: Item) -> None:
+        self.call = intent.call
+        self.table = table
+        self.head = replace(Head(**head.data), revision=head.data["revision"] + 1)
+        self._intent = intent
+        self._deployment = intent.call.deployment
+        self._stamp = head.stamp
+        self._holds_lease = False
+
+    def take_ids(self, count: int) -> range:
+        first = self.head.next_id
+        self.head = replace(self.head, next_id=first + count)
+        return range(first, first + count)
+
+    def take_slots_up_to(self, next_slot: int) -> None:
+        self.head = replace(self.head, next_slot=next_slot)
+
+    def hold(self) -> None:
+        """Take or renew the lease, which also reserves the revision and what was taken so far."""
+        self._commit(replace(self.head, lease_until=time.time() + LEASE_SECONDS))
+
+    def is_current(self) -> bool:
+        item = self._deployment.state.get(Key(HEADS, self.table.id))
+        return item is not None and item.stamp == self._stamp
+
+    def release(self) -> None:
+        """Best effort: a lease that stays behind runs out by itself."""
+        with suppress(Refusal, EngineError):
+            item = self._deployment.state.get(Key(HEADS, self.table.id)) if self._holds_lease else None
+            if item and item.data["revision"] == self.head.revision and item.data["lease_until"] is not None:
+                settle(self._deployment, item)
+            self._holds_lease = False
+
+    def finish(self, write: Write) -> dict[str, Any]:
+        table, intent = self.table, self._intent
+        where = {"table_id": table.id, "table_name": table.name, "revision": self.head.revision}
+        activity = intent.activity(write.summary, rows=write.rows, **where, **write.facts)
+        answer = intent.full_answer(write.answer, activity)
+        remembered = intent.remember(answer, activity)
+        self.call.note(columns=write.columns, rows=write.rows, wrote=True)
+        if write.patches:
+            opened = replace(self.head, lease_until=time.time() + LEASE_SECONDS, pending=activity.id)
+            self._commit(opened, replace(activity, pending=True).put(), *remembered)
+            self._append(write.patches, activity)
+            return answer
+        changes = [*completion(self._deployment.state, activity), *remembered]
+        if write.structure:
+            self.head = replace(self.head, structure_version=write.structure.version)
+            changes.append(Put(Key(STRUCTURES, table.id), write.structure.stored()))
+        try:
+            self._commit(self.head, *changes)
+        except StateUnavailable as error:
+            raise outcome_unknown() from error
+        return answer
+
+    def _append(self, patches: Patches, activity: Activity) -> None:
+        try:
+            self._deployment.engine.write(write_statement(patches, activity))
+            self._commit(self.head, *completion(self._deployment.state, activity))
+        except (EngineError, StateUnavailable, Conflict) as failure:
+            try:
+                landed = has_landed(self._deployment, self.table.id, self.head.revision)
+            except EngineError as error:
+                raise outcome_unknown() from error
+            if not landed:
+                # A Conflict means that someone took us for dead, and the write is tried again.
+                raise failure from None
+
+    def _commit(self, head: Head, *changes: Change) -> None:
+        put = head.put(self.table.id, self._stamp)
+        held_before = self._holds_lease
+        # Set first: a commit that gets no answer may have taken the lease all the same.
+        self._holds_lease = held_before or head.lease_until is not None
+        try:
+            self._deployment.state.commit(put, *changes)
+        except Conflict:
+            self._holds_lease = held_before
+            raise
+        self._stamp, self._holds_lease = put.stamp, head.lease_until is not None
+
+
+def write_table(
+    intent: Intent, table_id: str, prepare: Callable[[Turn], Write], tier: Tier = "write"
+) -> dict[str, Any]:
+    """Run `prepare`, perhaps more than once, and apply the Write that it gives, whole or not at all."""
+    call, deployment = intent.call, intent.call.deployment
+    keys = [*table_keys(table_id), Key(HEADS, table_id), *filter(None, [intent.answer_key])]
+    waiting = _Waiting(intent)
+    while True:
+        entry, structure, head, *remembered = deployment.state.get_many(keys)
+        table = table_from(deployment, table_id, [entry, structure])
+        call.note(table=table.id)
+        if any(remembered) and (answer := intent.first_answer(next(filter(None, remembered)))):
+            return answer
+        require_tier(call.caller, table, tier)
+        is_free = (
+            head and head.data["lease_until"] is None and head.data["structure_version"] == table.structure.version
+        )
+        if head and is_free and not any(remembered):
+            turn = Turn(intent, table, head)
+            try:
+                # The first try saves a round trip by preparing without the lease. Later ones can't be overtaken.
+                if waiting.rounds:
+                    turn.hold()
+                try:
+                    write = prepare(turn)
+                except Refusal:
+                    if not turn.is_current():
+                        raise Conflict from None
+                    raise
+                return turn.finish(write)
+            except Conflict:
+                pass
+            finally:
+                turn.release()
+        waiting.until_free(table.id, next((item.data["activity"] for item in remembered if item), None))
+
+
+def write_directory(
+    intent: Intent, prepare: Callable[[], tuple[dict[str, Any], Activity, list[Put]]]
+) -> dict[str, Any]:
+    """A write that touches no existing table: what `prepare` gives is one transaction."""
+    state, waiting = intent.call.deployment.state, _Waiting(intent)
+    while True:
+        remembered = state.get(intent.answer_key) if intent.answer_key else None
+        if remembered and (answer := intent.first_answer(remembered)):
+            return answer
+        answer, activity, puts = prepare()
+        answer = intent.full_answer(answer, activity)
+        intent.call.note(table=activity.table_id, wrote=True)
+        try:
+            state.commit(*puts, activity.put(), *intent.remember(answer, activity))
+        except Conflict:
+            waiting.pause()
+        except StateUnavailable as error:
+            raise outcome_unknown() from error
+        else:
+            return answer
+
+
+class _Waiting:
+    def __init__(self, intent: Intent) -> None:
+        self.rounds = 0
+        self._deployment = intent.call.deployment
+        self._give_up_at = time.monotonic() + WAIT_SECONDS
+
+    def pause(self) -> None:
+        if time.monotonic() > self._give_up_at:
+            raise Refusal("TABLE_BUSY", "Another write has the table, and nothing was written.", "Try again shortly.")
+        self.rounds += 1
+        time.sleep(random.uniform(0, min(0.004 * 1.5 ** min(self.rounds, 10), 0.08)))
+
+    def until_free(self, table_id: str, first_try: str | None) -> None:
+        """`first_try` is the write that this call repeats. Its caller has given up on it, so it gets little grace."""
+        impatient_at = time.monotonic() + FIRST_TRY_SECONDS
+        while True:
+            try:
+                self.pause()
+            except Refusal:
+                if first_try:
+                    raise outcome_unknown() from None
+                raise
+            head = settle_if_abandoned(self._deployment, table_id)
+            if not head or head.data["lease_until"] is None:
+                return
+            if first_try and head.data["pending"] == first_try and time.monotonic() > impatient_at:
+                settle(self._deployment, head)

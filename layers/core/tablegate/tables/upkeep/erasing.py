@@ -1,0 +1,179 @@
+"""Purging records from every store. Each step can be repeated, so a run that was cut short is simply run again."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tablegate.access.caller import Caller
+from tablegate.config import OWN_DATABASE, ROWS_TABLE
+from tablegate.deployment import Deployment
+from tablegate.errors import Refusal, invalid
+from tablegate.stores.engine_errors import EngineError
+from tablegate.stores.state import Delete, Key
+from tablegate.tables.exchange.exporting import discard_export, exports_of
+from tablegate.tables.model.gate import Table, load_table
+from tablegate.tables.rows.files import attachment_key, load_attachment
+from tablegate.tables.storage.journal import ACTIVITY, HEADS, Activity, Intent, counted
+from tablegate.tables.storage.layout import ROWS
+from tablegate.tables.storage.turns import Turn, Write, write_table
+from tablegate.tables.upkeep.scrubbing import ERASE_VERB, Scrubbing, pages_of
+from tablegate.tables.upkeep.traces import Traces, find_traces, rows_of
+from tablegate.tools.call import Call
+
+OPERATOR = Caller("operator", "admin", (), "", "the command line")
+MOST_RECORDS = 1000
+# A server keeps a replaced part for 8 minutes, and then looks for such parts every 5 at the longest.
+PATIENCE_SECONDS = 15 * 60
+_PROMPT_CLEAN_UP = {
+    "old_parts_lifetime": 0,
+    "merge_tree_clear_old_parts_interval_seconds": 0,
+    "cleanup_delay_period": 1,
+    "max_cleanup_delay_period": 1,
+    "cleanup_delay_period_random_add": 0,
+}
+_OF_ROWS = f"database = '{OWN_DATABASE}' AND table = '{ROWS_TABLE}'"
+
+
+@dataclass(frozen=True)
+class Preview:
+    table: Table
+    traces: Traces
+    # Feed entries and remembered answers.
+    texts_to_scrub: int
+    exports: int
+    # Whether the table's options or views spell out a value, and the feed entries of edits that do.
+    is_in_structure: bool
+    edits_with_values: list[str]
+    # True when an earlier run got as far as its entry in the feed, and no row has come back since.
+    was_erased: bool
+
+
+def preview(deployment: Deployment, table_id: str, record_ids: Sequence[int]) -> Preview:
+    if len(record_ids) > MOST_RECORDS:
+        raise invalid("record_id", f"One erasure takes at most {MOST_RECORDS:,} records.", "Run it in parts.")
+    state, table = deployment.state, load_table(deployment, table_id)
+    head = state.get(Key(HEADS, table.id))
+    if never := [each for each in record_ids if not head or not 0 < each < head.data["next_id"]]:
+        message = f"{table.name} has never had a record {', '.join(map(str, never[:20]))}."
+        raise Refusal("RECORD_NOT_FOUND", message, "Nothing was erased. Check the ids on the table's page.")
+    traces = find_traces(deployment, table, record_ids)
+    scrubbing = Scrubbing(state, table.id, traces)
+    texts = sum(map(len, scrubbing.pages()))
+    return Preview(
+        table,
+        traces,
+        texts,
+        len(exports_of(deployment, table.id)),
+        scrubbing.is_mentioned_in([[each.options for each in table.structure.columns], table.structure.views]),
+        scrubbing.unreached,
+        was_erased=not traces.versions and _erased_before(deployment, table.id).issuperset(record_ids),
+    )
+
+
+def erase_records(deployment: Deployment, table_id: str, record_ids: Sequence[int]) -> None:
+    """The rows go last, because they are what tells a second run where else to look."""
+
+    def prepare(turn: Turn) -> Write:
+        turn.hold()
+        traces = find_traces(deployment, turn.table, record_ids)
+        for puts in Scrubbing(deployment.state, table_id, traces).pages():
+            for count, put in enumerate(puts):
+                if count % 100 == 0:
+                    turn.hold()
+                deployment.state.commit(put)
+            turn.hold()
+        for name in traces.own_files:
+            turn.hold()
+            deployment.files.delete(load_attachment(deployment.state, table_id, name).store_key)
+            deployment.state.commit(Delete(attachment_key(table_id, name)))
+        _delete_rows(turn, rows_of(table_id, record_ids))
+        for key in exports_of(deployment, table_id):
+            discard_export(deployment, key)
+        # With no rows to its name, the entry offers no Undo.
+        return Write({}, f"erased {counted(len(record_ids), 'record')} for good")
+
+    call = Call(deployment, OPERATOR, "command.erase")
+    description = f"Record{'s' * (len(record_ids) > 1)} {', '.join(map(str, record_ids))}"
+    with call.logged():
+        try:
+            write_table(Intent(call, ERASE_VERB, description), table_id, prepare)
+        except EngineError as error:
+            # The log would turn this into a caller's refusal, and an operator needs the engine's own words.
+            remedy = "The erasure is unfinished. Run it again, as a user who has ALTER DELETE on the rows table."
+            raise Refusal("unavailable", f"ClickHouse: {error.text.splitlines()[0]}", remedy) from error
+        call.note(rows=len(record_ids))
+
+
+def ids_erased_by(entry: Activity) -> list[int]:
+    return [int(each) for each in entry.description.partition(" ")[2].split(", ")] if entry.verb == ERASE_VERB else []
+
+
+def _erased_before(deployment: Deployment, table_id: str) -> set[int]:
+    items = (item for page in pages_of(deployment.state, ACTIVITY) for item in page)
+    return {
+        each for item in items if item.data["table_id"] == table_id for each in ids_erased_by(Activity(**item.data))
+    }
+
+
+def _delete_rows(turn: Turn, where: str) -> None:
+    """A mutation rewrites the parts. DELETE FROM would only hide the rows, and leave their bytes where they are."""
+    with turn.call.deployment.engine.operator() as client:
+        client.command(f"ALTER TABLE {ROWS} DELETE WHERE {where}")
+        pause = 0.01
+        # Polled, so that the turn stays ours however long it takes: a write in between could copy a row.
+        unfinished = f"SELECT latest_fail_reason FROM system.mutations WHERE {_OF_ROWS} AND NOT is_done"
+        while reasons := [reason for (reason,) in client.query(unfinished).result_rows]:
+            if failure := next(filter(None, reasons), None):
+                message = f"A mutation of {ROWS} is failing: {failure.splitlines()[0]}"
+                raise Refusal("unavailable", message, "Mend its cause, then run this again.")
+            time.sleep(pause := min(pause * 1.5, 2))
+            turn.hold()
+        if client.command(f"SELECT count() FROM {ROWS} WHERE {where}"):
+            raise Refusal("unavailable", "Some rows are still there after the mutation.", "Run this again.")
+
+
+def remove_old_parts(deployment: Deployment, is_embedded: bool, tell: Callable[[str], None]) -> None:
+    """Wait until the parts that merges and the mutation replaced, which still hold the values, are off the disk."""
+    with deployment.engine.operator() as client:
+        if not is_embedded:
+            tell("The records are gone. Waiting, usually for 8 minutes, until their old parts leave the disk.")
+            return _wait_for_clean_up(client, pause=2)
+        hurried = ", ".join(f"{name} = {value}" for name, value in _PROMPT_CLEAN_UP.items())
+        client.command(f"ALTER TABLE {ROWS} MODIFY SETTING {hurried}")
+        try:
+            # The clean-up sleeps for minutes, and only opening the table again wakes it. A restart attaches it too.
+            client.command(f"DETACH TABLE {ROWS} SYNC")
+            client.command(f"ATTACH TABLE {ROWS}")
+            client.command(f"SYSTEM WAIT LOADING PARTS {ROWS}")
+            return _wait_for_clean_up(client, pause=0.05)
+        finally:
+            client.command(f"ALTER TABLE {ROWS} RESET SETTING {', '.join(_PROMPT_CLEAN_UP)}")
+
+
+def _wait_for_clean_up(client: Any, pause: float) -> None:
+    def old_parts() -> set[str]:
+        # Naming _state makes the list include parts that are being deleted.
+        sql = f"SELECT name FROM system.parts WHERE {_OF_ROWS} AND _state != 'Active'"
+        return {name for (name,) in client.query(sql).result_rows}
+
+    left, give_up_at = old_parts(), time.monotonic() + PATIENCE_SECONDS
+    while left := left & old_parts():
+        if time.monotonic() > give_up_at:
+            message = f"The records are gone, but ClickHouse still keeps {counted(len(left), 'old part')} on disk."
+            raise Refusal("unavailable", message, "Check old_parts_lifetime and long queries, then run this again.")
+        time.sleep(pause)
+
+
+def compact(database: Path) -> None:
+    """SQLite keeps replaced text in its write-ahead log, and expired answers until they are swept."""
+    with closing(sqlite3.connect(database, timeout=30, isolation_level=None)) as connection:
+        connection.execute("DELETE FROM items WHERE expires_at <= ?", (time.time(),))
+        connection.execute("VACUUM")
+        (is_blocked, _, _) = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if is_blocked:
+        message = f"The records are gone, but another program is reading {database}, whose log can't be emptied."
+        raise Refusal("unavailable", message, "Close it, then run this again.")

@@ -1,0 +1,119 @@
+"""Everything that the rows table knows of some records, gathered while they are still there to be asked about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json
+
+from tablegate.deployment import Deployment
+from tablegate.sql.quoting import quote_text
+from tablegate.tables.model.gate import Table
+from tablegate.tables.rows.files import uploaded_among
+from tablegate.tables.rows.uploading import body_may_link, files_linked
+from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, PRESENT, ROWS
+from tablegate.tables.storage.sources import id_among, present
+
+_TEXTS = "arrayJoin(arrayConcat(mapValues(texts), mapValues(old_texts)))"
+_NAMING_TYPES = ("email", "phone")
+_SHORTEST_WORD = 4
+_MOST_NAMESAKES = 20
+
+
+@dataclass(frozen=True)
+class Traces:
+    # For each record that has any row left: its first text, and how many rows it has, history and bodies included.
+    labels: dict[int, str]
+    versions: dict[int, int]
+    # For each write that touched them, by revision: how many other records it touched.
+    others_written: dict[int, int]
+    # Texts that no other record of the table ever held, in lower case.
+    own_words: set[str]
+    own_files: list[str]
+    shared_files: list[str]
+    # Other records, of any table, with the same first text, email or phone number.
+    namesakes: list[tuple[str, int]]
+
+
+def find_traces(deployment: Deployment, table: Table, record_ids: Sequence[int]) -> Traces:
+    # These queries name files, and a server's query log must not come to hold what is being erased.
+    with deployment.engine.operator(log_queries=0, output_format_json_quote_64bit_integers=0) as client:
+        return _Finder(client, table, record_ids).traces(deployment)
+
+
+def rows_of(table_id: str, record_ids: Sequence[int]) -> str:
+    return f"table_id = '{table_id}' AND sheet IN ({CELL_SHEET}, {BODY_SHEET}) AND {id_among(record_ids)}"
+
+
+class _Finder:
+    def __init__(self, client: Any, table: Table, record_ids: Sequence[int]) -> None:
+        self._client, self._table = client, table
+        self._among = id_among(record_ids)
+        self._theirs = rows_of(table.id, record_ids)
+        self._in_table = f"table_id = '{table.id}' AND sheet IN ({CELL_SHEET}, {BODY_SHEET})"
+
+    def traces(self, deployment: Deployment) -> Traces:
+        table, theirs = self._table, self._theirs
+        first_text = [column.slot for column in table.structure.columns if column.type == "text"][:1]
+        label = f"texts[{first_text[0]}]" if first_text else "''"
+        texts = self._read(f"SELECT DISTINCT sheet, {_TEXTS} FROM {ROWS} WHERE {theirs}")
+        others = f"SELECT DISTINCT {_TEXTS} AS text FROM {ROWS} WHERE {self._in_table} AND NOT {self._among}"
+        shared = {text for (text,) in self._read(f"{others} AND text IN (SELECT {_TEXTS} FROM {ROWS} WHERE {theirs})")}
+        # Any text may be a file's name: the type of a column that was dropped is no longer known.
+        names = {
+            name for sheet, text in texts for name in (files_linked(table.id, text) if sheet == BODY_SHEET else [text])
+        }
+        files = uploaded_among(deployment.state, table.id, names)
+        in_use = self._used_by_others(sorted(files))
+        written = f"SELECT revision FROM {ROWS} WHERE {theirs} AND revision != {PRESENT}"
+        return Traces(
+            labels=dict(self._read(f"SELECT id, {label} FROM {present(table.id)} AND {self._among}")),
+            versions=dict(self._read(f"SELECT id, uniqExact(sheet, revision) FROM {ROWS} WHERE {theirs} GROUP BY id")),
+            others_written=dict(
+                self._read(
+                    f"""SELECT revision, uniqExactIf(id, NOT {self._among}) FROM {ROWS}
+                        WHERE {self._in_table} AND revision IN ({written}) GROUP BY revision"""
+                )
+            ),
+            own_words=self._telling({text for _, text in texts} - shared),
+            own_files=sorted(files - in_use),
+            shared_files=sorted(in_use),
+            namesakes=self._namesakes(first_text),
+        )
+
+    def _telling(self, texts: set[str]) -> set[str]:
+        """Options, members and agents belong to the workspace, however few records use them."""
+        table = self._table
+        common = {option for column in table.structure.columns for option in column.options}
+        common.update(table.workspace.people(), table.workspace.agents)
+        words = {text.strip().lower() for text in texts if not common.issuperset(text.splitlines())}
+        return {word for word in words if len(word.encode()) >= _SHORTEST_WORD}
+
+    def _used_by_others(self, files: list[str]) -> set[str]:
+        """Their history counts too, since an undo can bring it back."""
+        if not files:
+            return set()
+        table_id, listed = self._table.id, ", ".join(map(quote_text, files))
+        cells = f"SELECT DISTINCT {_TEXTS} AS text FROM {ROWS} WHERE {self._in_table} AND NOT {self._among}"
+        used = {text for (text,) in self._read(f"{cells} AND text IN ({listed})")}
+        bodies = f"""SELECT DISTINCT table_id, texts[{BODY_SLOT}] FROM {ROWS}
+                     WHERE sheet = {BODY_SHEET} AND NOT ({self._theirs}) AND {body_may_link(files)}"""
+        for its_table, body in self._read(bodies):
+            used |= files_linked(table_id, body, by_name_too=its_table == table_id)
+        return used.intersection(files)
+
+    def _namesakes(self, first_text: list[int]) -> list[tuple[str, int]]:
+        slots = first_text + [column.slot for column in self._table.structure.columns if column.type in _NAMING_TYPES]
+        if not slots:
+            return []
+        names = f"""SELECT lowerUTF8(arrayJoin([{", ".join(f"texts[{slot}]" for slot in slots)}]))
+                    FROM {ROWS} WHERE {self._theirs} AND sheet = {CELL_SHEET}"""
+        sql = f"""SELECT DISTINCT table_id, id FROM {ROWS} FINAL
+                  PREWHERE sheet = {CELL_SHEET} AND revision = {PRESENT} AND NOT ({self._theirs})
+                  WHERE arrayExists(text -> lowerUTF8(text) IN ({names}), mapValues(texts))
+                  ORDER BY table_id, id LIMIT {_MOST_NAMESAKES}"""
+        return [(table_id, record_id) for table_id, record_id in self._read(sql)]
+
+    def _read(self, sql: str) -> list[Any]:
+        rows: list[Any] = from_json(self._client.raw_query(sql, fmt="JSONCompact"))["data"]
+        return rows

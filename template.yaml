@@ -16,7 +16,7 @@ Parameters:
     Type: String
     Default: ""
     Description: A domain of your own that you map to the API, such as https://data.example.com. Empty for the API's own.
-    AllowedPattern: (https://[^/@\s]+|http://127\.0\.0\.1:\d+)?
+    AllowedPattern: (https://[^/@\s]+)?
     ConstraintDescription: must be https:// and a host, with no path or final slash
   OidcIssuer:
     Type: String
@@ -95,6 +95,36 @@ Globals:
         TABLEGATE_DYNAMODB_ENDPOINT: ""
         TABLEGATE_LAMBDA_ENDPOINT: ""
         TABLEGATE_S3_ENDPOINT: ""
+
+# What the functions share. `sam build` writes these anchors out wherever they are used.
+Metadata:
+  cfn-lint: {config: {ignore_checks: [W1100, W1101]}}
+  Shared:
+    - &function
+      Type: AWS::Serverless::Function
+      Metadata: {BuildMethod: makefile}
+    - &for_lambda
+      Version: "2012-10-17"
+      Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+    - &join_vpc !If [InVpc, !Ref JoinVpc, !Ref AWS::NoValue]
+    - &as_dataset_reader
+      Environment: {Variables: {TABLEGATE_READER_SECRET: !Ref DatasetReaderSecret}}
+      VpcConfig: &in_vpc !If
+        - InVpc
+        - {SubnetIds: !Split [",", !Ref SubnetIds], SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]}
+        - !Ref AWS::NoValue
+    - &as_table_reader
+      Environment: {Variables: {TABLEGATE_READER_SECRET: !Ref TableReaderSecret}}
+      VpcConfig: *in_vpc
+    - &as_table_writer
+      Environment:
+        Variables: {TABLEGATE_READER_SECRET: !Ref TableReaderSecret, TABLEGATE_WRITER_SECRET: !Ref TableWriterSecret}
+      VpcConfig: *in_vpc
+    - &api_may_invoke
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    - &proxy {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0"}
 
 Resources:
   # ---- Data. It outlives the stack.
@@ -202,6 +232,32 @@ Resources:
             Action: secretsmanager:GetSecretValue
             Resource: !Ref DatasetReaderSecret
 
+  ListTables:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:Query
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, tables]}}
+
+  SeeWorkspace:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:Query
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces]}}
+          - Effect: Allow
+            Action: dynamodb:BatchGetItem
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["quota#*"]}}
+
   ReadTables:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -214,7 +270,7 @@ Resources:
             Condition:
               ForAllValues:StringLike:
                 dynamodb:LeadingKeys:
-                  [tables, structures, activity, "proposals#*"]
+                  [tables, structures, heads, activity, "proposals#*"]
           - Effect: Allow
             Action: dynamodb:Query
             Resource: !GetAtt StateTable.Arn
@@ -320,9 +376,28 @@ Resources:
 
   # ---- The router speaks MCP. It checks the token, and hands each call to its tool.
 
+  RouterRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref InvokeTools]
+  RouterPermission:
+    Type: AWS::Lambda::Permission
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref Router}
+  RouterIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt Router.Arn}
+  RouterRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /mcp", Target: !Sub "integrations/${RouterIntegration}"}
+  RouterHealthRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /health", Target: !Sub "integrations/${RouterIntegration}"}
+
+  # ==== Generated from here on by functions/generate.py, from the tools' contracts.
+
   Router:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
       Handler: tablegate_functions.router.handler.handler
       Role: !GetAtt RouterRole.Arn
@@ -334,493 +409,245 @@ Resources:
           TABLEGATE_FUNCTIONS: !Sub >-
             {"dataset_query:contacts": "${ContactsQuery}",
             "dataset_query:bol_shipments": "${TradeQuery}",
-            "dataset_query": "${DatasetQuery}",
             "list_resources": "${ListResources}",
             "describe": "${Describe}",
             "execute": "${Execute}",
             "read_containers": "${ReadContainers}",
-            "retrieve_inventory": "${RetrieveInventory}",
             "get_workspace": "${GetWorkspace}",
-            "search_tools": "${SearchTools}"}
-  RouterRole:
-    Type: AWS::IAM::Role
+            "retrieve_inventory": "${RetrieveInventory}",
+            "search_tools": "${SearchTools}",
+            "dataset_query": "${DatasetQuery}"}
+  InvokeTools:
+    Type: AWS::IAM::ManagedPolicy
     Properties:
-      AssumeRolePolicyDocument:
+      PolicyDocument:
         Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref LogAndCheckTokens]
-      Policies:
-        - PolicyName: own
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: lambda:InvokeFunction
-                Resource:
-                  - !GetAtt ContactsQuery.Arn
-                  - !GetAtt TradeQuery.Arn
-                  - !GetAtt DatasetQuery.Arn
-                  - !GetAtt ListResources.Arn
-                  - !GetAtt Describe.Arn
-                  - !GetAtt Execute.Arn
-                  - !GetAtt ReadContainers.Arn
-                  - !GetAtt RetrieveInventory.Arn
-                  - !GetAtt GetWorkspace.Arn
-                  - !GetAtt SearchTools.Arn
-  RouterPermission:
-    Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref Router
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
-  RouterIntegration:
-    Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt Router.Arn
-      PayloadFormatVersion: "2.0"
-  RouterRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /mcp
-      Target: !Sub integrations/${RouterIntegration}
-  RouterHealthRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: GET /health
-      Target: !Sub integrations/${RouterIntegration}
-
-  # ---- The dataset contacts.
+        Statement:
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource:
+              - !GetAtt ContactsQuery.Arn
+              - !GetAtt TradeQuery.Arn
+              - !GetAtt ListResources.Arn
+              - !GetAtt Describe.Arn
+              - !GetAtt Execute.Arn
+              - !GetAtt ReadContainers.Arn
+              - !GetAtt GetWorkspace.Arn
+              - !GetAtt RetrieveInventory.Arn
+              - !GetAtt SearchTools.Arn
+              - !GetAtt DatasetQuery.Arn
 
   ContactsQuery:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
-      Handler: tablegate_functions.tools.dataset_query.handler
+      Handler: tablegate_functions.tools.dataset_query
       Role: !GetAtt ContactsQueryRole.Arn
-      Environment:
-        Variables:
-          TABLEGATE_READER_SECRET: !Ref DatasetReaderSecret
-      VpcConfig: !If
-        - InVpc
-        - {SubnetIds: !Split [",", !Ref SubnetIds], SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]}
-        - !Ref AWS::NoValue
+      <<: *as_dataset_reader
   ContactsQueryRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, !If [InVpc, !Ref JoinVpc, !Ref AWS::NoValue]]
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, *join_vpc]
   ContactsQueryPermission:
     Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref ContactsQuery
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref ContactsQuery}
   ContactsQueryIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt ContactsQuery.Arn
-      PayloadFormatVersion: "2.0"
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt ContactsQuery.Arn}
   ContactsQueryRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /tools/dureach_contacts_query
-      Target: !Sub integrations/${ContactsQueryIntegration}
-
-  # ---- The dataset bol_shipments.
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/dureach_contacts_query", Target: !Sub "integrations/${ContactsQueryIntegration}"}
 
   TradeQuery:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
-      Handler: tablegate_functions.tools.dataset_query.handler
+      Handler: tablegate_functions.tools.dataset_query
       Role: !GetAtt TradeQueryRole.Arn
-      Environment:
-        Variables:
-          TABLEGATE_READER_SECRET: !Ref DatasetReaderSecret
-      VpcConfig: !If
-        - InVpc
-        - {SubnetIds: !Split [",", !Ref SubnetIds], SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]}
-        - !Ref AWS::NoValue
+      <<: *as_dataset_reader
   TradeQueryRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, !If [InVpc, !Ref JoinVpc, !Ref AWS::NoValue]]
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, *join_vpc]
   TradeQueryPermission:
     Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref TradeQuery
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref TradeQuery}
   TradeQueryIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt TradeQuery.Arn
-      PayloadFormatVersion: "2.0"
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt TradeQuery.Arn}
   TradeQueryRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /tools/dureach_trade_query
-      Target: !Sub integrations/${TradeQueryIntegration}
-
-  # ---- Every dataset that the configuration adds.
-
-  DatasetQuery:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
-    Properties:
-      Handler: tablegate_functions.tools.dataset_query.handler
-      Role: !GetAtt DatasetQueryRole.Arn
-      Environment:
-        Variables:
-          TABLEGATE_READER_SECRET: !Ref DatasetReaderSecret
-      VpcConfig: !If
-        - InVpc
-        - {SubnetIds: !Split [",", !Ref SubnetIds], SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]}
-        - !Ref AWS::NoValue
-  DatasetQueryRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, !If [InVpc, !Ref JoinVpc, !Ref AWS::NoValue]]
-  DatasetQueryPermission:
-    Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref DatasetQuery
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
-  DatasetQueryIntegration:
-    Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt DatasetQuery.Arn
-      PayloadFormatVersion: "2.0"
-  DatasetQueryRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: "ANY /tools/{name}"
-      Target: !Sub integrations/${DatasetQueryIntegration}
-
-  # ---- nirvai_list_resources
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/dureach_trade_query", Target: !Sub "integrations/${TradeQueryIntegration}"}
 
   ListResources:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
-      Handler: tablegate_functions.tools.list_resources.handler
+      Handler: tablegate_functions.tools.list_resources
       Role: !GetAtt ListResourcesRole.Arn
   ListResourcesRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref LogAndCheckTokens]
-      Policies:
-        - PolicyName: own
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: dynamodb:Query
-                Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, tables]}}
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ListTables]
   ListResourcesPermission:
     Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref ListResources
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref ListResources}
   ListResourcesIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt ListResources.Arn
-      PayloadFormatVersion: "2.0"
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt ListResources.Arn}
   ListResourcesRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /tools/nirvai_list_resources
-      Target: !Sub integrations/${ListResourcesIntegration}
-
-  # ---- nirvai_describe
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/nirvai_list_resources", Target: !Sub "integrations/${ListResourcesIntegration}"}
 
   Describe:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
-      Handler: tablegate_functions.tools.describe.handler
+      Handler: tablegate_functions.tools.describe
       Role: !GetAtt DescribeRole.Arn
-      Environment:
-        Variables:
-          TABLEGATE_READER_SECRET: !Ref TableReaderSecret
-      VpcConfig: !If
-        - InVpc
-        - {SubnetIds: !Split [",", !Ref SubnetIds], SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]}
-        - !Ref AWS::NoValue
+      <<: *as_table_reader
   DescribeRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadTables, !If [InVpc, !Ref JoinVpc, !Ref AWS::NoValue]]
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadTables, *join_vpc]
   DescribePermission:
     Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref Describe
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref Describe}
   DescribeIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt Describe.Arn
-      PayloadFormatVersion: "2.0"
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt Describe.Arn}
   DescribeRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /tools/nirvai_describe
-      Target: !Sub integrations/${DescribeIntegration}
-
-  # ---- nirvai_execute
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/nirvai_describe", Target: !Sub "integrations/${DescribeIntegration}"}
 
   Execute:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
-      Handler: tablegate_functions.tools.execute.handler
+      Handler: tablegate_functions.tools.execute
       Role: !GetAtt ExecuteRole.Arn
-      Environment:
-        Variables:
-          TABLEGATE_READER_SECRET: !Ref TableReaderSecret
-          TABLEGATE_WRITER_SECRET: !Ref TableWriterSecret
-      VpcConfig: !If
-        - InVpc
-        - {SubnetIds: !Split [",", !Ref SubnetIds], SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]}
-        - !Ref AWS::NoValue
+      <<: *as_table_writer
   ExecuteRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref LogAndCheckTokens
-        - !Ref ReadTables
-        - !Ref WriteTables
-        - !If [InVpc, !Ref JoinVpc, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadTables, !Ref WriteTables, *join_vpc]
   ExecutePermission:
     Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref Execute
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref Execute}
   ExecuteIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt Execute.Arn
-      PayloadFormatVersion: "2.0"
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt Execute.Arn}
   ExecuteRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /tools/nirvai_execute
-      Target: !Sub integrations/${ExecuteIntegration}
-
-  # ---- database_read_containers
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/nirvai_execute", Target: !Sub "integrations/${ExecuteIntegration}"}
 
   ReadContainers:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
-      Handler: tablegate_functions.tools.read_containers.handler
+      Handler: tablegate_functions.tools.read_containers
       Role: !GetAtt ReadContainersRole.Arn
   ReadContainersRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      AssumeRolePolicyDocument: *for_lambda
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref DescribeContainers]
   ReadContainersPermission:
     Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref ReadContainers
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref ReadContainers}
   ReadContainersIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt ReadContainers.Arn
-      PayloadFormatVersion: "2.0"
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt ReadContainers.Arn}
   ReadContainersRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /tools/database_read_containers
-      Target: !Sub integrations/${ReadContainersIntegration}
-
-  # ---- retrieve_inventory
-
-  RetrieveInventory:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
-    Properties:
-      Handler: tablegate_functions.tools.retrieve_inventory.handler
-      Role: !GetAtt RetrieveInventoryRole.Arn
-  RetrieveInventoryRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref DescribeContainers]
-  RetrieveInventoryPermission:
-    Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref RetrieveInventory
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
-  RetrieveInventoryIntegration:
-    Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt RetrieveInventory.Arn
-      PayloadFormatVersion: "2.0"
-  RetrieveInventoryRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /tools/retrieve_inventory
-      Target: !Sub integrations/${RetrieveInventoryIntegration}
-
-  # ---- get_workspace
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/database_read_containers", Target: !Sub "integrations/${ReadContainersIntegration}"}
 
   GetWorkspace:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
-      Handler: tablegate_functions.tools.get_workspace.handler
+      Handler: tablegate_functions.tools.get_workspace
       Role: !GetAtt GetWorkspaceRole.Arn
   GetWorkspaceRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref LogAndCheckTokens]
-      Policies:
-        - PolicyName: own
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: dynamodb:Query
-                Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces]}}
-              - Effect: Allow
-                Action: dynamodb:BatchGetItem
-                Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["quota#*"]}}
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref SeeWorkspace]
   GetWorkspacePermission:
     Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref GetWorkspace
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref GetWorkspace}
   GetWorkspaceIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt GetWorkspace.Arn
-      PayloadFormatVersion: "2.0"
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt GetWorkspace.Arn}
   GetWorkspaceRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /tools/get_workspace
-      Target: !Sub integrations/${GetWorkspaceIntegration}
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/get_workspace", Target: !Sub "integrations/${GetWorkspaceIntegration}"}
 
-  # ---- search_tools
+  RetrieveInventory:
+    <<: *function
+    Properties:
+      Handler: tablegate_functions.tools.retrieve_inventory
+      Role: !GetAtt RetrieveInventoryRole.Arn
+  RetrieveInventoryRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref DescribeContainers]
+  RetrieveInventoryPermission:
+    Type: AWS::Lambda::Permission
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref RetrieveInventory}
+  RetrieveInventoryIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt RetrieveInventory.Arn}
+  RetrieveInventoryRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/retrieve_inventory", Target: !Sub "integrations/${RetrieveInventoryIntegration}"}
 
   SearchTools:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
-      Handler: tablegate_functions.tools.search_tools.handler
+      Handler: tablegate_functions.tools.search_tools
       Role: !GetAtt SearchToolsRole.Arn
   SearchToolsRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      AssumeRolePolicyDocument: *for_lambda
       ManagedPolicyArns: [!Ref LogAndCheckTokens]
   SearchToolsPermission:
     Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref SearchTools
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref SearchTools}
   SearchToolsIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt SearchTools.Arn
-      PayloadFormatVersion: "2.0"
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt SearchTools.Arn}
   SearchToolsRoute:
     Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/search_tools", Target: !Sub "integrations/${SearchToolsIntegration}"}
+
+  DatasetQuery:
+    <<: *function
     Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /tools/search_tools
-      Target: !Sub integrations/${SearchToolsIntegration}
+      Handler: tablegate_functions.tools.dataset_query
+      Role: !GetAtt DatasetQueryRole.Arn
+      <<: *as_dataset_reader
+  DatasetQueryRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, *join_vpc]
+  DatasetQueryPermission:
+    Type: AWS::Lambda::Permission
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref DatasetQuery}
+  DatasetQueryIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt DatasetQuery.Arn}
+  DatasetQueryRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/{name}", Target: !Sub "integrations/${DatasetQueryIntegration}"}
+
+  # ==== End of what is generated.
 
   # ---- The authorization server, and sign-in through the identity provider.
 
   OAuth:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
       Handler: tablegate_functions.oauth.handler.handler
       Role: !GetAtt OAuthRole.Arn
@@ -834,9 +661,7 @@ Resources:
   OAuthRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      AssumeRolePolicyDocument: *for_lambda
       ManagedPolicyArns: [!Ref LogAndCheckTokens]
       Policies:
         - PolicyName: own
@@ -871,60 +696,33 @@ Resources:
                 - !Ref AWS::NoValue
   OAuthPermission:
     Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref OAuth
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref OAuth}
   OAuthIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt OAuth.Arn
-      PayloadFormatVersion: "2.0"
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt OAuth.Arn}
   OAuthMetadataRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: "ANY /.well-known/{name+}"
-      Target: !Sub integrations/${OAuthIntegration}
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /.well-known/{name+}", Target: !Sub "integrations/${OAuthIntegration}"}
   OAuthAuthorizeRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /authorize
-      Target: !Sub integrations/${OAuthIntegration}
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /authorize", Target: !Sub "integrations/${OAuthIntegration}"}
   OAuthTokenRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /token
-      Target: !Sub integrations/${OAuthIntegration}
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /token", Target: !Sub "integrations/${OAuthIntegration}"}
   OAuthRegisterRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /register
-      Target: !Sub integrations/${OAuthIntegration}
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /register", Target: !Sub "integrations/${OAuthIntegration}"}
   OAuthRevokeRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: ANY /revoke
-      Target: !Sub integrations/${OAuthIntegration}
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /revoke", Target: !Sub "integrations/${OAuthIntegration}"}
   OAuthSignInRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: "ANY /oauth/{step+}"
-      Target: !Sub integrations/${OAuthIntegration}
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /oauth/{step+}", Target: !Sub "integrations/${OAuthIntegration}"}
 
   # ---- The pages.
 
   Web:
-    Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile}
+    <<: *function
     Properties:
       Handler: tablegate_functions.web.handler.handler
       Role: !GetAtt WebRole.Arn
@@ -937,22 +735,17 @@ Resources:
           TABLEGATE_FILES_BUCKET: !Ref FilesBucket
           TABLEGATE_OIDC_ISSUER: !If [UsesCognito, !Sub "https://${UserPool.ProviderName}", !Ref OidcIssuer]
           TABLEGATE_OIDC_CLIENT_ID: !If [UsesCognito, !Ref UserPoolClient, !Ref OidcClientId]
-      VpcConfig: !If
-        - InVpc
-        - {SubnetIds: !Split [",", !Ref SubnetIds], SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]}
-        - !Ref AWS::NoValue
+      VpcConfig: *in_vpc
   WebRole:
     Type: AWS::IAM::Role
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      AssumeRolePolicyDocument: *for_lambda
       ManagedPolicyArns:
         - !Ref LogAndCheckTokens
         - !Ref ReadTables
         - !Ref WriteTables
         - !Ref DescribeContainers
-        - !If [InVpc, !Ref JoinVpc, !Ref AWS::NoValue]
+        - *join_vpc
       Policies:
         - PolicyName: own
           PolicyDocument:
@@ -979,24 +772,13 @@ Resources:
                 Resource: [!Sub "${FilesBucket.Arn}/tbl_*", !Sub "${FilesBucket.Arn}/exports/*"]
   WebPermission:
     Type: AWS::Lambda::Permission
-    Properties:
-      FunctionName: !Ref Web
-      Action: lambda:InvokeFunction
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref Web}
   WebIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties:
-      ApiId: !Ref Api
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt Web.Arn
-      PayloadFormatVersion: "2.0"
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt Web.Arn}
   WebRoute:
     Type: AWS::ApiGatewayV2::Route
-    Properties:
-      ApiId: !Ref Api
-      RouteKey: $default
-      Target: !Sub integrations/${WebIntegration}
+    Properties: {ApiId: !Ref Api, RouteKey: "$default", Target: !Sub "integrations/${WebIntegration}"}
 
   # ---- The default identity provider.
 

@@ -24,7 +24,8 @@ RUNTIME = """
 import importlib, json, os, sys
 answers = os.fdopen(os.dup(1), "w")
 os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-handler = importlib.import_module(sys.argv[1]).handler
+module, _, name = sys.argv[1].rpartition(".")
+handler = getattr(importlib.import_module(module), name)
 for line in sys.stdin:
     print(json.dumps(handler(json.loads(line), None)), file=answers, flush=True)
 """
@@ -95,10 +96,15 @@ def cold_stack(clickhouse_url: str, build: Path | None) -> Iterator[Callable[[st
         def first_answer(sql: str) -> float:
             call = {"name": "dureach_contacts_query", "arguments": {"sql": sql}}
             headers, body = mcp_request(token, HANDSHAKE_REVISION, "tools/call", call)
-            event = {"rawPath": "/mcp", "requestContext": {"http": {"method": "POST"}}, "body": body}
+            event = {
+                "rawPath": "/mcp",
+                "version": "2.0",
+                "requestContext": {"http": {"method": "POST", "path": "/mcp", "sourceIp": "127.0.0.1"}},
+                "body": body,
+            }
             with ExitStack() as exits:
                 service.function = Function("tools.dataset_query", environment, flags, exits)
-                router = Function("router.handler", environment, flags, exits)
+                router = Function("router.handler.handler", environment, flags, exits)
                 started = time.perf_counter()
                 response = router.invoke(json.dumps(event | {"headers": headers | {"host": "127.0.0.1"}}).encode())
                 taken = time.perf_counter() - started

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable
 from typing import Any
 
+from tablegate.deployment import Deployment
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import StateUnavailable
@@ -27,15 +28,14 @@ def unreliable(method: Callable[..., Any], failure: Callable[[], Exception]) -> 
     return call
 
 
-class FaultyServer(server.LocalServer):
-    def run(self) -> None:
-        for name in ("get_many", "query", "commit", "add"):
-            setattr(SqliteState, name, unreliable(getattr(SqliteState, name), StateUnavailable))
-        for name in ("read", "write"):
-            setattr(Engine, name, unreliable(getattr(Engine, name), lambda: EngineError(None, "injected")))
-        super().run()
+def faulty_server(deployment: Deployment, make: Callable[[Deployment], Any] = server.local_server) -> Any:
+    for name in ("get_many", "query", "commit", "add"):
+        setattr(SqliteState, name, unreliable(getattr(SqliteState, name), StateUnavailable))
+    for name in ("read", "write"):
+        setattr(Engine, name, unreliable(getattr(Engine, name), lambda: EngineError(None, "injected")))
+    return make(deployment)
 
 
 if __name__ == "__main__":
-    server.LocalServer = FaultyServer  # type: ignore[misc]
+    server.local_server = faulty_server
     main()

@@ -18,13 +18,14 @@ from pydantic_core import to_json
 from tablegate.cells.base import BadCell, CellType, Workspace
 from tablegate.cells.column import Column
 from tablegate.cells.types import CELL_TYPES, cell_type
-from tablegate.config import DEFAULT_CONFIG, load_config
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
 from tablegate.sql.dataset import guard_query
 from tablegate.sql.table import guard_filter, guard_select
-from tablegate.tables.rows.media import media_in
+from tablegate.tables.rows.markdown import media_in
 from tests.sql.random_sql import RandomSql
-from tests.sql.sample_table import FIELDS, TODAY
+from tests.sql.sample_table import FIELDS
 from tests.sql.test_properties import TABLE_COLUMNS
 
 SLOW_SECONDS = 0.5
@@ -77,12 +78,8 @@ def main() -> None:
         items, tail = tables.parts()
         cases: list[partial[Any]] = [
             partial(guard_query, datasets.damaged(datasets.query()), "bol_shipments", shipments),
-            partial(
-                guard_select, tables.damaged(tail), [*items, any_text(chance)][: chance.randrange(1, 9)], FIELDS, TODAY
-            ),
-            partial(
-                guard_filter, f"WHERE {tables.condition(2)} {chance.choice(['', any_text(chance)])}", FIELDS, TODAY
-            ),
+            partial(guard_select, tables.damaged(tail), [*items, any_text(chance)][: chance.randrange(1, 9)], FIELDS),
+            partial(guard_filter, f"WHERE {tables.condition(2)} {chance.choice(['', any_text(chance)])}", FIELDS),
             partial(media_in, any_text(chance)[:4000]),
             *(partial(try_cell, cell, any_value(chance)) for cell in cells),
         ]

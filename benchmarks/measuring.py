@@ -50,7 +50,7 @@ class Client:
 
     def __init__(self, port: int, token: str, revision: str = HANDSHAKE_REVISION) -> None:
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-        self._token, self._revision = token, revision
+        self.port, self._token, self._revision = port, token, revision
         self.last_bytes = 0
 
     def http(self, method: str, path: str, headers: Mapping[str, str], body: str | None = None) -> Any:
@@ -145,10 +145,12 @@ def make_demo(data: Path, daily_rows: int = 10**9) -> str:
 def signed_in(client: Client, data: Path) -> Callable[[str], str]:
     """A function from a page's address to its text, for the admin."""
     link = tablegate(data, "login-link", ADMIN).partition("?")[2]
-    cookie = when_listening(lambda: client.http("GET", f"/login?{link}", {})).headers["set-cookie"].partition(";")[0]
+    host = {"host": f"tablegate-{client.port}.localhost:{client.port}"}
+    form = host | {"content-type": "application/x-www-form-urlencoded"}
+    cookie = when_listening(lambda: client.http("POST", "/login", form, link)).headers["set-cookie"].partition(";")[0]
 
     def open_page(address: str) -> str:
-        response = client.http("GET", address, {"cookie": cookie})
+        response = client.http("GET", address, host | {"cookie": cookie})
         if response.status in (302, 303):
             return open_page(response.headers["location"])
         if response.status != 200:

@@ -51,17 +51,16 @@ def pages(data, rows):
     content = ("Name,Stage,Value,Seats,Due,Tags\n" + "".join(lines)).encode()
     with serving(data) as served, Assistant(f"{served.url}/mcp", served.token) as assistant:
         sheet, person = Sheet.create(assistant, DEAL_COLUMNS), Person(served)
-        person.open(tablegate(data, "login-link", ADMIN).stdout.strip())
+        person.sign_in(tablegate(data, "login-link", ADMIN).stdout.strip())
         form = person.open(f"/tables/{sheet.id}/import")
         page, seconds = timed(lambda: form.press("Import", {"File": ("deals.csv", content)}))
         assert f"Imported {rows:,} rows" in page.text, page.text
         report(f"import {rows:,} rows", seconds, parsing(content), f"({len(content) / 2**20:.1f} MiB)")
         sheet.update("WHERE true", {"Tags": ["Urgent", "Big, slow"], "Deal Owner": ADMIN})
-        cookies = person.http.cookies
     # A new process, so that its peak memory is the export's own.
     with serving(data) as served:
         person = Person(served)
-        person.http.cookies = cookies
+        person.sign_in(tablegate(data, "login-link", ADMIN).stdout.strip())
         person.open(f"/tables/{sheet.id}")
         before = resident_mib(served.process, "VmHWM")
         answer, seconds = timed(lambda: person.http.get(f"/tables/{sheet.id}/export"))

@@ -16,8 +16,8 @@ from statistics import median
 from typing import Any
 
 from benchmarks.measuring import ADMIN, Client, interleaved, print_heading, print_row
-from tablegate.tables.storage.layout import ROWS, create_layout
-from tablegate.tables.storage.sources import id_among, present
+from tablegate.tables.storage.layout import id_among
+from tablegate.tables.upkeep.installing import ROWS, create_layout
 from tablegate_local.folder import DataFolder
 from tests.support.site import Site
 
@@ -133,6 +133,10 @@ def run(site: Site, rows: int) -> None:
         action()
         print_row(name, tracemalloc.get_traced_memory()[1] / 2**20)
         tracemalloc.stop()
+
+
+def present(table_id: str) -> str:
+    return f"{ROWS} FINAL PREWHERE table_id = '{table_id}' AND sheet = 0 AND revision = 0"
 
 
 def main() -> None:

@@ -5,13 +5,14 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tablegate.config import DEFAULT_CONFIG, parse_config
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import parse_config
 from tablegate.deployment import Deployment, Once
 from tablegate.stores.aws import aws_client
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.dynamodb import DynamoState
 from tablegate.stores.files import FolderFiles
-from tablegate.tables.storage.layout import create_layout
+from tablegate.tables.upkeep.installing import create_layout
 from tablegate_local.sqlite_state import SqliteState
 from tests.support.site import Site
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tablegate.config import parse_config
+from tablegate.config_loading import parse_config
 from tablegate.errors import Refusal
 
 DATASET = '[datasets.a]\nsource = "t"\ncolumns = {x = "String", n = "UInt8"}\n'

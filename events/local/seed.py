@@ -11,7 +11,7 @@ from tablegate.access.members import add_member, find_member, member_id
 from tablegate.deployment import Deployment
 from tablegate.stores.aws import aws_client
 from tablegate.stores.state import State
-from tablegate.tables.storage.layout import create_layout
+from tablegate.tables.upkeep.installing import create_layout
 from tablegate_functions.environment import Settings, deployment_from
 from tablegate_local.demo.datasets import add_datasets
 

@@ -10,17 +10,20 @@ from pydantic import BaseModel, Json
 from pydantic_core import from_json
 
 from tablegate.access.identity import identity_provider
-from tablegate.config import DEFAULT_CONFIG, load_config
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import load_config
 from tablegate.deployment import Deployment, Once
 from tablegate.stores.aws import aws_client
 from tablegate.stores.control_plane import ControlPlane
 from tablegate.stores.dynamodb import DynamoState
 from tablegate.stores.files import BucketFiles, Files
 from tablegate_functions.call_log import call_log, with_metrics
-from tablegate_functions.http import Event, Handler
 
 if TYPE_CHECKING:
     from tablegate.stores.clickhouse import Engine
+
+Event = dict[str, Any]
+Handler = Callable[[Event, Any], Event]
 
 # How `tablegate doctor` learns what was deployed. No request can pass for it: API Gateway makes an event's top level.
 ASK_FOR_CONFIG = {"ask": "config"}
@@ -104,9 +107,6 @@ def lambda_handler(build: Callable[[Deployment], Handler]) -> Handler:
     def handler(event: Event, context: Any) -> Event:
         if event == ASK_FOR_CONFIG:
             return load_config(Settings.read(os.environ).config).model_dump(mode="json")
-        # API Gateway moves this header to `cookies`. ministack, which the stack is tested on, doesn't.
-        if cookie := (event.get("headers") or {}).get("cookie"):
-            event = {"cookies": [cookie]} | event
         return built()(event, context)
 
     return handler

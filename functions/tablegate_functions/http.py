@@ -1,58 +1,124 @@
-"""What every HTTP entry point shares: API Gateway's event, the Host and Origin checks, and the bearer token."""
+"""How every function answers HTTP: Starlette's routes, behind the same checks and the same net for faults."""
 
-import base64
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
+from mangum import Mangum
 from pydantic_core import to_json
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tablegate.access.caller import SCOPES, Caller
+from tablegate.access.caller import NOBODY, SCOPES, Caller
 from tablegate.access.credentials import authenticate
-from tablegate.deployment import Deployment
+from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal, invalid
-
-Event = dict[str, Any]
-Handler = Callable[[Event, Any], Event]
+from tablegate.tools.call import Call, new_request_id
+from tablegate_functions.environment import Handler
 
 MOST_CALL_BYTES = 4 * 2**20
-# Lambda accepts no more. A call between our own limit and this one gets a coded refusal rather than a bare 413.
+# Lambda accepts no more.
 MOST_REQUEST_BYTES = 6 * 2**20
 _LOOPBACK = {"127.0.0.1", "localhost", "[::1]"}
 
 
-def event_headers(event: Event) -> dict[str, str]:
-    return {name.lower(): value.strip() for name, value in (event.get("headers") or {}).items()}
+def admit_program(request: Request) -> Response | None:
+    """Refuse a foreign Host or Origin, and let an allowed origin read the answer."""
+    require_own_host(request)
+    deployment, origin = request.state.deployment, request.headers.get("origin")
+    own_origin = f"{urlsplit(deployment.public_url).scheme}://{request.headers['host']}"
+    if origin is not None and origin.lower() != own_origin.lower():
+        if origin not in deployment.config.allowed_origins:
+            message = "Requests from this web origin are not allowed."
+            raise Refusal("forbidden", message, "An admin can add it to allowed_origins in the configuration.")
+        request.state.headers |= {
+            "access-control-allow-origin": origin,
+            "access-control-allow-methods": "POST",
+            "access-control-allow-headers": request.headers.get("access-control-request-headers", "authorization"),
+            "access-control-expose-headers": "www-authenticate",
+            "vary": "origin",
+        }
+    return Response(status_code=204) if request.method == "OPTIONS" else None
 
 
-def event_body(event: Event) -> bytes:
-    body: str = event.get("body") or ""
-    return base64.b64decode(body) if event.get("isBase64Encoded") else body.encode(errors="replace")
+def refuse_as_json(request: Request, refusal: Refusal) -> Response:
+    response = json_response(refusal.answer(request.state.request_id), refusal.http_status)
+    if refusal.http_status == 401:
+        metadata = f"{request.state.deployment.public_url}/.well-known/oauth-protected-resource/mcp"
+        response.headers["www-authenticate"] = f'Bearer resource_metadata="{metadata}", scope="{" ".join(SCOPES)}"'
+    return response
 
 
-def require_own_host(deployment: Deployment, headers: Mapping[str, str]) -> None:
+class Application:
+    """Starlette's router, without its own error pages: those raise a fault on to the server, which logs its text."""
+
+    def __init__(
+        self,
+        deployment: Deployment,
+        routes: Sequence[Route],
+        admit: Callable[[Request], Response | None] = admit_program,
+        refuse: Callable[[Request, Refusal], Response] = refuse_as_json,
+    ) -> None:
+        """`admit` may answer in place of the route. A request's state holds its deployment, id and added headers."""
+        self._deployment, self._admit, self._refuse = deployment, admit, refuse
+        self._router = Router(routes, redirect_slashes=False, max_body_size=MOST_REQUEST_BYTES)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        added = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+        scope["state"] = {"deployment": self._deployment, "request_id": new_request_id(), "headers": added}
+        scope["app"], scope["headers"] = self, [(name, value.strip()) for name, value in scope["headers"]]
+        request = Request(scope)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                own = {name.decode().lower() for name, _ in message["headers"]}
+                more = [(name.encode(), value.encode()) for name, value in added.items() if name not in own]
+                message["headers"] = [*message["headers"], *more]
+            await send(message)
+
+        try:
+            early = self._admit(request)
+            if int(request.headers.get("content-length", 0)) > MOST_REQUEST_BYTES:
+                raise too_large()
+            await (early or self._router)(scope, receive, send_with_headers)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            await self._refuse(request, _as_refusal(request, error))(scope, receive, send_with_headers)
+
+
+class Deferred:
+    """The application that a module's `build` gives, imported when its first request comes."""
+
+    def __init__(self, module: str, deployment: Deployment) -> None:
+        self._app: Once[ASGIApp] = Once(lambda: import_module(module).build(deployment))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app() if self._app.made else await run_in_threadpool(self._app)
+        await app(scope, receive, send)
+
+
+def behind_api_gateway(app: ASGIApp) -> Handler:
+    # Mangum's own type for an application is narrower than ASGI's.
+    return Mangum(app, lifespan="off")  # type: ignore[arg-type]
+
+
+def host_of(request: Request) -> str:
+    return re.sub(r":\d+$", "", request.headers.get("host", "").lower())
+
+
+def require_own_host(request: Request) -> None:
     """Another name that resolves to us is how a web page reaches a server on its visitor's machine."""
-    own, asked = _without_port(urlsplit(deployment.public_url).netloc), _without_port(headers.get("host", ""))
+    public_url = request.state.deployment.public_url
+    own, asked = urlsplit(public_url).hostname, host_of(request)
     if asked != own and not {own, asked} <= _LOOPBACK:
-        raise Refusal("forbidden", "The Host header names another server.", f"Use {deployment.public_url}.")
-
-
-def cors_headers(deployment: Deployment, headers: Mapping[str, str]) -> dict[str, str]:
-    """Refuse a foreign Host or Origin, and give the headers that let an allowed origin read the answer."""
-    require_own_host(deployment, headers)
-    origin = headers.get("origin")
-    if origin is None or origin.lower() == f"{urlsplit(deployment.public_url).scheme}://{headers['host'].lower()}":
-        return {}
-    if origin not in deployment.config.allowed_origins:
-        message = "Requests from this web origin are not allowed."
-        raise Refusal("forbidden", message, "An admin can add it to allowed_origins in the configuration.")
-    return {
-        "access-control-allow-origin": origin,
-        "access-control-allow-methods": "POST",
-        "access-control-allow-headers": headers.get("access-control-request-headers", "authorization"),
-        "access-control-expose-headers": "www-authenticate",
-        "vary": "origin",
-    }
+        raise Refusal("forbidden", "The Host header names another server.", f"Use {public_url}.")
 
 
 def bearer_caller(deployment: Deployment, headers: Mapping[str, str]) -> Caller:
@@ -60,22 +126,36 @@ def bearer_caller(deployment: Deployment, headers: Mapping[str, str]) -> Caller:
     return authenticate(deployment.state, authorization, deployment.mcp_url, user_agent)
 
 
-def call_too_large() -> Refusal:
-    return invalid("arguments", "The call is over 4 MiB.", "Send the records in several smaller calls.")
+def with_body(request: Request, body: bytes) -> Request:
+    """For handing on a request whose own body has been read."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def receive() -> Message:
+        return unread.pop() if unread else await request.receive()
+
+    return Request(request.scope, receive)
 
 
-def json_response(status: int, value: Any, headers: Mapping[str, str]) -> Event:
-    own = {"content-type": "application/json", "cache-control": "no-store", "x-content-type-options": "nosniff"}
-    return {"statusCode": status, "headers": own | dict(headers), "body": to_json(value).decode()}
+def too_large() -> Refusal:
+    return invalid("arguments", "The call is over 4 MiB.", "Send less at once: fewer records, or a smaller file.")
 
 
-def refusal_response(deployment: Deployment, refusal: Refusal, request_id: str, headers: Mapping[str, str]) -> Event:
-    if refusal.http_status == 401:
-        metadata = f"{deployment.public_url}/.well-known/oauth-protected-resource/mcp"
-        headers = {**headers, "www-authenticate": f'Bearer resource_metadata="{metadata}", scope="{" ".join(SCOPES)}"'}
-    return json_response(refusal.http_status, refusal.answer(request_id), headers)
+def not_found() -> Refusal:
+    """The same for what doesn't exist and for what is someone else's."""
+    return Refusal("not_found", "There is no such page, or it isn't yours to see.", "Check the address.")
 
 
-def _without_port(host: str) -> str:
-    name, colon, port = host.lower().rpartition(":")
-    return name if colon and port.isdigit() else host.lower()
+def json_response(value: Any, status: int = 200) -> Response:
+    return Response(to_json(value), status, media_type="application/json")
+
+
+def _as_refusal(request: Request, error: Exception) -> Refusal:
+    if isinstance(error, HTTPException):
+        request.state.headers |= error.headers or {}
+        wrong_method = Refusal("method_not_allowed", f"This address doesn't take {request.method}.", "See Allow.")
+        damaged = invalid("form", "The form arrived damaged.", "Go back and send it again.")
+        return {404: not_found(), 405: wrong_method, 413: too_large()}.get(error.status_code, damaged)
+    # Only our own faults are logged, because anyone on the internet can send a bad request.
+    if isinstance(error, Refusal) and (error.http_status < 500 or error.logged_as == request.state.request_id):
+        return error
+    return Call(request.state.deployment, NOBODY, "request", request.state.request_id).failed(error)

@@ -12,7 +12,7 @@ RUN := uv run --quiet --isolated --no-project --python 3.13
 
 define CHECK_CONFIG
 import pathlib, sys
-from tablegate.config import load_config
+from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
 try:
     load_config(pathlib.Path(sys.argv[1]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tablegate.config import Config, Dataset
 from tablegate.sql.quoting import quote_name
-from tablegate.tables.storage.layout import ROWS
+from tablegate.tables.upkeep.installing import ROWS
 from tablegate_functions.environment import read_secret, url_as_user
 
 # Cells reach the engine through the format() table function, which ClickHouse counts as a temporary table.

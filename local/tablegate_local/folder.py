@@ -14,7 +14,8 @@ from typing import IO, TYPE_CHECKING, Any
 from pydantic_core import to_json
 
 from tablegate.access.identity import identity_provider
-from tablegate.config import DEFAULT_CONFIG, load_config
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import load_config
 from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal
 from tablegate.stores.files import FolderFiles

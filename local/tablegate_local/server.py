@@ -1,13 +1,16 @@
 """The loopback HTTP server behind `tablegate serve`."""
 
-import asyncio
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
 
 from tablegate.deployment import Deployment
 from tablegate.errors import invalid
-from tablegate_local.gateway import Gateway
+from tablegate_local.gateway import gateway
+
+# Writers of one table wait for each other in these threads, so there are many more than there are cores.
+_THREADS = 64
 
 
 def listen(port: int) -> socket.socket:
@@ -21,40 +24,24 @@ def listen(port: int) -> socket.socket:
     return listener
 
 
-def address_of(listener: socket.socket) -> str:
-    return f"http://127.0.0.1:{listener.getsockname()[1]}"
+def take_address(deployment: Deployment, listener: socket.socket) -> None:
+    port = listener.getsockname()[1]
+    deployment.public_url = f"http://127.0.0.1:{port}"
+    # Browsers take any name under localhost to mean this machine, and keep each one's cookies apart.
+    deployment.pages_host = f"tablegate-{port}.localhost"
 
 
-class LocalServer:
-    def __init__(self, deployment: Deployment, listener: socket.socket) -> None:
-        self._gateway = Gateway(deployment)
-        self._listener = listener
-        config = uvicorn.Config(
-            self._gateway,
-            interface="asgi3",
-            lifespan="off",
-            ws="none",
-            # An access log would hold sign-in links and filters' text.
-            access_log=False,
-            log_level="warning",
-            proxy_headers=False,
-            server_header=False,
-            timeout_keep_alive=75,
-        )
-        self._server = uvicorn.Server(config)
-
-    def run(self) -> None:
-        """Serve until `stop` or a signal, then finish the calls in hand."""
-
-        async def serve() -> None:
-            async with self._gateway.router.running():
-                await self._server.serve([self._listener])
-
-        try:
-            with asyncio.Runner(loop_factory=self._server.config.get_loop_factory()) as runner:
-                runner.run(serve())
-        finally:
-            self._gateway.close()
-
-    def stop(self) -> None:
-        self._server.should_exit = True
+def local_server(deployment: Deployment) -> uvicorn.Server:
+    config = uvicorn.Config(
+        gateway(deployment, ThreadPoolExecutor(_THREADS, "function")),
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        # An access log would hold sign-in links and filters' text.
+        access_log=False,
+        log_level="warning",
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,
+    )
+    return uvicorn.Server(config)

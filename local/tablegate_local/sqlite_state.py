@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from tablegate.errors import Refusal
 from tablegate.stores.state import (
     ABSENT,
     ANY,
@@ -17,7 +18,6 @@ from tablegate.stores.state import (
     Added,
     Change,
     Conflict,
-    Delete,
     Item,
     Key,
     Put,
@@ -62,7 +62,7 @@ class SqliteState(State):
         with self._writer.held() as database:
             (stored_format,) = database.execute("PRAGMA user_version").fetchone()
             require_known_format(stored_format)
-            if not stored_format:
+            if stored_format < FORMAT:
                 database.executescript("PRAGMA journal_mode = WAL;" + _SCHEMA)
         self._reader = _Connection(path, "FULL")
         # A count survives a crash of the process without a sync. Only a power cut can lose the last few.
@@ -98,6 +98,16 @@ class SqliteState(State):
         with self._writer.held() as database:
             database.execute("DELETE FROM items WHERE expires_at <= ?", (time.time(),))
 
+    def compact(self) -> None:
+        """After an erasure: SQLite keeps replaced text in its write-ahead log, and expired answers until swept."""
+        self.sweep()
+        with self._writer.held() as database:
+            database.execute("VACUUM")
+            (is_blocked, _, _) = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_blocked:
+            message = f"The records are gone, but another program is reading {self.path}, whose log can't be emptied."
+            raise Refusal("unavailable", message, "Close it, then run this again.")
+
     def _fetch(self, keys: Sequence[Key]) -> list[Item]:
         sql, now = f"{_SELECT} WHERE pk = ? AND sk = ? AND {_LIVE}", time.time()
         with self._reader.held() as database:
@@ -116,7 +126,7 @@ class SqliteState(State):
                     expires_at = None if change.expires_at is None else int(change.expires_at)
                     values = (*change.key, change.encoded.decode(), change.stamp, expires_at)
                     database.execute("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, NULL, ?)", values)
-                elif isinstance(change, Delete):
+                else:
                     database.execute("DELETE FROM items WHERE pk = ? AND sk = ?", change.key)
 
 

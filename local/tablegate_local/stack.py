@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING
 import click
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
 
-from tablegate.config import DEFAULT_CONFIG, load_config
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import load_config
 from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.stores.aws import aws_client

@@ -10,9 +10,11 @@ from typing import Any
 import click
 from platformdirs import user_data_path
 
-from tablegate.config import load_config
+from tablegate.access.caller import OPERATOR
+from tablegate.config_loading import load_config
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
+from tablegate.tools.call import Call
 from tablegate_local.folder import STATE_FILE, DataFolder
 
 
@@ -23,6 +25,10 @@ class Target:
     # Exactly one of these is set.
     folder: DataFolder | None = None
     stack: str | None = None
+
+    def call(self, command: str) -> Call:
+        """The operator's. It reaches the call log only where its work is `logged`."""
+        return Call(self.deployment, OPERATOR, f"command.{command}")
 
     def require_folder(self) -> DataFolder:
         if self.folder is None:

@@ -10,7 +10,8 @@ from pydantic_core import to_json
 
 from tablegate.access.credentials import issue, list_credentials, revoke
 from tablegate.access.members import add_member, change_member, find_member
-from tablegate.config import BUILT_IN_TOOLS, DEFAULT_CONFIG
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.tools.catalogue import BUILT_IN_TOOLS
 from tests.support.site import ADMIN, JANE, OMAR
 
 COUNT = "SELECT count() AS n FROM contacts"
@@ -49,7 +50,8 @@ def test_no_client_has_a_reason_to_drop_a_tool(make_site):
     site = make_site(DEFAULT + "[databases.any]")
     listing = rpc(site, site.token())
     tools = listing.json()["result"]["tools"]
-    assert {tool["name"] for tool in tools} == BUILT_IN_TOOLS | {"dureach_contacts_query", "dureach_trade_query"}
+    datasets = ["dureach_contacts_query", "dureach_trade_query"]
+    assert [tool["name"] for tool in tools] == datasets + [tool.name for tool in BUILT_IN_TOOLS]
     assert len(listing.content) < 12_000
 
     def walk(schema):

@@ -14,8 +14,8 @@ from werkzeug import Response
 from tablegate.containers.reasons import REASONS
 from tablegate.stores.control_plane import ControlPlane, Fault
 from tablegate.tools.call import Call
-from tablegate_functions import tool_function
 from tablegate_functions.environment import Settings, deployment_from
+from tablegate_functions.tools import function as tool_function
 from tablegate_local.folder import DataFolder
 from tests.containers.cloud import RateLimit, declare, error
 

@@ -3,6 +3,7 @@ import json
 import pytest
 from werkzeug import Response
 
+from tablegate.stores import control_plane
 from tablegate.stores.control_plane import ControlPlane
 from tests.containers.cloud import declare
 from tests.support.site import ADMIN, JANE, OMAR
@@ -159,12 +160,13 @@ def test_with_a_database_the_tool_is_listed_and_found_with_its_meta(make_site):
     assert jane.call("search_tools", query=READ)["tools"][0]["_meta"] == meta
 
 
-def test_answers_are_remembered_only_briefly(cloud_site, cloud):
+def test_answers_are_remembered_only_briefly(cloud_site, cloud, monkeypatch):
     site = cloud_site(declare(["plant-000"]))
     jane = site.assistant()
     assert jane.call("retrieve_inventory") == jane.call("retrieve_inventory")
     assert len(cloud.requests) == 2
 
-    site.deployment.control_plane = ControlPlane(cloud.endpoint, cache_seconds=0)
+    monkeypatch.setattr(control_plane, "CACHE_SECONDS", 0)
+    site.deployment.control_plane = ControlPlane(cloud.endpoint)
     assert jane.call("retrieve_inventory") == jane.call("retrieve_inventory")
     assert len(cloud.requests) == 6

@@ -30,6 +30,8 @@ def restored(tmp_path):
 @pytest.mark.parametrize("source", ["folder", "restored"])
 def test_it_gives_the_same_answers(request, source):
     data, expected = request.getfixturevalue(source), json.loads(json.dumps(MADE["answers"]))
+    # The one answer that has changed on purpose: it named an archived row's file.
+    expected[f"describe {MADE['table']}"]["files"].remove("archived.txt")
     with serving(data) as served:
         assert answers(served, data, MADE) == expected
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tablegate.config import DEFAULT_CONFIG, load_config
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import load_config
 from tablegate_local.loading import reloading
 
 PEOPLE = "Id,Full Name,Salary\n1,Özlem,10.50\n2,Jane,7.25\n"

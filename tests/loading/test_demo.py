@@ -4,14 +4,15 @@ import json
 import subprocess
 import sys
 
-from tablegate.config import DEFAULT_CONFIG, load_config
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import load_config
 from tablegate_local.demo import add_demo
 from tablegate_local.folder import DataFolder
 from tablegate_local.target import Target
 
 TWO_STARTS = """
 import json, pathlib, sys
-from tablegate.tables.storage.layout import create_layout
+from tablegate.tables.upkeep.installing import create_layout
 from tablegate_local.demo.datasets import add_datasets
 from tablegate_local.folder import DataFolder
 deployment = DataFolder(pathlib.Path(sys.argv[1])).deployment()

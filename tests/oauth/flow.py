@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx2
 
-from tablegate.access.credentials import login_link
-from tablegate.access.members import find_member
+from tests.support.browsing import AsBrowser
 from tests.support.oidc_provider import s256
 from tests.support.site import JANE
+from tests.web.person import link_for
 
 REDIRECT = "https://assistant.example/callback"
 
@@ -45,9 +45,9 @@ class Browser(httpx2.Client):
     """Follows no redirect by itself, so nothing is ever sent to a client's address."""
 
     def __init__(self, site, email=None):
-        super().__init__(base_url=site.url, verify=False)
+        super().__init__(base_url=site.pages_url, transport=AsBrowser())
         if email:
-            self.get(login_link(site.deployment.state, find_member(site.deployment.state, email), site.url))
+            self.post("/login", data=query_of(link_for(site, email)))
 
     def answer(self, page, headers=None, **changes):
         """Send the consent page's form as it stands, but for the changes."""

@@ -1,13 +1,14 @@
 """The authorization request and its consent page."""
 
+import re
+from html import unescape
 from urllib.parse import urlsplit
 
 import pytest
 
-from tablegate.access.credentials import login_link
-from tablegate.access.members import find_member
 from tests.oauth.flow import REDIRECT, App, Browser, onward, query_of, works
 from tests.support.site import JANE, OMAR
+from tests.web.person import link_for
 
 
 def test_consent_sends_the_person_back_with_a_code_their_state_and_the_issuer(app):
@@ -20,9 +21,12 @@ def test_consent_sends_the_person_back_with_a_code_their_state_and_the_issuer(ap
 
 
 def test_with_no_identity_provider_a_sign_in_link_carries_on_to_consent(app):
-    browser, state = Browser(app.site), app.site.deployment.state
+    browser = Browser(app.site)
     assert urlsplit(str(browser.get(app.address(), follow_redirects=True).url)).path == "/login"
-    page = browser.get(login_link(state, find_member(state, OMAR), app.site.url), follow_redirects=True)
+    fields = re.findall(
+        r'name="(\w+)" value="([^"]*)"', browser.get(link_for(app.site, OMAR), follow_redirects=True).text
+    )
+    page = browser.post("/login", data={name: unescape(value) for name, value in fields}, follow_redirects=True)
     assert OMAR in page.text
     code = query_of(browser.answer(page).headers["location"])["code"]
     assert works(app.site, app.redeem(code).json()["access_token"])
@@ -167,8 +171,7 @@ def test_a_clients_name_stays_text_and_the_page_cannot_be_framed(shared_site):
 @pytest.mark.parametrize("decision", ["allow", "deny"])
 def test_a_client_on_our_own_host_is_never_handed_a_working_session(site, decision):
     app = App(site, redirect_uris=["http://127.0.0.1:1/callback"])
-    page, before = app.consent_page(), dict(app.browser.cookies)
-    assert "signs you out" in page.text
-    assert app.browser.answer(page, decision=decision).headers["location"].startswith(app.redirect)
-    app.browser.cookies.update(before)
-    assert app.browser.get("/settings").headers["location"].startswith("/login")
+    back = app.browser.answer(app.consent_page(), decision=decision).headers["location"]
+    assert back.startswith(app.redirect)
+    assert "cookie" not in app.browser.build_request("GET", back).headers
+    assert app.browser.get("/settings").status_code == 200

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tablegate.access.credentials import authenticate
 from tablegate.access.members import add_member
+from tablegate_functions.http import behind_api_gateway
 from tablegate_functions.oauth.handler import build
 from tests.oauth.flow import App, query_of
 from tests.support.oidc_provider import OidcProvider
@@ -18,15 +19,18 @@ from tests.support.site import JANE
 URL = "https://tablegate.example"
 
 
-def through_api_gateway(handler):
+def through_api_gateway(app):
+    handler = behind_api_gateway(app)
+
     def send(request):
         headers, address = dict(request.headers), urlsplit(str(request.url))
         event = {
+            "version": "2.0",
             "rawPath": address.path,
             "rawQueryString": address.query,
             "cookies": headers.pop("cookie", "").split("; "),
             "headers": headers,
-            "requestContext": {"http": {"method": request.method, "sourceIp": "192.0.2.1"}},
+            "requestContext": {"http": {"method": request.method, "path": address.path, "sourceIp": "192.0.2.1"}},
             "body": request.read().decode(),
         }
         response = json.loads(json.dumps(handler(event, None)))
@@ -48,7 +52,7 @@ def test_a_member_connects_a_client_to_a_stack(make_deployment, dynamo_state):
         http.get(http.post(at_provider, data={"email": JANE}).headers["location"])
     assert [(cookie.name, cookie.secure) for cookie in http.cookies.jar] == [("__Host-tablegate_session", True)]
 
-    app = App(SimpleNamespace(url=URL, http=http), email=None)
+    app = App(SimpleNamespace(url=URL, pages_url=URL, http=http), email=None)
     app.browser.send = http.send
     app.browser.cookies = http.cookies
     token = app.refresh(app.connect()).json()["access_token"]

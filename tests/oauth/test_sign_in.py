@@ -36,7 +36,9 @@ def browser(running):
 def begin(browser, email=JANE, wanted="/settings"):
     """Go as far as the provider's redirect, and give its address."""
     at_provider = browser.get(f"/oauth/login?{urlencode({'next': wanted})}").headers["location"]
-    return browser.post(at_provider, data={"email": email}).headers["location"]
+    callback = browser.post(at_provider, data={"email": email}).headers["location"]
+    # The provider knows the public address, which sends a browser on to the pages' own.
+    return browser.get(callback).headers["location"]
 
 
 def refused(browser, callback):
@@ -176,7 +178,7 @@ def test_a_provider_that_is_down_is_named_and_tried_again(make_site):
 
 
 def test_with_no_provider_the_page_says_how_to_sign_in(shared_site):
-    assert "tablegate login-link" in shared_site.http.get("/oauth/login").text
+    assert "tablegate login-link" in Browser(shared_site).get("/oauth/login").text
 
 
 def test_serve_takes_the_provider_from_its_environment(tmp_path, monkeypatch):

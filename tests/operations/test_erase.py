@@ -10,14 +10,15 @@ from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
 from tablegate.tables.activity.feed import recent_activity
 from tablegate.tables.exchange import exporting
-from tablegate.tables.model.gate import load_table
+from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.browsing import selection_of
-from tablegate.tables.rows.files import list_attachments, upload
-from tablegate.tables.storage.layout import ROWS
+from tablegate.tables.rows.files import list_files, upload
 from tablegate.tables.upkeep import erasing
+from tablegate.tables.upkeep.installing import ROWS
 from tablegate.tables.verbs.executing import execute
 from tablegate.tools.tables import ExecuteArguments
-from tests.support.site import Refused
+from tablegate_local.sqlite_state import SqliteState
+from tests.support.site import Refused, call_as
 from tests.support.tables import Direct, Sheet
 
 COLUMNS = [{"name": "Name", "type": "text"}, {"name": "Email", "type": "email"}, {"name": "Scan", "type": "file"}]
@@ -32,14 +33,14 @@ class People(Sheet):
         return execute(self.runner.call(), arguments)
 
     def upload(self, name, content=b"%PDF"):
-        upload(self.runner.call(), load_table(self.runner.deployment, self.id), name, content)
+        upload(self.runner.call(), open_table(self.runner.call(), self.id), name, content)
 
     def export(self):
-        table = load_table(self.runner.deployment, self.id)
+        table = open_table(self.runner.call(), self.id)
         return exporting.export_rows(self.runner.call(), table, selection_of(table))
 
     def files(self):
-        return [each.name for each in list_attachments(self.runner.deployment.state, self.id)]
+        return list_files(self.runner.call(), open_table(self.runner.call(), self.id), 100)
 
 
 def people_in(workspace):
@@ -66,7 +67,7 @@ def stored_texts(local, people):
 
 
 def feed(workspace):
-    return recent_activity(workspace.deployment)[0]
+    return [entry.write for entry in recent_activity(call_as(workspace.deployment))[0]]
 
 
 def test_it_previews_and_changes_nothing_until_it_is_told_to(local):
@@ -113,14 +114,14 @@ def test_a_file_stays_only_while_another_record_uses_it(local):
     assert len(list((local.folder.path / "files" / people.id).iterdir())) == 3
 
 
-@pytest.mark.parametrize("step", ["load_attachment", "_delete_rows", "discard_export", "compact"])
+@pytest.mark.parametrize("step", ["open_file", "_delete_rows", "discard_export", "compact"])
 def test_a_run_that_was_cut_short_is_finished_by_the_next(local, monkeypatch, step):
     def fail(*_):
         raise EngineError(None, "The line went dead.")
 
     people = people_in(local)
     with monkeypatch.context() as broken:
-        broken.setattr(erasing, step, fail)
+        broken.setattr(SqliteState if step == "compact" else erasing, step, fail)
         assert "The line went dead." in local.run("erase", people.id, 1, "--yes", fails=True)
     assert "zygmunt" in stored_texts(local, people)
     local.run("erase", people.id, 1, "--yes")
@@ -140,7 +141,9 @@ def test_a_writer_waits_for_an_erasure_and_an_export_gives_way(local, monkeypatc
 
         monkeypatch.setattr(erasing, "_delete_rows", with_a_writer_waiting)
         monkeypatch.setattr(
-            exporting, "_require_within_limits", lambda *_: erasing.erase_records(local.deployment, people.id, [1])
+            exporting,
+            "_require_within_limits",
+            lambda *_: erasing.erase_records(people.runner.call("command"), people.id, [1]),
         )
         with pytest.raises(Refusal, match="erased from the table during the export"):
             people.export()

@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from tablegate.access.credentials import login_link
 from tablegate.access.members import add_member, find_member
+from tablegate.stores.state import FORMAT
 from tablegate_local.cli import main
 from tablegate_local.sqlite_state import SqliteState
 from tests.support.process import serving, tablegate
@@ -30,7 +31,7 @@ COLUMNS = [{"name": name, "type": kind} for name, kind in (("Name", "text"), ("N
 
 def signed_in(served, data):
     state, person = SqliteState(data / "state.sqlite"), Person(served)
-    person.http.get(login_link(state, find_member(state, ADMIN), served.url))
+    person.sign_in(login_link(state, find_member(state, ADMIN), served.url))
     return person
 
 
@@ -105,9 +106,10 @@ def test_a_restored_backup_has_the_same_tables_history_members_and_tokens(origin
     data = tmp_path / "new"
     assert stored_items(data) == stored_items(original.data)
     assert (data / "logs/calls.jsonl").read_bytes() == (original.data / "logs/calls.jsonl").read_bytes()
-    with serving(data) as served, Assistant(f"{served.url}/mcp", original.served.token) as assistant:
+    port = original.served.url.rpartition(":")[2]
+    with serving(data, "--port", port) as served, Assistant(f"{served.url}/mcp", original.served.token) as assistant:
         person = Person(served)
-        person.http.cookies = original.person.http.cookies
+        person.http.cookies = dict(original.person.http.cookies)
         pages = {address: text.replace(served.url, original.served.url) for address, text in every_page(person).items()}
         assert pages == original.pages and on_pages(pages) == set(SECRETS)
         assert Sheet(assistant, original.sheet.id).insert({"Name": "Cy"})["inserted_ids"] == [3]
@@ -143,7 +145,7 @@ def test_a_restore_takes_only_a_whole_backup_and_only_into_an_empty_folder(origi
         (tmp_path / name).write_bytes(content)
     for archive, reason in [
         *((tmp_path / name, "damaged") for name in ("cut", "flipped", "text")),
-        (archive_of(tmp_path / "newer", format_number=2), "Upgrade Tablegate"),
+        (archive_of(tmp_path / "newer", format_number=FORMAT + 1), "Upgrade Tablegate"),
         (archive_of(tmp_path / "bare"), "incomplete"),
         (archive_of(tmp_path / "up", ("files/../../../stray", b"x")), "doesn't belong"),
         (archive_of(tmp_path / "link", ("clickhouse/out", str(tmp_path))), "doesn't belong"),

@@ -11,11 +11,12 @@ import pytest
 
 from tablegate.stores.state import Key
 from tablegate.tables.activity.feed import recent_activity
-from tablegate.tables.model.gate import load_table
-from tablegate.tables.storage.journal import HEADS, Head
-from tablegate.tables.storage.layout import ROWS
+from tablegate.tables.model.gate import open_table
+from tablegate.tables.model.keys import HEADS
+from tablegate.tables.storage.journal import Head
 from tablegate.tables.upkeep import reconciling
 from tablegate.tables.upkeep.erasing import erase_records
+from tablegate.tables.upkeep.installing import ROWS
 from tests.support.tables import Direct, Sheet
 
 RECORDS = [{"Name": "1", "Stage": "Open", "Seats": 5}, {"Name": "2", "Stage": "Won"}]
@@ -51,8 +52,8 @@ def deals(local, engine):
 
 
 def picture(sheet):
-    structure = load_table(sheet.runner.deployment, sheet.id).structure
-    writes = [each for each in recent_activity(sheet.runner.deployment, limit=100)[0] if each.verb != "reconcile"]
+    structure = open_table(sheet.runner.call(), sheet.id).structure
+    writes = [each for each, *_ in recent_activity(sheet.runner.call(), limit=100)[0] if each.verb != "reconcile"]
     return structure.columns, structure.views, sheet.rows(), writes
 
 
@@ -105,7 +106,7 @@ def test_a_lost_undo_is_noticed_when_its_cells_were_written_under_a_later_retype
 
 def test_erased_records_that_a_backup_brings_back_are_named(local, deals):
     backup = Backups(deals).make()
-    erase_records(local.deployment, deals.id, [2])
+    erase_records(deals.runner.call("command"), deals.id, [2])
     Backups(deals).restore(backup)
     assert f"tablegate erase {deals.id} 2\n" in local.run("reconcile", fails=True)
     local.run("erase", deals.id, 2, "--yes")

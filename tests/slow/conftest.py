@@ -10,6 +10,12 @@ from tests.web.person import link_for
 _OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
+def sign_in(tab, site, email):
+    tab.goto(link_for(site, email))
+    with tab.expect_navigation():
+        tab.get_by_role("button", name="Sign in").click()
+
+
 @pytest.fixture(scope="session")
 def chromium_path():
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -32,12 +38,12 @@ def open_browser(browser):
     contexts, errors = [], []
 
     def open_tab(site, email=None, **options):
-        contexts.append(browser.new_context(base_url=site.url, **options))
+        contexts.append(browser.new_context(base_url=site.pages_url, **options))
         tab = contexts[-1].new_page()
         tab.on("pageerror", lambda error: errors.append(str(error)))
         tab.on("console", lambda line: errors.append(line.text) if "Content Security Policy" in line.text else None)
         if email:
-            tab.goto(link_for(site, email))
+            sign_in(tab, site, email)
         return tab
 
     yield open_tab

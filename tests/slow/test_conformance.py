@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tablegate.config import DEFAULT_CONFIG
-from tablegate_local.gateway import Gateway
+from tablegate_local.gateway import gateway
 from tests.slow.node_tools import FOLDER, finish, start_node
 from tests.support.site import ADMIN
 
@@ -28,11 +28,11 @@ CONFIG = DEFAULT_CONFIG.read_text() + '\n[databases.line-data]\nname = "Line dat
 def open_site(make_site, monkeypatch):
     """The suite can't send a token, so this server adds one to each request and changes nothing else."""
 
-    class WithToken(Gateway):
-        async def __call__(self, scope, receive, send):
-            await super().__call__(scope | {"headers": [*scope["headers"], bearer]}, receive, send)
+    def with_token(*arguments):
+        app = gateway(*arguments)
+        return lambda scope, receive, send: app(scope | {"headers": [*scope["headers"], bearer]}, receive, send)
 
-    monkeypatch.setattr("tablegate_local.server.Gateway", WithToken)
+    monkeypatch.setattr("tablegate_local.server.gateway", with_token)
     site = make_site(CONFIG)
     bearer = (b"authorization", f"Bearer {site.token(ADMIN)}".encode())
     return site

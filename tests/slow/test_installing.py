@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.process import serving
 from tests.support.site import Assistant
+from tests.web.person import Person
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -29,5 +30,5 @@ def test_an_installed_copy_serves_the_demo(tmp_path, source):
         with Assistant(f"{server.url}/mcp", server.token) as assistant:
             assert assistant.call("dureach_trade_query", sql="SELECT count() FROM bol_shipments")["rows"] == [[100_000]]
             assert assistant.call("search_tools", query="add a row")
-        assert httpx2.get(f"{server.url}/login").status_code == 200
+        assert Person(server).open(f"{server.url}/login").status == 200
         assert httpx2.get(f"{server.url}/.well-known/oauth-authorization-server").status_code == 200

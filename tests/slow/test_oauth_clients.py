@@ -12,7 +12,7 @@ from mcp import Client
 from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 
-from tablegate_local.gateway import Gateway
+from tablegate_local.gateway import gateway
 from tests.slow.node_tools import finish, start_node
 from tests.support.oidc_provider import OidcProvider
 from tests.support.site import JANE
@@ -21,22 +21,25 @@ TOOL, ARGUMENTS = "dureach_trade_query", {"sql": "SELECT count(*) AS shipments F
 ROWS = [[240]]
 
 
-class WithoutChallenge(Gateway):
+def without_challenge(*arguments):
     """As behind an API Gateway that renames the header."""
+    app = gateway(*arguments)
 
-    async def __call__(self, scope, receive, send):
+    async def answer(scope, receive, send):
         async def send_without(message):
             kept = [header for header in message.get("headers", []) if header[0] != b"www-authenticate"]
             await send(message | {"headers": kept})
 
-        await super().__call__(scope, receive, send_without)
+        await app(scope, receive, send_without)
+
+    return answer
 
 
 @pytest.fixture(params=["with WWW-Authenticate", "without WWW-Authenticate"])
 def site(request, make_site, monkeypatch):
     removed = request.param.startswith("without")
     if removed:
-        monkeypatch.setattr("tablegate_local.server.Gateway", WithoutChallenge)
+        monkeypatch.setattr("tablegate_local.server.gateway", without_challenge)
     with OidcProvider() as provider:
         site = make_site(identity_provider=provider.settings)
         assert ("www-authenticate" not in site.http.post("/mcp").headers) == removed
@@ -78,8 +81,8 @@ def test_the_python_client_connects_and_is_cut_off_in_settings(site, open_browse
         assert answers.get(timeout=30)["rows"] == ROWS
         assert (site.log[-1]["member"], site.log[-1]["client"]) == (JANE, "Python client")
 
-        # Consenting to a client on our own host has signed the person out.
-        sign_in(tab, "/settings")
+        # Consenting to a client on this machine has left the person signed in.
+        tab.goto("/settings")
         row = tab.get_by_role("listitem").filter(has_text="Python client")
         assert "write" in row.inner_text()
         assert "create" not in row.inner_text()

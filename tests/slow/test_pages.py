@@ -4,10 +4,13 @@ import time
 
 import pytest
 from playwright.sync_api import expect
+from werkzeug import Response
 
+from tests.slow.conftest import sign_in
+from tests.stack.moto_stack import listening
 from tests.support.site import ADMIN, JANE, OMAR
 from tests.web.crm import MARKUP, PACKAGES, make_sheet, make_sheet_of_every_type
-from tests.web.person import link_for
+from tests.web.person import Person
 
 
 def button(where, name):
@@ -22,8 +25,8 @@ def test_a_person_signs_in_amends_a_proposal_and_creates_its_packages_in_reverse
     tab = open_browser(site, java_script_enabled=scripts)
     tab.goto(address)
     expect(tab.get_by_role("heading", name="Sign in")).to_be_visible()
-    tab.goto(link_for(site, JANE))
-    assert tab.url == address
+    sign_in(tab, site, JANE)
+    assert tab.url == address.replace(site.url, site.pages_url)
 
     def amend():
         tab.get_by_label("Name of Subject in Tickets").fill("Priority")
@@ -80,7 +83,7 @@ def test_a_write_shows_within_two_seconds_and_an_idle_page_never_queries_clickho
     for tab in (table, feed):
         tab.on("request", lambda request: polls.append(request.url))
     table.wait_for_timeout(2500)
-    assert (uses, set(polls)) == ([], {f"{site.url}{sheet.path}/mark", f"{site.url}/activity/mark"})
+    assert (uses, set(polls)) == ([], {f"{site.pages_url}{sheet.path}/mark", f"{site.pages_url}/activity/mark"})
 
 
 def test_a_live_record_never_loses_what_is_being_typed(site, open_browser):
@@ -141,10 +144,37 @@ def test_markup_stays_text_even_without_the_content_security_policy(site, open_b
         assert set(tab.evaluate("[...document.links].map(link => link.protocol)")) <= {"http:", "https:", "mailto:"}
 
 
+def test_an_open_record_goes_when_it_is_archived_and_comes_back_with_what_was_typed(site, open_browser):
+    sheet, reader, admin = make_sheet(site), open_browser(site, OMAR), open_browser(site, ADMIN)
+    record, owner = f"{sheet.path}/records/1", Person(site, JANE)
+    reader.goto(record), admin.goto(record)
+    admin.get_by_label("Value").fill("77")
+    for _ in range(2):
+        owner.open(record).press("Archive")
+        for tab in (reader, admin):
+            expect(tab.get_by_role("heading", name="No longer available")).to_be_visible()
+            assert "Alpha" not in tab.content()
+        owner.open(record).press("Restore")
+        for tab in (reader, admin):
+            expect(tab.get_by_role("heading", name="Alpha 100%")).to_be_visible()
+    expect(admin.get_by_label("Value")).to_have_value("77")
+    sheet.update("id = 1", Name="Renamed")
+    expect(reader.get_by_role("heading", name="Renamed")).to_be_visible()
+
+
+def test_another_local_server_is_not_sent_the_sign_in(site, open_browser):
+    tab, cookies = open_browser(site, JANE), []
+    with listening(lambda request: cookies.append(request.headers.get("cookie")) or Response("Hello")) as other:
+        tab.goto(other), tab.goto(other.replace("127.0.0.1", "localhost"))
+    assert set(cookies) == {None}
+    tab.goto(f"{site.url}/settings")
+    expect(tab.get_by_text(f"signed in as {JANE}")).to_be_visible()
+
+
 def test_the_policy_stops_an_inline_script(site, browser):
     with browser.new_context() as context:
         tab = context.new_page()
-        tab.goto(link_for(site, JANE))
+        sign_in(tab, site, JANE)
         tab.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran = 1'}))")
         assert tab.evaluate("window.ran") is None
 

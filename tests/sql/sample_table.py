@@ -1,67 +1,78 @@
-"""A small typed table in the real rows table, beside rows that no condition may see."""
+"""A small typed table in the real rows table, as the real cell types store and read it.
 
+Beside it are rows that no condition may see.
+"""
+
+from dataclasses import replace
 from datetime import date
+from unittest import mock
 
-from tablegate.errors import Refusal
-from tablegate.sql.fields import Field
+from tablegate.cells.base import Workspace
+from tablegate.cells.column import Column
+from tablegate.sql import dates
+from tablegate.sql.quoting import quote_text
 from tablegate.sql.table import guard_select
 from tablegate.sql.wire import wire_converter
-from tablegate.tables.storage.layout import ROWS
+from tablegate.tables.model.gate import Table
+from tablegate.tables.model.structure import Structure
+from tablegate.tables.storage import sources
+from tablegate.tables.storage.layout import MAP_TYPES
+from tablegate.tables.storage.unfiltered import ROWS
 
 TODAY = date(2025, 3, 1)
-SOURCE = f"{ROWS} FINAL PREWHERE table_id = 'guarded' AND sheet = 0 AND revision = 0"
+WORKSPACE = Workspace(lambda: {"jane@example.com": True}, ())
+_TYPES = {
+    "Company Name": ("text",),
+    "Stage": ("status", ["Open", "Won", "Lost", "Über"]),
+    "Cost (EUR)": ("currency",),
+    "Score": ("number",),
+    "Due": ("date",),
+    "Done": ("checkbox",),
+    "Tags": ("multi_select", ["Hot", "New"]),
+    "From": ("person",),
+    "หมายเหตุ": ("text",),
+}
+_COLUMNS = [Column(slot, slot, name, *kind) for slot, (name, kind) in enumerate(_TYPES.items(), 2)]
+TABLE = Table("guarded", "", "", "", "", Structure(_COLUMNS), WORKSPACE, "read", False, None, ())
+# The cases call it `cost`.
+FIELDS = [replace(field, key="cost") if field.key == "cost_eur" else field for field in TABLE.schema.fields]
 
-
-def one_of(code, *options):
-    def canonical(text):
-        for option in options:
-            if option.casefold() == text.casefold():
-                return option
-        raise Refusal(code, f"'{text}' is not allowed.", "Choose another.", allowed=list(options))
-
-    return canonical
-
-
-def cell(store, slot):
-    return f"if(mapContains({store}, {slot}), {store}[{slot}], NULL)"
-
-
-FIELDS = [
-    Field("id", "id", "id", "integer"),
-    Field("created_at", "created_at", "created_at", "timestamp"),
-    Field("updated_at", "updated_at", "updated_at", "timestamp"),
-    Field("Company Name", "company_name", cell("texts", 2), "text"),
-    Field("Stage", "stage", cell("texts", 3), "text", one_of("INVALID_OPTION", "Open", "Won", "Lost", "Über")),
-    Field("Cost (EUR)", "cost", cell("amounts", 4), "decimal"),
-    Field("Score", "score", cell("numbers", 5), "number"),
-    Field("Due", "due", f"toDate32({cell('texts', 6)})", "date"),
-    Field("Done", "done", f"toBool({cell('numbers', 7)})", "boolean"),
-    Field("Tags", "tags", "JSONExtract(texts[8], 'Array(String)')", "list", one_of("INVALID_OPTION", "Hot", "New")),
-    Field("From", "from", cell("texts", 9), "text", one_of("PERSON_NOT_FOUND", "jane@example.com")),
-    Field("หมายเหตุ", "หมายเหตุ", cell("texts", 10), "text"),
-]
-
-_ROWS = [
-    "'guarded', 1, false, {2: 'Acme', 3: 'Won', 6: '2025-02-28', 8: '[\"Hot\",\"New\"]', 9: 'jane@example.com', "
-    "10: '2024-02-29'}, {5: 0.1, 7: 1}, {4: 0.1}",
-    "'guarded', 2, false, {2: 'O\\'Neil', 3: 'Open', 6: '1900-01-01', 10: '2024-02-30'}, {5: 3, 7: 0}, {4: 19.99}",
-    "'guarded', 3, false, {2: 'Zeta', 3: 'Won', 6: '2299-12-31', 8: '[\"New\"]'}, {5: -2}, {4: 1200}",
-    "'guarded', 4, false, {}, {}, {}",
-    "'guarded', 5, false, {3: 'Über'}, {}, {4: 9999999999999999999999999999999999.9999}",
-    "'guarded', 6, true, {2: 'Archived', 6: '2299-12-31', 10: 'no date'}, {}, {4: 7}",
-    "'neighbour', 1, false, {2: 'Other', 6: '2299-12-31', 10: 'no date'}, {}, {4: 7}",
-]
+_TROUBLE = {"Due": "2299-12-31", "หมายเหตุ": "no date", "Cost (EUR)": 7}
+_RECORDS = {
+    ("guarded", 1, False): {"Company Name": "Acme", "Stage": "Won", "Cost (EUR)": 0.1, "Score": 0.1, "Done": True}
+    | {"Due": "2025-02-28", "Tags": ["Hot", "New"], "From": "jane@example.com", "หมายเหตุ": "2024-02-29"},
+    ("guarded", 2, False): {"Company Name": "O'Neil", "Stage": "Open", "Cost (EUR)": 19.99, "Score": 3, "Done": False}
+    | {"Due": "1900-01-01", "หมายเหตุ": "2024-02-30"},
+    ("guarded", 3, False): {"Company Name": "Zeta", "Stage": "Won", "Cost (EUR)": 1200, "Score": -2}
+    | {"Due": "2299-12-31", "Tags": ["New"]},
+    ("guarded", 4, False): {},
+    ("guarded", 5, False): {"Stage": "Über"},
+    ("guarded", 6, True): {"Company Name": "Archived"} | _TROUBLE,
+    ("neighbour", 1, False): {"Company Name": "Other"} | _TROUBLE,
+}
+# More than a cell takes, and as much as the engine holds, so that sums and products meet its limit.
+_LARGEST = "9999999999999999999999999999999999.9999"
 
 
 def fill(engine):
-    values = ", ".join(f"({row}, '2025-01-31 10:00:00.500')" for row in _ROWS)
-    engine.write(f"INSERT INTO {ROWS} (table_id, id, archived, texts, numbers, amounts, created_at) VALUES {values}")
+    rows = []
+    for (table_id, record_id, archived), record in _RECORDS.items():
+        maps = {"texts": [], "numbers": [], "amounts": [f"4: {_LARGEST}"] if record_id == 5 else []}
+        for cell in map(TABLE.schema.find, record):
+            stored = cell.store(record[cell.column.name])
+            maps[cell.map].append(f"{cell.column.slot}: {quote_text(stored) if cell.map == 'texts' else stored}")
+        cells = ", ".join(f"{{{', '.join(each)}}}" for each in maps.values())
+        rows.append(f"('{table_id}', {record_id}, {archived}, {cells}, '2025-01-31 10:00:00.500')")
+    engine.write(
+        f"INSERT INTO {ROWS} (table_id, id, archived, {', '.join(MAP_TYPES)}, created_at) VALUES {', '.join(rows)}"
+    )
 
 
 def select(engine, condition, columns=None):
     """The guarded query, and its rows in the wire format."""
-    query = guard_select(condition, columns, FIELDS, TODAY)
+    with mock.patch.object(dates, "today", lambda: TODAY):
+        query = guard_select(condition, columns, FIELDS)
     limit = 50 if query.limit is None else query.limit
-    result = engine.read(query.sql(SOURCE, "NOT archived", limit, query.offset))
+    result = engine.read(query.sql(sources.rows(TABLE, query.where), limit, query.offset))
     converters = [wire_converter(kind) or (lambda value: value) for kind in result.types]
     return query, [[convert(value) for convert, value in zip(converters, row, strict=True)] for row in result.rows]

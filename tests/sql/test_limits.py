@@ -2,11 +2,12 @@
 
 import pytest
 
-from tablegate.config import DEFAULT_CONFIG, load_config
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
 from tablegate.sql.dataset import guard_query
 from tablegate.sql.table import guard_select
-from tests.sql.sample_table import FIELDS, TODAY
+from tests.sql.sample_table import FIELDS
 
 SHIPMENTS = load_config(DEFAULT_CONFIG).datasets["bol_shipments"]
 
@@ -71,4 +72,4 @@ def test_long_plain_sql_still_runs(engine, condition):
 )
 def test_a_tables_columns_cannot_multiply_into_a_huge_query(columns):
     with pytest.raises(Refusal, match=r"too complex|16 KiB"):
-        guard_select("", columns, FIELDS, TODAY)
+        guard_select("", columns, FIELDS)

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tablegate.config import DEFAULT_CONFIG, load_config
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
 from tablegate.sql.dataset import guard_query
 from tablegate.sql.quoting import quote_name, quote_text
@@ -16,7 +17,7 @@ from tablegate.sql.table import guard_select, rename_field
 from tablegate.sql.tokens import scan
 from tablegate.stores.engine_errors import EngineError
 from tests.sql.random_sql import RandomSql
-from tests.sql.sample_table import FIELDS, TODAY, select
+from tests.sql.sample_table import FIELDS, select
 
 SHIPMENTS = load_config(DEFAULT_CONFIG).datasets["bol_shipments"].model_copy(update={"cut": {}})
 TABLE_COLUMNS = {
@@ -75,7 +76,7 @@ def test_damaged_table_sql_raises_nothing_but_refusals():
         for text in (tail, *items):
             rename_field(text, FIELDS[5], "Price", FIELDS, items)
         with suppress(Refusal):
-            guard_select(tail, items, FIELDS, TODAY)
+            guard_select(tail, items, FIELDS)
             passed += 1
     assert passed > 50
 

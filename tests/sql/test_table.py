@@ -1,14 +1,18 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+from tablegate.cells.column import Column
+from tablegate.cells.types import cell_type
 from tablegate.errors import Refusal
 from tablegate.sql.fields import Field
 from tablegate.sql.table import guard_filter, guard_select, rename_field
 from tablegate.stores.engine_errors import EngineError
+from tablegate.tables.storage import sources
 from tablegate.tools.call import refusal_for
 from tests.sql.cases import cases_in
-from tests.sql.sample_table import FIELDS, SOURCE, TODAY, cell, select
+from tests.sql.sample_table import FIELDS, TABLE, WORKSPACE, select
 
 STAGE = next(field for field in FIELDS if field.key == "stage")
 
@@ -30,24 +34,25 @@ def test_a_condition_gets_exact_rows_or_a_clear_refusal(table, case):
 
 
 def test_an_output_knows_its_field_only_while_the_value_is_the_fields_own():
-    query = guard_select("WHERE done GROUP BY stage", ["stage AS s", "max(due)", "lower(stage)"], FIELDS, TODAY)
+    query = guard_select("WHERE done GROUP BY stage", ["stage AS s", "max(due)", "lower(stage)"], FIELDS)
     assert [output.field and output.field.key for output in query.outputs] == ["stage", "due", None]
     assert [field.key for field in query.fields_read] == ["stage", "due", "done"]
     assert query.grouped
 
 
 def test_the_widest_table_can_be_read_whole_and_summed_by_long_names(table):
-    wide = [Field(f"{'ก' * 60} {n}", f"c{n}", cell("amounts", n), "decimal") for n in range(200)]
+    amounts = (cell_type(Column(n, n, f"{'ก' * 60} {n}", "currency"), WORKSPACE) for n in range(200))
+    wide = [replace(cell.field(), key=f"c{n}") for n, cell in enumerate(amounts)]
     for columns in ([field.name for field in wide], [f"sum(c{n} * 1.1) AS t{n}" for n in range(200)]):
-        query = guard_select("id = 3", columns, [FIELDS[0], *wide], TODAY)
-        (row,) = table.read(query.sql(SOURCE, "NOT archived", 50, 0)).rows
+        query = guard_select("id = 3", columns, [FIELDS[0], *wide])
+        (row,) = table.read(query.sql(sources.rows(TABLE, query.where), 50, 0)).rows
         assert len(row) == 200
         assert row[4] in ("1200", "1320")
 
 
 def test_a_filter_stays_one_term_beside_others(table):
-    sql = guard_filter("WHERE stage = 'open' OR cost > 1", FIELDS, TODAY).sql
-    assert table.read(f"SELECT id FROM {SOURCE} WHERE NOT archived AND {sql} ORDER BY id").rows == [[2], [3], [5]]
+    sql = guard_filter("WHERE stage = 'open' OR cost > 1", FIELDS).sql
+    assert table.read(f"SELECT id FROM {sources.rows(TABLE)} AND {sql} ORDER BY id").rows == [[2], [3], [5]]
 
 
 @pytest.mark.parametrize(
@@ -56,7 +61,7 @@ def test_a_filter_stays_one_term_beside_others(table):
 )
 def test_a_filter_is_a_where_alone_and_is_required(condition):
     with pytest.raises(Refusal) as raised:
-        guard_filter(condition, FIELDS, TODAY)
+        guard_filter(condition, FIELDS)
     assert raised.value.details["field"] == "condition"
 
 

@@ -6,7 +6,9 @@ import json
 import os
 import secrets
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from unittest import mock
 
 import httpx2
@@ -48,6 +50,7 @@ class MotoStack(Site):
         self._exits, self._handlers, self._running, self._one_request = ExitStack(), {}, [], threading.Lock()
         self.clickhouse = self._exits.enter_context(ClickHouseWithUsers(engine_folder))
         self.url = self._exits.enter_context(listening(self._api_gateway))
+        self.pages_url = self.url
         self._aws_url = self._exits.enter_context(listening(self._aws))
         self._credentials = {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
         self.http = self._exits.enter_context(httpx2.Client(base_url=self.url, timeout=60, verify=False))
@@ -97,12 +100,14 @@ class MotoStack(Site):
     def _run(self, function, event):
         if function not in self._handlers:
             module, _, name = self.template.functions[function]["Handler"].rpartition(".")
-            self._handlers[function] = getattr(_fresh(module), name)
+            # An instance has one thread, and keeps its event loop.
+            instance = self._exits.enter_context(ThreadPoolExecutor(1))
+            self._handlers[function] = partial(instance.submit, getattr(_fresh(module), name))
         with (
             mock.patch.dict(os.environ, self.variables(function), TABLEGATE_CONFIG=str(self.config), clear=True),
             mock.patch.object(environment, "call_log", lambda service: self.log.append),
         ):
-            return self._handlers[function](event, None)
+            return self._handlers[function](event, None).result()
 
     def close(self):
         self._exits.close()

@@ -6,7 +6,8 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from tablegate.config import DEFAULT_CONFIG, load_config
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import load_config
 from tablegate_local.cli import main
 from tests.support.site import ADMIN, JANE, Assistant
 from tests.web.person import Person

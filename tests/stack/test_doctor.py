@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from tablegate.stores.clickhouse import Engine
-from tablegate.tables.storage.layout import LAYOUT_COMMENT
+from tablegate.tables.upkeep.installing import LAYOUT_COMMENT
 from tablegate_local.checks import rows_table
 from tablegate_local.checks.rows_table import RowsTable, quorum_faults, table_faults
 from tablegate_local.cli import main

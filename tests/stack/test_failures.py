@@ -3,16 +3,17 @@
 import json
 import socket
 import threading
-from contextlib import closing
+from unittest import mock
 
 import pytest
 from werkzeug import Response
 
 from events.local.seed import EMAIL
-from tablegate_functions.asgi import AsgiFunction
 from tablegate_functions.environment import Settings
-from tablegate_functions.router.app import Router
+from tablegate_functions.http import behind_api_gateway
+from tablegate_functions.router import invoke as invoking
 from tablegate_functions.router.invoke import LambdaInvoker
+from tablegate_functions.router.server import Router
 from tests.stack.moto_stack import MOST_PAYLOAD_BYTES, listening
 from tests.stack.template import EVENTS
 from tests.support.site import ADMIN, JANE, OMAR
@@ -42,11 +43,11 @@ def through_router(stack, endpoint, call, timeout=10):
     """The refusal that the router gives, when Lambda is at `endpoint`."""
     functions = stack.template.functions["Router"]["Environment"]["TABLEGATE_FUNCTIONS"]
     settings = Settings(public_url="", state_table="", functions=functions, lambda_endpoint=endpoint)
-    router = Router(stack.deployment, LambdaInvoker(settings, timeout))
+    router = Router(stack.deployment, LambdaInvoker(settings))
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": call[0], "arguments": call[1]}}
     stack.deployment.log = stack.log.append
-    with closing(AsgiFunction(router, router.running)) as function:
-        response = function(EVENTS["Router"] | {"body": json.dumps(request)}, None)
+    with mock.patch.object(invoking, "INVOKE_SECONDS", timeout):
+        response = behind_api_gateway(router.app)(EVENTS["Router"] | {"body": json.dumps(request)}, None)
     result = json.loads(response["body"])["result"]
     assert result["isError"] and "hidden_column" not in response["body"] and "/var/task" not in response["body"]
     error = json.loads(result["content"][0]["text"])["error"]

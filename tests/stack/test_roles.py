@@ -17,7 +17,7 @@ from tests.stack import iam
 from tests.stack.template import EVENTS
 from tests.support.site import ADMIN, JANE, OMAR, Refused
 from tests.web.crm import DEALS, PACKAGES, make_sheet
-from tests.web.person import Person
+from tests.web.person import Person, link_for
 
 # Lambda itself writes the log, and only a failed upload of over 8 MiB is aborted.
 NOT_EXERCISED = {"logs:CreateLogStream", "logs:PutLogEvents", "s3:AbortMultipartUpload"}
@@ -87,6 +87,7 @@ def use_pages(stack, sheet, proposal, activity):
     for path in (stylesheet, "/activity", "/activity/mark", "/databases/local", sheet.path):
         jane.open(path)
     jane.open(f"{sheet.path}/count"), jane.open(f"{sheet.path}/mark")
+    Person(stack).sign_in(link_for(stack, OMAR))
     jane.open(proposal).press("Create")
     jane.open(activity).press("Undo")
     jane.open(f"{sheet.path}/records/new").press("Add record", {"Name": "Typed"})
@@ -139,7 +140,7 @@ def test_the_recording_covers_every_verb_and_page(used):
     assert refused == [("page.upload", "validation_error")]
     answered = [f"{method} {path}" for method, path, status in used.requests if status < 400]
     for route in ROUTES:
-        pattern = f"{route.method} {re.sub(r'<[a-z_]+>', '[^/]+', route.path)}"
+        pattern = f"{route.method} {re.sub(r'{[a-z_]+}', '[^/]+', route.path)}"
         assert any(re.fullmatch(pattern, each) for each in answered), f"use_pages leaves out {route.path}"
 
 

@@ -2,15 +2,16 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
-from tablegate.config import DEFAULT_CONFIG, load_config
+from functions import generate
+from tablegate.config import DEFAULT_CONFIG
+from tablegate.config_loading import load_config
 from tablegate.stores.clickhouse import TIME_LIMIT_SECONDS as ENGINE_SECONDS
 from tablegate.tools.call import TIME_LIMIT_SECONDS as CALL_SECONDS
 from tablegate.tools.catalogue import Catalogue
-from tablegate_functions import tools
+from tablegate_functions import paths
 from tablegate_functions.environment import Settings
 from tablegate_functions.router.invoke import INVOKE_SECONDS
 from tests.stack.answers import IS_RIGHT
@@ -25,14 +26,23 @@ INVOKED = json.loads(TEMPLATE.functions["Router"]["Environment"]["TABLEGATE_FUNC
 def test_a_tools_route_and_the_router_lead_to_one_function_that_runs_it(tool):
     function = TEMPLATE.routes[f"ANY /tools/{tool.listed_name}"]
     assert INVOKED[f"{tool.function}:{tool.dataset}" if tool.dataset else tool.function] == function
-    assert TEMPLATE.functions[function]["Handler"] == f"tablegate_functions.tools.{tool.function}.handler"
+    assert TEMPLATE.functions[function]["Handler"] == f"tablegate_functions.tools.{tool.function}"
 
 
 def test_each_tool_has_a_function_to_itself_and_added_datasets_share_one_more():
     assert len(set(INVOKED.values())) == len(TOOLS) + 1
     assert TEMPLATE.routes[TEMPLATE.route("POST", "/tools/orders_query")] == INVOKED["dataset_query"]
     assert TEMPLATE.functions.keys() == {*INVOKED.values(), "Router", "OAuth", "Web"}
-    assert {path.stem for path in Path(tools.__path__[0]).glob("[a-z]*.py")} == {tool.function for tool in TOOLS}
+
+
+def test_the_template_is_as_the_catalogue_gives_it():
+    assert generate.template() == (ROOT / "template.yaml").read_text(), "Run: uv run python functions/generate.py"
+
+
+def test_serve_and_the_api_send_the_same_paths_to_the_router_and_to_oauth():
+    for function, served in (("Router", paths.ROUTER_PATHS), ("OAuth", paths.OAUTH_PATHS)):
+        routed = {key.split()[1].replace("+}", ":path}") for key, each in TEMPLATE.routes.items() if each == function}
+        assert routed == set(served)
 
 
 def test_each_function_has_an_event_that_the_api_would_send_to_it():

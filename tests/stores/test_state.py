@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tablegate.stores.state import ABSENT, Check, Conflict, Delete, Key, Put
+from tablegate.stores.state import ABSENT, Conflict, Delete, Key, Put
 
 A, B = Key("things", "a"), Key("things", "b")
 LATER = time.time() + 3600
@@ -31,7 +31,7 @@ def test_a_conditional_put_needs_the_stamp_that_it_read(state):
     assert state.get(A).data == {"n": 2}
 
 
-@pytest.mark.parametrize("failing", [Check(B, "stale"), Delete(B, "stale"), Put(B, {}, expect=ABSENT)])
+@pytest.mark.parametrize("failing", [Put(B, {}, expect="stale"), Delete(B, "stale"), Put(B, {}, expect=ABSENT)])
 def test_a_batch_is_all_or_nothing(state, failing):
     state.commit(Put(B, {"kept": True}))
     with pytest.raises(Conflict):

@@ -6,6 +6,8 @@ import sys
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+from tests.support.browsing import pages_url
+
 COMMAND = [sys.executable, "-m", "tablegate_local"]
 
 
@@ -26,6 +28,8 @@ def serving(data, *arguments, command=COMMAND, **options):
                 printed += more
             token = re.search(r"Token: +(\S+)", printed)
             url = re.search(r"MCP URL: (\S+)/mcp", printed)[1]
-            yield SimpleNamespace(url=url, token=token and token[1], printed=printed, process=process)
+            yield SimpleNamespace(
+                url=url, pages_url=pages_url(url), token=token and token[1], printed=printed, process=process
+            )
         finally:
             process.terminate()

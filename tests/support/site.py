@@ -3,17 +3,23 @@
 import json
 import threading
 from contextlib import ExitStack, asynccontextmanager
+from functools import cache
 
 import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
+from pydantic import TypeAdapter
 
 from tablegate.access.caller import SCOPES, Caller
 from tablegate.access.credentials import DAY, issue
 from tablegate.access.members import add_member, find_member
 from tablegate.tools.call import Call
-from tablegate_local.server import LocalServer, address_of, listen
+from tablegate.tools.catalogue import BUILT_IN_TOOLS
+from tablegate.tools.dataset import QueryPage
+from tablegate.tools.verbs import VERBS
+from tablegate_local.server import listen, local_server, take_address
+from tests.support.browsing import pages_url
 
 ADMIN, JANE, OMAR = "admin@example.com", "jane@example.com", "omar@example.com"
 
@@ -23,6 +29,16 @@ class Refused(Exception):
         super().__init__(error)
         self.error = error
         self.code = error["code"]
+
+
+_adapter = cache(TypeAdapter)
+
+
+def assert_as_declared(answer, tool, arguments):
+    declared = {each.name: each.answer for each in BUILT_IN_TOOLS}.get(tool, QueryPage)
+    if tool == "nirvai_execute":
+        declared = VERBS[arguments["alias"]].answer
+    _adapter(declared).validate_python(answer, strict=True, extra="forbid")
 
 
 class Assistant:
@@ -59,6 +75,7 @@ class Assistant:
             assert {"code", "message", "remedy", "request_id"} <= value["error"].keys()
             raise Refused(value["error"])
         assert value == result.structured_content
+        assert_as_declared(value, tool, arguments)
         return value
 
     def refusal(self, tool, /, **arguments):
@@ -92,9 +109,10 @@ class Site:
             if not find_member(deployment.state, email):
                 add_member(deployment.state, email, role)
         listener = listen(0)
-        self.url = deployment.public_url = address_of(listener)
-        self._server = LocalServer(deployment, listener)
-        self._thread = threading.Thread(target=self._server.run, daemon=True)
+        take_address(deployment, listener)
+        self.url, self.pages_url = deployment.public_url, pages_url(deployment.public_url)
+        self._server = local_server(deployment)
+        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
         self._exits = ExitStack()
         self.http = self._exits.enter_context(httpx2.Client(base_url=self.url, timeout=60, verify=False))
@@ -111,10 +129,12 @@ class Site:
 
     def close(self):
         self._exits.close()
-        self._server.stop()
+        self._server.should_exit = True
         self._thread.join()
 
 
-def call_as(deployment, email=JANE, scopes=SCOPES):
+def call_as(deployment, email=JANE, scopes=SCOPES, via="page"):
     """A Call for going straight to the shared layer, as a page does."""
-    return Call(deployment, Caller(email, find_member(deployment.state, email).role, scopes, "test", "tests"), "test")
+    return Call(
+        deployment, Caller(email, find_member(deployment.state, email).role, scopes, "test", "tests", via=via), "test"
+    )

@@ -1,5 +1,7 @@
 """Tables to test on, driven through the verbs."""
 
+from dataclasses import replace
+
 import pytest
 
 from tablegate.errors import Refusal
@@ -8,7 +10,7 @@ from tablegate.tables.activity.undoing import undo
 from tablegate.tables.verbs.executing import execute
 from tablegate.tools.call import Call, refusal_for
 from tablegate.tools.tables import ExecuteArguments
-from tests.support.site import JANE, Refused, call_as
+from tests.support.site import JANE, Refused, assert_as_declared, call_as
 
 DEAL_COLUMNS = [
     {"name": "Name", "type": "text"},
@@ -28,11 +30,13 @@ class Direct:
         self.deployment = deployment
         self._caller = call_as(deployment, email).caller
 
-    def call(self):
-        return Call(self.deployment, self._caller, "test")
+    def call(self, via="page"):
+        return Call(self.deployment, replace(self._caller, via=via), "test")
 
     def run(self, alias, /, **args):
-        return self._refusing(lambda: execute(self.call(), ExecuteArguments(alias=alias, args=args)))
+        answer = self._refusing(lambda: execute(self.call("tool"), ExecuteArguments(alias=alias, args=args)))
+        assert_as_declared(answer, "nirvai_execute", {"alias": alias})
+        return answer
 
     def undo(self, write):
         return self._refusing(lambda: undo(self.call(), write["activity_id"]))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tablegate.cells.types import CELL_TYPES
 from tablegate.stores.aws import aws_client
 from tablegate.stores.files import BucketFiles
-from tablegate.tables.model.gate import load_table
+from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.files import upload
 from tests.support.site import JANE, OMAR
 from tests.support.tables import Direct, Sheet
@@ -29,7 +29,7 @@ def sheet(staffed):
     columns = [{"name": f"a {name}", "type": name, **extra.get(name, {})} for name in CELL_TYPES]
     sheet = Sheet.create(jane, [*columns, {"name": "Task", "type": "text", "managed": True}])
     sheet.target = target.id
-    upload(jane.call(), load_table(jane.deployment, sheet.id), "quote.pdf", b"%PDF")
+    upload(jane.call(), open_table(jane.call(), sheet.id), "quote.pdf", b"%PDF")
     return sheet
 
 
@@ -72,7 +72,7 @@ def test_every_type_reads_back_in_any_time_zone_and_its_read_form_can_be_written
     stored = [{name: row[name] for name in written} for row in rows]
     assert stored == [expected, expected, dict.fromkeys(written)]
     assert stored[0]["a checkbox"] is False
-    for cell in load_table(sheet.runner.deployment, sheet.id).schema.cells[:-1]:
+    for cell in open_table(sheet.runner.call(), sheet.id).schema.cells[:-1]:
         value = expected[cell.column.name]
         assert cell.store(cell.from_text(cell.to_text(value))) == cell.store(value)
 
@@ -161,7 +161,7 @@ def test_a_file_in_s3_can_be_named_by_a_cell_and_is_never_replaced(staffed, aws_
     s3.create_bucket(Bucket="cell-files")
     jane = Direct(staffed(open_files=lambda: BucketFiles(s3, "cell-files")))
     sheet = Sheet.create(jane, [{"name": "Quote", "type": "file"}])
-    table = load_table(jane.deployment, sheet.id)
+    table = open_table(jane.call(), sheet.id)
     first, second = (upload(jane.call(), table, "C:\\..\\quote.pdf", content) for content in (b"one", b"two"))
     assert (first.name, second.name) == ("quote.pdf", "quote (2).pdf")
     assert jane.deployment.files.open(first.store_key).read() == b"one"

@@ -8,7 +8,7 @@ import pytest
 
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import StateUnavailable
-from tablegate.tables.activity.feed import recent_activity, table_mark
+from tablegate.tables.activity.feed import recent_activity, watch_table
 from tablegate.tables.storage import settling, turns
 from tests.support.site import Refused
 from tests.support.tables import Direct, Sheet
@@ -93,8 +93,8 @@ def test_a_write_is_whole_or_absent_whatever_goes_wrong(jane, write, fault):
             late_insert()
         assert sheet.values("Name") == after
         assert acknowledged in (None, retried)
-        table_mark(jane.deployment, sheet.id)
-        assert len([each for each in recent_activity(jane.deployment)[0] if each.table_id == sheet.id]) == 3
+        watch_table(jane.call(), sheet.id)
+        assert len([each for each, *_ in recent_activity(jane.call())[0] if each.table_id == sheet.id]) == 3
         if not faulty.fired:
             break
     assert step >= 3

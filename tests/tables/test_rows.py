@@ -146,8 +146,10 @@ def test_an_archived_row_is_gone_but_earlier_links_stay(jane, deals):
     assert deals.refusal("get_rich", record_id=1)["code"] == "RECORD_NOT_FOUND"
     assert deals.insert({"Name": "Alpha"}, upsert_on=["Name"])["results"][0]["action"] == "inserted"
     assert notes.insert({"Deal": 1})["row_errors"][0]["code"] == "RELATION_RECORD_NOT_FOUND"
-    assert notes.values("Deal", "WHERE deal = 1") == [{"table_session": deals.id, "record_id": 1, "label": "Alpha"}]
+    link = {"table_session": deals.id, "record_id": 1}
+    assert notes.values("Deal", "WHERE deal = 1") == [link | {"label": None, "archived": True}]
     archive(deals, 1, archived=False)
+    assert notes.values("Deal", "WHERE deal = 1") == [link | {"label": "Alpha"}]
     assert deals.values("Seats", "WHERE id = 1") == [5]
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from tablegate.errors import Refusal
 from tablegate.tables.columns import converting
-from tablegate.tables.model.gate import list_tables, load_table
+from tablegate.tables.model.gate import open_table, visible_tables
 from tablegate.tables.spaces.ownership import remove_member
-from tablegate.tables.spaces.proposals import create_package
+from tablegate.tables.spaces.proposals import create_package, load_proposal
 from tablegate.tables.storage.journal import Intent
 from tablegate.tables.verbs.describing import describe
 from tablegate.tools.shapes import DropColumn, RenameColumn
@@ -166,31 +166,33 @@ def test_a_package_is_created_as_amended_with_its_links_and_only_once(jane):
     proposal = jane.run("db.propose", packages=[{"name": "One", "tables": tables}, {"name": "Two", "tables": tables}])
 
     def create(position, amendments):
-        return create_package(Intent(jane.call(), "create"), proposal["proposal_id"], position, amendments)
+        create_package(Intent(jane.call(), "create"), proposal["proposal_id"], position, amendments)
+        return load_proposal(jane.call(), proposal["proposal_id"])[0].packages[position]
 
     with pytest.raises(Refusal, match="links to the dropped table"):
         create(0, {1: None})
     assert len(create(0, {0: [DropColumn(op="drop", column="Company")], 1: None})["tables"]) == 1
     deals, companies = create(1, {0: [RenameColumn(op="rename", column="Company", to="Client")]})["tables"]
-    column = load_table(jane.deployment, deals["table_session"]).structure.columns[1]
+    column = open_table(jane.call(), deals["table_session"]).structure.columns[1]
     assert (column.name, column.table_session) == ("Client", companies["table_session"])
     with pytest.raises(Refusal, match="already"):
         create(1, {})
-    assert len(list_tables(jane.deployment.state)) == 3
+    assert len(visible_tables(jane.call())) == 3
 
 
 def test_the_largest_package_fits_one_transaction(jane):
     tables = [{"name": f"T{n}", "columns": [text("Name")]} for n in range(25)]
     proposal = jane.run("db.propose", packages=[{"name": "Big", "tables": tables}])
-    assert len(create_package(Intent(jane.call(), "create"), proposal["proposal_id"], 0, {})["tables"]) == 25
+    space = create_package(Intent(jane.call(), "create"), proposal["proposal_id"], 0, {})["space_id"]
+    assert [table.space_id for table in visible_tables(jane.call())].count(space) == 25
 
 
 def test_an_owner_is_removed_only_with_an_heir(deals):
-    state = deals.runner.deployment.state
+    call = deals.runner.call("command")
     with pytest.raises(Refusal, match="owns 2"):
-        remove_member(state, JANE)
-    assert remove_member(state, JANE.upper(), OMAR) == 2
-    assert [table.owner for table in list_tables(state)] == [OMAR]
+        remove_member(call, JANE)
+    assert remove_member(call, JANE.upper(), OMAR) == 2
+    assert [table.owner for table in visible_tables(call)] == [OMAR]
 
 
 def test_a_link_retyped_to_text_is_its_label(jane, deals):

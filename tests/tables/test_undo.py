@@ -3,7 +3,7 @@
 import pytest
 
 from tablegate.tables.activity.history import changes_of_record
-from tablegate.tables.model.gate import load_table
+from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.updating import set_archived
 from tablegate.tables.storage.journal import Intent
 from tests.support.site import ADMIN, OMAR, Refused
@@ -52,7 +52,7 @@ def test_a_body_and_an_archiving_are_undone_and_all_show_in_the_history(jane, de
     jane.undo(deals.run("update_rich", record_id=1, body="Second"))
     jane.undo(set_archived(Intent(jane.call(), "archive"), deals.id, [1], True))
     assert deals.run("get_rich", record_id=1) == {"body": "First", "media": [], "version": 3}
-    history, more = changes_of_record(jane.call(), load_table(jane.deployment, deals.id), 1)
+    history, more = changes_of_record(jane.call(), open_table(jane.call(), deals.id), 1)
     assert [change.action for change in history] == [
         "restored",
         "archived",
@@ -67,11 +67,11 @@ def test_a_body_and_an_archiving_are_undone_and_all_show_in_the_history(jane, de
 def test_a_dropped_column_returns_with_its_values_and_views_even_if_its_name_was_taken(jane):
     view = {"name": "Big", "condition": "WHERE seats > 1"}
     sheet = Sheet.create(jane, records=[{"Seats": 5}], views=[view])
-    before = load_table(jane.deployment, sheet.id).structure
+    before = open_table(jane.call(), sheet.id).structure
     drop = sheet.edit({"op": "drop", "column": "Seats"})
     sheet.update("WHERE true", {"Name": "Later"})
     jane.undo(drop)
-    after = load_table(jane.deployment, sheet.id).structure
+    after = open_table(jane.call(), sheet.id).structure
     assert (after.columns, after.views) == (before.columns, before.views)
     drop = sheet.edit({"op": "drop", "column": "Seats"})
     sheet.edit({"op": "add", "column": {"name": "Seats", "type": "text"}})
@@ -147,7 +147,7 @@ def test_an_undo_that_restored_nothing_can_be_tried_again(jane, deals):
 def test_removing_an_option_hides_and_blocks_only_the_values_that_went(jane, deals):
     mistake = deals.update("WHERE true", {"Stage": "Lost", "Tags": ["Urgent"]})
     deals.edit(remove("Stage", "Won"), {"op": "retype", "column": "Seats", "to": {"type": "number", "min": 1}})
-    table = load_table(jane.deployment, deals.id)
+    table = open_table(jane.call(), deals.id)
     shown = [[cell["before"] for cell in changes_of_record(jane.call(), table, n)[0][0].cells] for n in (1, 2)]
     assert shown == [["Open", ["Urgent", "Big, slow"]], [None]]
     assert jane.undo(mistake)["skipped"] == ["Record 2: what Stage allows changed since."]

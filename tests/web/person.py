@@ -7,6 +7,7 @@ from bs4 import BeautifulSoup
 
 from tablegate.access.credentials import login_link
 from tablegate.access.members import find_member
+from tests.support.browsing import AsBrowser
 
 
 def link_for(site, email):
@@ -66,9 +67,12 @@ class Shown:
 
 class Person:
     def __init__(self, site, email=None):
-        self.http = httpx2.Client(base_url=site.url, follow_redirects=True, timeout=60, verify=False)
+        self.http = httpx2.Client(base_url=site.pages_url, follow_redirects=True, timeout=60, transport=AsBrowser())
         if email:
-            self.http.get(link_for(site, email), follow_redirects=False)
+            self.http.post("/login", data={"link": link_for(site, email).partition("=")[2]}, follow_redirects=False)
+
+    def sign_in(self, link):
+        return self.open(link).press("Sign in")
 
     def open(self, address):
         return Shown(self, self.http.get(address))

@@ -14,9 +14,9 @@ from tablegate.stores.aws import aws_client
 from tablegate.stores.clickhouse import Engine
 from tablegate.tables.exchange import exporting
 from tablegate.tables.exchange.formulas import guarded, unguarded
-from tablegate.tables.model.gate import load_table
+from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.browsing import selection_of
-from tablegate.tables.storage.layout import ROWS
+from tablegate.tables.upkeep.installing import ROWS
 from tablegate_functions.environment import bucket_files
 from tests.support.clickhouse_front import ClickHouseFront
 from tests.support.site import JANE, OMAR, call_as
@@ -50,7 +50,7 @@ def fill(site, sheet, count):
 
 
 def export_now(site, sheet):
-    table = load_table(site.deployment, sheet.id)
+    table = open_table(call_as(site.deployment), sheet.id)
     return exporting.export_rows(call_as(site.deployment), table, selection_of(table))
 
 
@@ -68,7 +68,7 @@ def test_an_export_holds_no_formula_and_imports_into_an_empty_copy_unchanged(sit
     for row in csv.reader(io.StringIO(content.decode(), newline=""), delimiter=";"):
         assert not any(cell.startswith(("=", "-2+")) for cell in row)
 
-    columns = [column.stored() for column in load_table(site.deployment, sheet.id).structure.columns]
+    columns = [column.stored() for column in open_table(call_as(site.deployment), sheet.id).structure.columns]
     copy = make_sheet(site, [{k: v for k, v in each.items() if k not in ("id", "slot")} for each in columns], rows=[])
     page = jane.open(f"{copy.path}/import").press("Import", {"File": ("copy.csv", content)})
     assert page.texts("h1") == [f"Imported {len(records) + 1} rows"]

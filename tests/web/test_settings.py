@@ -51,7 +51,7 @@ def test_revoking_a_connected_client_ends_its_tokens(site):
 def test_an_admin_adds_a_member_changes_their_role_and_sets_their_quota(site):
     page = Person(site, ADMIN).open("/settings").press("Add a member", {"Email": "Ada@Example.com"})
     ada = Person(site)
-    assert ada.open(page.texts("pre")[0]).path == "/"
+    assert ada.sign_in(page.texts("pre")[0]).path == "/"
     page = page.press("Set", {"contacts_daily for ada@example.com": "7"})
     site.post("dureach_contacts_query", site.token("ada@example.com"), sql=SQL, limit=2)
     assert "2 of 7 rows" in ada.open("/").text

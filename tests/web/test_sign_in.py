@@ -2,47 +2,49 @@ import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 from tablegate.access.credentials import LINK_SECONDS
-from tablegate.access.members import add_member, change_member
-from tablegate_functions.web import handler
-from tablegate_functions.web.rendering import page_headers
-from tablegate_functions.web.routes import ROUTES
+from tablegate.access.members import add_member, change_member, find_member
+from tablegate_functions.web.routes import ROUTES, settings
 from tablegate_functions.web.sessions import safe_return, start_session
 from tests.support.site import ADMIN, JANE, OMAR
 from tests.web.person import Person, link_for
 
 
 def address_of(route):
-    return re.sub(r"<\w+>", "1", route.path)
+    return re.sub(r"{\w+}", "1", route.path)
 
 
 def test_a_visitor_signs_in_by_a_link_and_arrives_where_they_were_going(site):
     person = Person(site)
     assert person.open("/settings?done=quota&x=a%20b").path == "/login"
-    page = person.open(link_for(site, JANE))
+    page = person.sign_in(link_for(site, JANE))
     assert page.response.url.raw_path == b"/settings?done=quota&x=a%20b"
     assert JANE in page.text
-    assert person.open(link_for(site, JANE)).path == "/"
+    assert person.sign_in(link_for(site, JANE)).path == "/"
 
 
 def test_every_page_needs_a_sign_in_and_a_bearer_token_is_not_one(site):
     token = site.token(ADMIN)
     headers = {"authorization": f"Bearer {token}", "cookie": f"tablegate_session={token}"}
+    http = Person(site).http
     for route in ROUTES:
-        if route.path not in ("/login", "/static/<name>"):
-            response = site.http.request(route.method, address_of(route), headers=headers)
+        if route.path not in ("/login", "/static/{name}"):
+            response = http.request(route.method, address_of(route), headers=headers, follow_redirects=False)
             assert response.headers["location"].startswith("/login"), route.path
-    assert site.http.get(f"/login?link={token}").status_code == 401
+    assert http.get(f"/login?link={token}").status_code == http.post("/login", data={"link": token}).status_code == 401
 
 
 def test_every_form_is_refused_without_its_own_sign_ins_csrf_token(site):
     admin = Person(site, ADMIN)
     others = Person(site, JANE).open("/settings").html.select_one("[name=csrf]")["value"]
     for route in ROUTES:
-        for fields in ({}, {"csrf": others}, {"csrf": "é"}) if route.method == "POST" else ():
+        for fields in (
+            ({}, {"csrf": others}, {"csrf": "é"}) if route.method == "POST" and route.path != "/login" else ()
+        ):
             response = admin.http.post(address_of(route), data=fields)
             assert (response.status_code, "another site" in response.text) == (403, True), route.path
 
@@ -50,10 +52,34 @@ def test_every_form_is_refused_without_its_own_sign_ins_csrf_token(site):
 def test_a_link_works_once_even_when_raced(make_site, state):
     site = make_site(state=state)
     link, people = link_for(site, JANE), [Person(site) for _ in range(8)]
+    form = {"link": link.partition("=")[2]}
     with ThreadPoolExecutor(8) as threads:
-        answers = list(threads.map(lambda person: person.http.get(link, follow_redirects=False), people))
+        answers = list(threads.map(lambda each: each.http.post("/login", data=form, follow_redirects=False), people))
     assert sorted(answer.status_code for answer in answers) == [303] + [401] * 7
     assert "already used" in Person(site).open(link).text
+
+
+def test_a_preview_of_a_link_neither_spends_it_nor_is_signed_in(site):
+    link, previewer = link_for(site, JANE), Person(site)
+    assert [previewer.open(link).status, previewer.http.head(link).status_code] == [200, 200]
+    assert previewer.open("/").path == "/login" and not previewer.http.cookies
+    form, foreign = {"link": link.partition("=")[2]}, {"origin": "https://other.example"}
+    assert previewer.http.post("/login", data=form, headers=foreign).status_code == 403
+    assert Person(site).sign_in(link).path == "/"
+
+
+def test_under_serve_the_cookie_is_for_a_host_that_no_other_local_server_has(site):
+    person = Person(site)
+    assert person.sign_in(link_for(site, JANE)).path == "/"
+    for other in ("http://127.0.0.1:9/", "http://localhost:9/", "http://tablegate-9.localhost:9/"):
+        assert "cookie" not in person.http.build_request("GET", other).headers
+    assert person.open(f"{site.url}/settings?done=quota").response.url == f"{site.pages_url}/settings?done=quota"
+
+
+def test_a_session_that_was_started_on_the_shared_host_no_longer_stands(site):
+    shared = replace(site.deployment, pages_host="")
+    cookie = start_session(shared, find_member(shared.state, JANE)).partition(";")[0]
+    assert Person(site).http.get("/", headers={"cookie": cookie}, follow_redirects=False).status_code == 303
 
 
 def test_a_link_expires(site, monkeypatch):
@@ -66,7 +92,7 @@ def test_signing_out_ends_the_session_and_so_does_removal(site):
     jane, omar = Person(site, JANE), Person(site, OMAR)
     cookie = f"tablegate_session={jane.http.cookies['tablegate_session']}"
     assert jane.open("/").press("Sign out").path == "/login"
-    assert site.http.get("/", headers={"cookie": cookie}).status_code == 303
+    assert jane.http.get("/", headers={"cookie": cookie}, follow_redirects=False).status_code == 303
     assert omar.open("/").path == "/"
     change_member(site.deployment.state, OMAR, active=False)
     assert omar.open("/").path == "/login"
@@ -98,21 +124,20 @@ def test_pages_carry_a_strict_policy_and_answer_only_to_their_own_host(site):
         policy = jane.http.get(address).headers["content-security-policy"]
         assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
     assert jane.http.get("/", headers={"host": "other.example"}).status_code == 403
-    assert "'self' https://app.example;" in page_headers("https://app.example")["content-security-policy"]
-    assert page_headers("https://app.example; script-src *") == page_headers()
+    assert "form-action 'self'" in policy
 
 
 def test_requests_run_side_by_side_and_each_keeps_its_own_event(site, monkeypatch):
     people = {email: Person(site, email) for email in (ADMIN, JANE, OMAR)}
     together = threading.Barrier(len(people), timeout=20)
-    resolve = handler.APIGatewayHttpResolver._resolve
+    list_grants = settings.list_grants
 
-    def resolve_together(resolver):
-        # By now Powertools has stored every request's event, and read none.
+    def list_together(*arguments):
+        # By now every request is inside its route, and none has been answered.
         together.wait()
-        return resolve(resolver)
+        return list_grants(*arguments)
 
-    monkeypatch.setattr(handler.APIGatewayHttpResolver, "_resolve", resolve_together)
+    monkeypatch.setattr(settings, "list_grants", list_together)
     with ThreadPoolExecutor(len(people)) as threads:
         pages = dict(zip(people, threads.map(lambda person: person.open("/settings"), people.values()), strict=True))
     for email, page in pages.items():

@@ -1,15 +1,15 @@
 """The consent page. Anyone can register a client under any name, so it is shown for every authorization."""
 
-import re
 from dataclasses import replace
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from tablegate.access import clients
 from tablegate.access.grants import Code, Grant, issue_code
-from tablegate.errors import Refusal
+from tablegate.errors import Refusal, invalid
 from tablegate.tools.call import Call
 from tablegate_functions.oauth.authorization import Authorization, read_authorization
-from tablegate_functions.web.sessions import CSRF_FIELD, end_session, sign_in_address
+from tablegate_functions.web.rendering import POLICY_BUT_FOR_FORMS
+from tablegate_functions.web.sessions import CSRF_FIELD, sign_in_address
 from tablegate_functions.web.visit import Page, Visit, redirect
 
 _MEANINGS = {
@@ -27,7 +27,7 @@ def ask(visit: Visit) -> Page:
         # A link, not a redirect: else anyone could register a client and bounce visitors off this site (RFC 9700).
         back = request.way_back(error=refusal.code, error_description=refusal.message)
         label = f"Return to {clients.redirect_host(request.redirect_uri)}"
-        return visit.page("stopped.html", 400, refusal=refusal, onward=back, label=label)
+        return visit.page("stopped.html", refusal=refusal, onward=back, label=label)
     return _consent_page(visit, request, scopes) if visit.session_if_any else _to_sign_in(visit)
 
 
@@ -39,7 +39,7 @@ def decide(visit: Visit) -> Page:
         return _to_sign_in(visit)
     visit.session.require_csrf(visit.form[CSRF_FIELD])
     if visit.form["decision"] != "allow":
-        return _back_to_client(visit, request, error="access_denied")
+        return redirect(request.way_back(error="access_denied"))
     ticked = visit.form.every("scope")
     if not ticked or not set(ticked) <= set(asked):
         return _consent_page(visit, request, asked, unticked=True)
@@ -55,21 +55,10 @@ def decide(visit: Visit) -> Page:
         resource=deployment.mcp_url,
     )
     code = Code(grant, visit.query["code_challenge"], request.redirect_uri, bool(visit.query["redirect_uri"]))
-    with Call(
-        deployment, replace(visit.session.caller, client=client.name), "oauth.consent", visit.request_id
-    ).logged():
+    call = Call(deployment, replace(visit.session.caller, client=client.name), "oauth.consent", visit.request_id)
+    with call.logged():
         clients.keep_client(deployment.state, client.id)
-        return _back_to_client(visit, request, code=issue_code(deployment.state, code))
-
-
-def _back_to_client(visit: Visit, request: Authorization, **outcome: str) -> Page:
-    cookies = [end_session(visit.deployment, visit.session)] if _shares_our_cookies(visit, request) else []
-    return redirect(request.way_back(**outcome), *cookies)
-
-
-def _shares_our_cookies(visit: Visit, request: Authorization) -> bool:
-    """Cookies ignore ports, so under `serve` a client's callback on 127.0.0.1 would be handed the whole session."""
-    return urlsplit(request.redirect_uri).hostname == urlsplit(f"//{visit.headers['host']}").hostname
+        return redirect(request.way_back(code=issue_code(deployment.state, code)))
 
 
 def _to_sign_in(visit: Visit) -> Page:
@@ -79,15 +68,12 @@ def _to_sign_in(visit: Visit) -> Page:
 def _consent_page(visit: Visit, request: Authorization, scopes: list[str], *, unticked: bool = False) -> Page:
     page = visit.page(
         "consent.html",
-        400 if unticked else 200,
         client=request.client,
         host=clients.redirect_host(request.redirect_uri),
         on_device=clients.stays_on_device(request.redirect_uri),
         scopes={scope: _MEANINGS[scope] for scope in scopes},
-        unticked=unticked,
-        signs_out=_shares_our_cookies(visit, request),
+        refusal=invalid("scope", "Tick at least one of these, or cancel.", "") if unticked else None,
     )
     # Browsers hold every redirect after a form to form-action, and a client's callback may redirect anywhere.
-    policy = str(page.headers["content-security-policy"])
-    page.headers["content-security-policy"] = re.sub(r"form-action [^;]*; ", "", policy)
+    page.headers["content-security-policy"] = POLICY_BUT_FOR_FORMS
     return page

@@ -1,31 +1,18 @@
 """The function behind discovery, registration, tokens, consent and sign-in through the identity provider."""
 
-from typing import Any
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp
 
-from tablegate.deployment import Deployment, Once
+from tablegate.deployment import Deployment
 from tablegate_functions.environment import lambda_handler
-from tablegate_functions.http import Event, Handler
+from tablegate_functions.http import Deferred, behind_api_gateway
+from tablegate_functions.paths import OAUTH_PAGE_PATHS
 
 
-def build(deployment: Deployment) -> Handler:
+def build(deployment: Deployment) -> ASGIApp:
     # Programs need the MCP SDK and people need templates, so neither waits for the other's imports.
-    def for_programs() -> Handler:
-        from tablegate_functions.oauth.endpoints import Endpoints
-
-        return Endpoints(deployment)
-
-    def for_people() -> Handler:
-        from tablegate_functions.oauth.pages import Pages
-
-        return Pages(deployment)
-
-    endpoints, pages = Once(for_programs), Once(for_people)
-
-    def answer(event: Event, context: Any) -> Event:
-        part = pages if event["rawPath"].startswith(("/authorize", "/oauth/")) else endpoints
-        return part()(event, context)
-
-    return answer
+    pages, endpoints = (Deferred(f"tablegate_functions.oauth.{part}", deployment) for part in ("pages", "endpoints"))
+    return Router([Route(path, pages) for path in OAUTH_PAGE_PATHS], redirect_slashes=False, default=endpoints)
 
 
-handler = lambda_handler(build)
+handler = lambda_handler(lambda deployment: behind_api_gateway(build(deployment)))

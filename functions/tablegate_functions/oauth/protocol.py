@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-from tablegate.access.caller import Caller
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, shown
-from tablegate.tools.call import Call
 
 # Many clients ask every server for these. They grant nothing here, and a refresh token is always given.
 _OPENID_SCOPES = {"openid", "profile", "email", "offline_access"}
@@ -26,15 +24,3 @@ def require_single_values(parameters: Iterable[tuple[str, str]]) -> None:
 
 def asked_scopes(scope: str | None) -> list[str]:
     return [word for word in (scope or "").split() if word not in _OPENID_SCOPES]
-
-
-def logged_failure(deployment: Deployment, error: Exception, request_id: str) -> Refusal:
-    """For a fault before anyone is signed in."""
-    return Call(deployment, Caller("", "member", (), "", ""), "oauth", request_id).failed(error)
-
-
-def as_refusal(deployment: Deployment, error: Exception, request_id: str) -> Refusal:
-    """Only our own faults are logged: anyone on the internet can send a bad request."""
-    if isinstance(error, Refusal) and error.http_status < 500:
-        return error
-    return logged_failure(deployment, error, request_id)

@@ -8,10 +8,11 @@ from urllib.parse import urlencode
 
 from pydantic import TypeAdapter
 
+from tablegate.access.caller import NOBODY
 from tablegate.access.identity import admitted_member
 from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal
-from tablegate_functions.oauth.protocol import logged_failure
+from tablegate.tools.call import Call
 from tablegate_functions.web import sessions
 from tablegate_functions.web.visit import Page, Visit, redirect, with_cookies
 
@@ -49,7 +50,7 @@ class SignIn:
         if len(_encoded([attempt])) > _MOST_COOKIE_BYTES:
             message = "The address that you were going to is too long to keep while you sign in."
             refusal = Refusal("invalid_request", message, "Sign in first, then start again from your assistant.")
-            return visit.page("stopped.html", 400, refusal=refusal, onward="/oauth/login", label="Sign in")
+            return visit.page("stopped.html", refusal=refusal, onward="/oauth/login", label="Sign in")
         url = party.sign_in_url(attempt.state, attempt.nonce, attempt.verifier, ask_again=bool(visit.query["again"]))
         return redirect(url, self._cookie([attempt, *self._attempts(visit)]))
 
@@ -59,7 +60,7 @@ class SignIn:
         if attempt is None:
             message = "This sign-in didn't start in this browser, or it took too long."
             refusal = Refusal("forbidden", message, "Start again from your assistant, or sign in here.")
-            return visit.page("stopped.html", 403, refusal=refusal, onward="/login", label="Sign in")
+            return visit.page("stopped.html", refusal=refusal, onward="/login", label="Sign in")
         others, wanted = self._cookie([each for each in attempts if each != attempt]), attempt.wanted
         try:
             if not visit.query["code"]:
@@ -67,12 +68,10 @@ class SignIn:
             claims = self._party().claims(visit.query["code"], attempt.nonce, attempt.verifier)
             member = admitted_member(self._deployment.state, claims)
         except Refusal as refusal:
-            logged_failure(self._deployment, refusal, visit.request_id)
+            Call(self._deployment, NOBODY, "oauth", visit.request_id).failed(refusal)
             # Without `again`, the provider would remember the same account and send it straight back.
             onward = f"/oauth/login?{urlencode({'next': wanted, 'again': 1})}"
-            page = visit.page(
-                "stopped.html", refusal.http_status, refusal=refusal, onward=onward, label="Sign in again"
-            )
+            page = visit.page("stopped.html", refusal=refusal, onward=onward, label="Sign in again")
             return with_cookies(page, others)
         return redirect(sessions.safe_return(wanted), sessions.start_session(self._deployment, member), others)
 
@@ -87,7 +86,7 @@ class SignIn:
 
     def _attempts(self, visit: Visit) -> list[_Attempt]:
         try:
-            value = sessions.read_cookie(self._deployment, visit.cookies, _COOKIE)
+            value = sessions.read_cookie(self._deployment, visit.request.cookies, _COOKIE)
             return [each for each in _ATTEMPTS.validate_json(base64.urlsafe_b64decode(value)) if all(each)]
         except ValueError:
             return []

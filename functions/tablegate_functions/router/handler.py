@@ -1,5 +1,6 @@
 """The router as a Lambda function."""
 
+import base64
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,8 +12,8 @@ from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal
 from tablegate.tools.catalogue import Catalogue
 from tablegate.tools.contract import Tool
-from tablegate_functions.environment import Settings, lambda_handler
-from tablegate_functions.http import Event, Handler, bearer_caller, event_body, event_headers
+from tablegate_functions.environment import Event, Handler, Settings, lambda_handler
+from tablegate_functions.http import bearer_caller, behind_api_gateway
 from tablegate_functions.router.invoke import LambdaInvoker
 
 
@@ -20,11 +21,9 @@ def build(deployment: Deployment) -> Handler:
     invoker = LambdaInvoker(Settings.read(os.environ))
 
     def start() -> Handler:
-        from tablegate_functions.asgi import AsgiFunction
-        from tablegate_functions.router.app import Router
+        from tablegate_functions.router.server import Router
 
-        router = Router(deployment, invoker)
-        return AsgiFunction(router, router.running)
+        return behind_api_gateway(Router(deployment, invoker).app)
 
     started = Once(start)
 
@@ -42,8 +41,8 @@ def build(deployment: Deployment) -> Handler:
 def _tool_called(deployment: Deployment, event: Event) -> Tool | None:
     """Only a guess at what to wake. The request itself is checked in full afterwards."""
     with suppress(Refusal, ValueError, LookupError, TypeError):
-        name = from_json(event_body(event))["params"]["name"]
-        return Catalogue(deployment.config).find(name, bearer_caller(deployment, event_headers(event)))
+        message = from_json(base64.b64decode(event["body"]) if event.get("isBase64Encoded") else event["body"])
+        return Catalogue(deployment.config).find(message["params"]["name"], bearer_caller(deployment, event["headers"]))
     return None
 
 

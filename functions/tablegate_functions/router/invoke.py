@@ -9,24 +9,22 @@ from tablegate.deployment import Once
 from tablegate.errors import Refusal
 from tablegate.stores.aws import aws_client
 from tablegate.tools.contract import Tool
-from tablegate_functions.environment import Settings
-from tablegate_functions.http import Event
-from tablegate_functions.tool_function import WAKE
+from tablegate_functions.environment import Event, Settings
 
 INVOKE_SECONDS = 27
 _WAKE_SECONDS = 2
 
 
 class LambdaInvoker:
-    def __init__(self, settings: Settings, timeout: float = INVOKE_SECONDS) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._functions = settings.functions
         self._endpoint = settings.lambda_endpoint
-        self._client = Once(lambda: aws_client("lambda", timeout=timeout, endpoint=settings.lambda_endpoint))
+        self._client = Once(lambda: aws_client("lambda", timeout=INVOKE_SECONDS, endpoint=settings.lambda_endpoint))
 
     def waker(self, tool: Tool) -> Callable[[], object]:
         """An invoke that only starts the tool's function. It gives up soon, as the real call waits for it."""
         client = aws_client("lambda", timeout=_WAKE_SECONDS, endpoint=self._endpoint)
-        return lambda: client.invoke(FunctionName=self._function(tool), Payload=to_json(WAKE))
+        return lambda: client.invoke(FunctionName=self._function(tool), Payload=to_json({"wake": tool.rights}))
 
     def _function(self, tool: Tool) -> str:
         return self._functions.get(f"{tool.function}:{tool.dataset}") or self._functions[tool.function]

@@ -6,7 +6,6 @@ malformed one, goes to the SDK's transport, which therefore words all protocol e
 """
 
 from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,12 +20,12 @@ from mcp.shared.message import ServerMessageMetadata
 from mcp.shared.transport_context import TransportContext
 from mcp_types import DEFAULT_NEGOTIATED_VERSION, JSONRPCRequest, RequestId
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 from starlette.requests import Request
-from starlette.types import Message, Receive, Scope, Send
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tablegate_functions.asgi import read_request
-from tablegate_functions.http import MOST_REQUEST_BYTES
+from tablegate_functions.http import MOST_REQUEST_BYTES, json_response, with_body
 
 _ONE_WAY = TransportContext(kind="streamable-http", can_send_request=False)
 
@@ -51,58 +50,40 @@ class _Exchange:
         pass
 
 
-class Transport:
-    def __init__(self, server: Server[Any]) -> None:
-        self._server = server
-        # The router has checked Host and Origin, with the same code as the tools' own routes.
-        self._manager = StreamableHTTPSessionManager(
+async def respond(server: Server[Any], request: Request, body: bytes) -> ASGIApp:
+    async def through_the_sdk(scope: Scope, receive: Receive, send: Send) -> None:
+        # A manager runs only once. Host and Origin have been checked, by the code that every route has.
+        manager = StreamableHTTPSessionManager(
             server, stateless=True, json_response=True, max_request_body_size=MOST_REQUEST_BYTES
         )
+        async with manager.run():
+            await manager.handle_request(scope, with_body(request, body).receive, send)
 
-    def running(self) -> AbstractAsyncContextManager[None]:
-        return self._manager.run()
+    return await call_directly(server, request, body) or through_the_sdk
 
-    async def __call__(self, scope: Scope, headers: Mapping[str, str], receive: Receive, send: Send) -> None:
-        """Leaves the body's length in the scope's state, as "size"."""
-        request = await read_request(receive)
-        if request is None:
-            return
-        body = request["body"]
-        scope["state"]["size"] = len(body)
-        if answer := await self._call_directly(scope, headers, body):
-            sent = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(answer))]
-            await send({"type": "http.response.start", "status": 200, "headers": sent})
-            await send({"type": "http.response.body", "body": answer})
-            return
-        unread = [request]
 
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await self._manager.handle_request(scope, receive_again, send)
-
-    async def _call_directly(self, scope: Scope, headers: Mapping[str, str], body: bytes) -> bytes | None:
-        """None when the request is left to the SDK's transport, in which case no handler has run."""
-        if not (
-            scope["method"] == "POST"
-            and len(headers) == len(scope["headers"])
-            and headers.get("content-type", "").partition(";")[0] == "application/json"
-            and "application/json" in map(str.strip, headers.get("accept", "").split(","))
-        ):
+async def call_directly(server: Server[Any], request: Request, body: bytes) -> Response | None:
+    """None when the request is left to the SDK's transport, in which case no handler has run."""
+    headers = dict(request.headers.items())
+    if not (
+        request.method == "POST"
+        and len(headers) == len(request.headers)
+        and headers.get("content-type", "").partition(";")[0] == "application/json"
+        and "application/json" in map(str.strip, headers.get("accept", "").split(","))
+    ):
+        return None
+    try:
+        message = from_json(body)
+        call = JSONRPCRequest.model_validate(message)
+        if call.method != "tools/call" or not (connection := _connection(message, headers)):
             return None
-        try:
-            message = from_json(body)
-            request = JSONRPCRequest.model_validate(message)
-            if request.method != "tools/call" or not (connection := _connection(message, headers)):
-                return None
-            exchange = _Exchange(request.id, ServerMessageMetadata(request_context=Request(scope)))
-            runner = ServerRunner(self._server, connection, {})
-            outcome = {"result": await runner.on_request(exchange, request.method, request.params)}
-        except ValueError:
-            return None
-        except MCPError as error:
-            outcome = {"error": error.error.model_dump(exclude_none=True)}
-        return to_json({"jsonrpc": "2.0", "id": request.id} | outcome)
+        exchange = _Exchange(call.id, ServerMessageMetadata(request_context=request))
+        outcome = {"result": await ServerRunner(server, connection, {}).on_request(exchange, call.method, call.params)}
+    except ValueError:
+        return None
+    except MCPError as error:
+        outcome = {"error": error.error.model_dump(exclude_none=True)}
+    return json_response({"jsonrpc": "2.0", "id": call.id} | outcome)
 
 
 def _connection(message: dict[str, Any], headers: Mapping[str, str]) -> Connection | None:

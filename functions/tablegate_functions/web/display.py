@@ -9,9 +9,9 @@ from typing import Any
 
 from tablegate.cells.column import Column
 from tablegate.containers.visibility import readable_databases
-from tablegate.tables.model.gate import list_tables
-from tablegate.tables.rows.uploading import file_path
-from tablegate.tables.storage.journal import counted
+from tablegate.errors import counted
+from tablegate.tables.model.gate import visible_tables
+from tablegate.tables.rows.files import file_path
 from tablegate_functions.web.rendering import Renderer
 from tablegate_functions.web.visit import Visit
 
@@ -36,9 +36,9 @@ def pages_renderer() -> Renderer:
 
 
 def navigation(visit: Visit) -> list[tuple[str, list[Place]]]:
-    tables = list_tables(visit.deployment.state)
+    tables = visible_tables(visit.looking)
     spaces = groupby(tables[:_MOST_TABLES_IN_SIDE_BAR], lambda table: (table.space, table.space_id))
-    groups = [(name, [(f"/tables/{each.id}", "table", each.name) for each in space]) for (name, _), space in spaces]
+    groups = [(name, [(each.path, "table", each.name) for each in space]) for (name, _), space in spaces]
     if len(tables) > _MOST_TABLES_IN_SIDE_BAR:
         groups.append(("More", [("/#spaces", "right", f"All {len(tables):,} tables")]))
     if databases := readable_databases(visit.deployment.config, visit.session.caller):

@@ -2,22 +2,23 @@
 
 import re
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from tablegate.tables.rows.uploading import file_named_by, file_path
+from tablegate.tables.rows.files import file_named_by, file_path
+from tablegate.tables.rows.markdown import Markdown
 
 _LINKABLE = re.compile(r"https?://|mailto:|/tables/", re.IGNORECASE)
 # The page has the first two levels of heading.
 _HEADING_SHIFT = 2
-# The time to parse a run of brackets grows with this. A list takes two for each of its levels.
-_MOST_NESTING = 30
+_PLAIN = Markup('<p class="muted small">This is too intricate to format, so it is shown as written.</p><pre>{}</pre>')
 
 
 def body_html(body: str, table_id: str) -> Markup:
-    parser = MarkdownIt("js-default", {"html": False, "maxNesting": _MOST_NESTING})
-    tokens = parser.parse(body)
+    parser = Markdown("js-default")
+    tokens = parser.tokens(body)
+    if tokens is None:
+        return _PLAIN.format(body)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + _HEADING_SHIFT, 6)}"

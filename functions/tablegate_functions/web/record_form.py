@@ -7,8 +7,8 @@ from typing import Any
 from tablegate.cells.base import CellType
 from tablegate.cells.links import File, Relation
 from tablegate.errors import Refusal, invalid
-from tablegate.tables.model.gate import Table, load_table
-from tablegate.tables.rows.files import list_attachments
+from tablegate.tables.model.gate import Table, open_table
+from tablegate.tables.rows.files import list_files
 from tablegate.tables.rows.selecting import select_rows
 from tablegate_functions.web.visit import Fields, Visit
 
@@ -87,8 +87,7 @@ def _choices(visit: Visit, table: Table, cell: CellType) -> dict[str, str] | Non
     if isinstance(cell, Relation):
         choices = _records_of(visit, str(cell.column.table_session))
     elif isinstance(cell, File):
-        files = list_attachments(visit.deployment.state, table.id, _MOST_CHOICES + 1)
-        choices = {each.name: each.name for each in files}
+        choices = {name: name for name in list_files(visit.looking, table, _MOST_CHOICES + 1)}
     else:
         return {word: word for word in cell.choices} if hasattr(cell, "choices") else None
     return choices if len(choices) <= _MOST_CHOICES else None
@@ -96,14 +95,13 @@ def _choices(visit: Visit, table: Table, cell: CellType) -> dict[str, str] | Non
 
 def _records_of(visit: Visit, table_id: str) -> dict[str, str]:
     with visit.call("page.choices") as call:
-        table = load_table(visit.deployment, table_id)
-        titles = [column.name for column in table.structure.columns if column.type == "text"][:1]
+        table = open_table(call, table_id)
+        titles = [title.name] if (title := table.structure.title_column) else []
         rows = select_rows(call, table, f"LIMIT {_MOST_CHOICES + 1}", ["id", *titles])["rows"]
     labels = {str(row["id"]): f"{record_title(table, row)[:80]} (#{row['id']})" for row in rows}
     return dict(sorted(labels.items(), key=lambda pair: pair[1].casefold()))
 
 
 def record_title(table: Table, row: dict[str, Any]) -> str:
-    """As in a relation's label: the first text column."""
-    title = next((row[column.name] for column in table.structure.columns if column.type == "text"), None)
-    return str(title or f"Record {row['id']}")
+    column = table.structure.title_column
+    return str((column and row[column.name]) or f"Record {row['id']}")

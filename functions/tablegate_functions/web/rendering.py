@@ -1,7 +1,6 @@
 """Templates, static files, and the headers that every page is sent with."""
 
 import hashlib
-import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -11,25 +10,15 @@ from markupsafe import Markup
 
 _HERE = Path(__file__).parent
 _ICON = Markup('<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="{}"/></svg>')
-# A scheme alone, such as "cursor:", or with a host and port. Nothing that could end the policy's directive.
-_SOURCE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(//[A-Za-z0-9.\[\]:-]+)?")
-
-
-def page_headers(form_action: str = "") -> dict[str, str]:
-    """`form_action` is one more origin that the page's forms may lead to, also by a redirect."""
-    targets = f"'self' {form_action}" if _SOURCE.fullmatch(form_action) else "'self'"
-    policy = (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-        f"form-action {targets}; base-uri 'none'; frame-ancestors 'none'"
-    )
-    return {
-        "content-type": "text/html; charset=utf-8",
-        "content-security-policy": policy,
-        "cache-control": "no-store",
-        "referrer-policy": "same-origin",
-        "x-content-type-options": "nosniff",
-        "x-frame-options": "DENY",
-    }
+POLICY_BUT_FOR_FORMS = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'"
+)
+PAGE_HEADERS = {
+    "content-security-policy": f"{POLICY_BUT_FOR_FORMS}; form-action 'self'",
+    "referrer-policy": "same-origin",
+    "x-frame-options": "DENY",
+}
 
 
 class Renderer:

@@ -2,7 +2,7 @@
 
 import hmac
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -41,12 +41,6 @@ class Session:
             raise Refusal("forbidden", message, "Go back, reload the page and try again.")
 
 
-def parse_cookies(lines: Iterable[str]) -> dict[str, str]:
-    """From Cookie headers, or from an API Gateway event's `cookies`."""
-    pairs = (pair.strip().partition("=") for line in lines for pair in line.split(";"))
-    return {name: value for name, _, value in pairs}
-
-
 def set_cookie(deployment: Deployment, name: str, value: str, seconds: int) -> str:
     """A Set-Cookie value. Lax, because an assistant's sign-in arrives by a link from another site."""
     secure = "; Secure" if _is_https(deployment) else ""
@@ -59,14 +53,17 @@ def read_cookie(deployment: Deployment, cookies: Mapping[str, str], name: str) -
 
 def start_session(deployment: Deployment, member: Member) -> str:
     """Sign the member in, and give the Set-Cookie value that carries the session."""
-    secret = issue(deployment.state, member, "session", SCOPES, SESSION_SECONDS)
+    secret = issue(deployment.state, member, "session", SCOPES, SESSION_SECONDS, resource=deployment.pages_host)
     return set_cookie(deployment, _SESSION_COOKIE, secret, SESSION_SECONDS)
 
 
 def read_session(deployment: Deployment, cookies: Mapping[str, str]) -> Session | None:
     secret = read_cookie(deployment, cookies, _SESSION_COOKIE)
     verified = verify(deployment.state, secret, ["session"])
-    return Session(verified, hmac.new(secret.encode(), b"csrf", "sha256").hexdigest()) if verified else None
+    # One that was started on a shared host may have been sent to that host's other servers.
+    if not verified or verified.credential.resource != deployment.pages_host:
+        return None
+    return Session(verified, hmac.new(secret.encode(), b"csrf", "sha256").hexdigest())
 
 
 def end_session(deployment: Deployment, session: Session) -> str:
@@ -87,9 +84,9 @@ def spend_link(deployment: Deployment, secret: str) -> Member | None:
     return verified.member
 
 
-def safe_return(address: str | None, otherwise: str = "/") -> str:
+def safe_return(address: str) -> str:
     """The address, if it is a path on this site."""
-    return address if address and _OWN_PATH.fullmatch(address) else otherwise
+    return address if _OWN_PATH.fullmatch(address) else "/"
 
 
 def sign_in_address(wanted: str) -> str:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
-from tablegate.access.caller import Caller
-from tablegate.tables.model.gate import Table, require_tier
+from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.browsing import Filter, Selection, selection_of
 from tablegate_functions.web.visit import Fields
 
@@ -17,11 +16,11 @@ class TableQuery:
         self.settings = {name: query[name] for name in _SETTINGS}
         self.filters = [Filter(*parts) for parts in zip(*map(query.every, _FILTER_PARTS), strict=False)]
 
-    def selection(self, table: Table, caller: Caller) -> Selection:
+    def selection(self, table: Table) -> Selection:
         """Read it with `select_rows(call, table, it.condition(), it.columns, archived=it.archived)`."""
         view, archived, search, sort, order = self.settings.values()
         if archived:
-            require_tier(caller, table, "full")
+            table.require("full")
         return selection_of(table, view, self.filters, search, sort, order == "desc", bool(archived))
 
     def pairs(self, filters: Sequence[Filter] | None = None, **changes: str | int) -> list[tuple[str, str]]:

@@ -1,26 +1,28 @@
 """One request as a route sees it, and the responses that it can give."""
 
-import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, quote
+from urllib.parse import quote
 
-from aws_lambda_powertools.event_handler import Response
+from anyio import from_thread
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
 
+from tablegate.access.caller import Tier
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, invalid
+from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.rows.files import MOST_FILE_BYTES
-from tablegate.tools.call import Call, new_request_id
-from tablegate_functions.http import Event, event_body, event_headers
-from tablegate_functions.web.rendering import Renderer, page_headers
-from tablegate_functions.web.sessions import Session, parse_cookies, read_session
+from tablegate.tools.call import Call
+from tablegate_functions.http import MOST_REQUEST_BYTES, not_found
+from tablegate_functions.web.rendering import Renderer
+from tablegate_functions.web.sessions import Session, read_session
 
-Page = Response[Any]
-# Lambda returns at most 6 MB, which the largest proposal's page is over. Packing a short page costs more than it saves.
-_MOST_UNPACKED_CHARACTERS = 2**19
+Page = Response
+# The largest package's form has a quarter as many.
+_MOST_FIELDS = 80_000
 
 
 class Upload(NamedTuple):
@@ -31,12 +33,15 @@ class Upload(NamedTuple):
 class Fields(dict[str, str]):
     """A query string or a form. A missing name reads as "", a repeated one as its last value."""
 
-    def __init__(self, pairs: list[tuple[str, str]], uploads: dict[str, Upload] | None = None) -> None:
-        super().__init__(pairs)
+    def __init__(self, pairs: Sequence[tuple[str, str | Upload]]) -> None:
         self._every: dict[str, list[str]] = {}
+        self._uploads: dict[str, Upload] = {}
         for name, value in pairs:
-            self._every.setdefault(name, []).append(value)
-        self._uploads = uploads or {}
+            if isinstance(value, Upload):
+                self._uploads[name] = value
+            else:
+                self[name] = value
+                self._every.setdefault(name, []).append(value)
 
     def __missing__(self, name: str) -> str:
         return ""
@@ -66,49 +71,38 @@ def number_in(text: str) -> int:
     return int(text)
 
 
-def not_found() -> Refusal:
-    """The same for what doesn't exist and for what is someone else's."""
-    return Refusal("RECORD_NOT_FOUND", "There is no such page, or it isn't yours to see.", "Check the address.")
+def address_of(request: Request) -> str:
+    query = request.scope["query_string"]
+    return quote(request.scope["path"]) + (f"?{quote(query, safe='%/?&=+:,;@!$()*[]')}" if query else "")
 
 
-@dataclass
 class Visit:
-    deployment: Deployment
-    renderer: Renderer
-    event: Event
-    request_id: str = field(default_factory=new_request_id)
+    """A route runs in a thread of its own."""
 
-    @cached_property
-    def headers(self) -> dict[str, str]:
-        return event_headers(self.event)
-
-    @cached_property
-    def cookies(self) -> dict[str, str]:
-        return parse_cookies(self.event.get("cookies") or [])
-
-    @cached_property
-    def query(self) -> Fields:
-        return Fields(parse_qsl(self.event.get("rawQueryString") or "", keep_blank_values=True))
+    def __init__(self, request: Request, renderer: Renderer) -> None:
+        self.request = request
+        self.renderer = renderer
+        self.deployment: Deployment = request.state.deployment
+        self.request_id: str = request.state.request_id
+        self.path: str = request.scope["path"]
+        self.address = address_of(request)
+        self.query = Fields(request.query_params.multi_items())
 
     @cached_property
     def form(self) -> Fields:
-        body, kind = event_body(self.event), self.headers.get("content-type", "")
-        if kind.startswith("multipart/form-data"):
-            return _multipart(kind, body)
-        return Fields(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
+        async def read() -> Fields:
+            async with self.request.form(max_fields=_MOST_FIELDS, max_part_size=MOST_REQUEST_BYTES) as form:
+                pairs = [
+                    (name, value if isinstance(value, str) else Upload(value.filename or "", await value.read()))
+                    for name, value in form.multi_items()
+                ]
+            return Fields(pairs)
 
-    @property
-    def path(self) -> str:
-        return str(self.event["rawPath"])
-
-    @property
-    def address(self) -> str:
-        query = self.event.get("rawQueryString")
-        return quote(f"{self.path}?{query}" if query else self.path, safe="%/?&=+:,;@!$'()*[]")
+        return from_thread.run(read)
 
     @cached_property
     def session_if_any(self) -> Session | None:
-        return read_session(self.deployment, self.cookies)
+        return read_session(self.deployment, self.request.cookies)
 
     @property
     def session(self) -> Session:
@@ -116,23 +110,31 @@ class Visit:
             raise Refusal("unauthorized", "You are not signed in.", "Sign in, then try again.")
         return self.session_if_any
 
-    def unlogged_call(self, action: str = "page") -> Call:
-        """For what reads no rows and writes nothing."""
-        return Call(self.deployment, self.session.caller, action, self.request_id)
+    @cached_property
+    def looking(self) -> Call:
+        """For what reads no rows and writes nothing, which is not logged."""
+        return Call(self.deployment, self.session.caller, "page", self.request_id)
+
+    def table(self, table_id: str, need: Tier = "read") -> Table:
+        return open_table(self.looking, table_id, need)
 
     @contextmanager
     def call(self, action: str) -> Iterator[Call]:
         """Whatever reads rows or writes goes inside this, and so reaches the call log."""
-        call = self.unlogged_call(action)
+        call = Call(self.deployment, self.session.caller, action, self.request_id)
         with call.logged():
             yield call
 
-    def page(self, template: str, status: int = 200, /, **values: Any) -> Page:
-        return respond(status, self.renderer.render(template, visit=self, **values))
+    def page(self, template: str, /, **values: Any) -> Page:
+        """One that shows a `refusal` has its status."""
+        refusal = values.get("refusal")
+        return HTMLResponse(
+            self.renderer.render(template, visit=self, **values), refusal.http_status if refusal else 200
+        )
 
 
 class Route(NamedTuple):
-    """`answer` takes the Visit, then each <part> of the path by name. A POST's CSRF token is checked for it."""
+    """`answer` takes the Visit, then each {part} of the path by name. A POST's CSRF token is checked for it."""
 
     method: str
     path: str
@@ -140,47 +142,11 @@ class Route(NamedTuple):
     needs_sign_in: bool = True
 
 
-def respond(status: int, body: str | bytes, headers: dict[str, str] | None = None) -> Page:
-    is_long = isinstance(body, str) and len(body) > _MOST_UNPACKED_CHARACTERS
-    return Response(status, body=body, headers=page_headers() | (headers or {}), compress=is_long)
-
-
-def plain_text(text: str) -> Page:
-    return respond(200, text, {"content-type": "text/plain; charset=utf-8"})
-
-
 def redirect(address: str, *cookies: str) -> Page:
-    return with_cookies(respond(303, "", {"location": address}), *cookies)
+    return with_cookies(Page(status_code=303, headers={"location": address}), *cookies)
 
 
 def with_cookies(page: Page, *cookies: str) -> Page:
-    # Powertools sends str() of each, so Set-Cookie values serve as well as its own class.
-    page.cookies = list(cookies)  # type: ignore[arg-type]
+    for cookie in cookies:
+        page.headers.append("set-cookie", cookie)
     return page
-
-
-def _multipart(kind: str, body: bytes) -> Fields:
-    from python_multipart import create_form_parser
-    from python_multipart.exceptions import FormParserError
-
-    pairs: list[tuple[str, str]] = []
-    uploads: dict[str, Upload] = {}
-
-    def text(raw: bytes | None) -> str:
-        return (raw or b"").decode(errors="replace")
-
-    def on_field(part: Any) -> None:
-        pairs.append((text(part.field_name), text(part.value)))
-
-    def on_file(part: Any) -> None:
-        content: io.BytesIO = part.file_object
-        uploads[text(part.field_name)] = Upload(text(part.file_name), content.getvalue())
-
-    try:
-        in_memory: Any = {"MAX_MEMORY_FILE_SIZE": len(body)}
-        parser = create_form_parser({"Content-Type": kind.encode()}, on_field, on_file, in_memory)
-        parser.write(body)
-        parser.finalize()
-    except FormParserError:
-        raise invalid("form", "The form arrived damaged.", "Go back and send it again.") from None
-    return Fields(pairs, uploads)

@@ -1,28 +1,14 @@
 """The workspace's TOML configuration, as typed models that refuse unknown keys."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
-
-from tablegate.errors import Refusal, invalid
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 DEFAULT_CONFIG = Path(__file__).with_name("default.toml")
 OWN_DATABASE = "tablegate"
 ROWS_TABLE = "tablegate_rows"
-BUILT_IN_TOOLS = frozenset(
-    {
-        "nirvai_list_resources",
-        "nirvai_describe",
-        "nirvai_execute",
-        "database_read_containers",
-        "get_workspace",
-        "retrieve_inventory",
-        "search_tools",
-    }
-)
 VIEW_NAME = r"^[A-Za-z_][A-Za-z0-9_]{0,56}$"
 SOURCE_NAME = r"^([\w-]+\.)?[\w-]+$"
 EMAIL = re.compile(r"[^@\s\x00-\x1f<>,;]{1,64}@[^@\s\x00-\x1f<>,;.]{1,63}(\.[^@\s\x00-\x1f<>,;.]{1,63}){1,8}")
@@ -102,40 +88,3 @@ class Config(Section):
 
     def tool_name(self, view: str) -> str:
         return self.datasets[view].tool or f"{view}.query"
-
-    @model_validator(mode="after")
-    def _tool_names_are_distinct(self) -> Self:
-        taken = set(BUILT_IN_TOOLS)
-        for view in self.datasets:
-            name = listed_name(self.tool_name(view))
-            if name in taken:
-                raise ValueError(f"datasets.{view} would be listed as '{name}', which is another tool's name")
-            taken.add(name)
-        return self
-
-
-def load_config(path: Path) -> Config:
-    try:
-        return parse_config(path.read_text(encoding="utf-8-sig"), str(path))
-    except OSError as error:
-        raise _bad_config(str(path), error.strerror or "it can't be read") from error
-    except UnicodeDecodeError as error:
-        raise _bad_config(str(path), "it is not UTF-8 text") from error
-
-
-def parse_config(text: str, origin: str = "the configuration") -> Config:
-    try:
-        return Config.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise _bad_config(origin, str(error)) from error
-    except ValidationError as error:
-        faults = []
-        for fault in error.errors():
-            key = ".".join(map(str, fault["loc"]))
-            message = fault["msg"].removeprefix("Value error, ")
-            faults.append(f"unknown key {key}" if fault["type"] == "extra_forbidden" else f"{key}: {message}")
-        raise _bad_config(origin, "; ".join(fault.removeprefix(": ") for fault in faults)) from error
-
-
-def _bad_config(origin: str, fault: str) -> Refusal:
-    return invalid("config", f"{origin}: {fault}.", "Mend the file. docs/configuration.md lists every key.")

@@ -48,6 +48,8 @@ class Deployment:
     control_plane: "ControlPlane | None" = None
     # With none, people sign in by link alone.
     identity_provider: IdentityProvider | None = None
+    # A name for the pages alone, where other servers share the public one. Browsers send a cookie to every port.
+    pages_host: str = ""
 
     @property
     def engine(self) -> "Engine":

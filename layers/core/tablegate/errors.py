@@ -12,6 +12,7 @@ _HTTP_STATUS = {
     "scope_required": 403,
     "PERMISSION_DENIED": 403,
     "DELETE_WITHHELD": 403,
+    "not_found": 404,
     "unknown_tool": 404,
     "DATABASE_NOT_FOUND": 404,
     "TABLE_NOT_FOUND": 404,
@@ -19,6 +20,7 @@ _HTTP_STATUS = {
     "RECORD_NOT_FOUND": 404,
     "PROPOSAL_NOT_FOUND": 404,
     "ACTIVITY_NOT_FOUND": 404,
+    "method_not_allowed": 405,
     "ACKNOWLEDGEMENT_REQUIRED": 409,
     "ALREADY_CREATED": 409,
     "ALREADY_UNDONE": 409,
@@ -30,6 +32,7 @@ _HTTP_STATUS = {
     "result_too_large": 413,
     "query_failed": 422,
     "quota_exceeded": 429,
+    "too_many_requests": 429,
     "internal_error": 500,
     "unavailable": 503,
     "TABLE_BUSY": 503,
@@ -47,6 +50,8 @@ class Refusal(Exception):
         self.message = message
         self.remedy = remedy
         self.details = details
+        # The request whose log line has told of it.
+        self.logged_as: str | None = None
 
     @property
     def http_status(self) -> int:
@@ -67,6 +72,10 @@ def shown(value: object, length: int = 60) -> str:
     # Control characters are spelt out, since the message may reach a terminal.
     text = _UNSHOWABLE.sub(lambda found: ascii(found[0])[1:-1], text[:length]) + ("…" if len(text) > length else "")
     return f"'{text}'" if isinstance(value, str) else text
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def did_you_mean(word: str, candidates: Iterable[str]) -> str:

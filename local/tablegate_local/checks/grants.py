@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from tablegate.config import Config
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.engine_errors import EngineError
-from tablegate.tables.storage.layout import ROWS
+from tablegate.tables.upkeep.installing import ROWS
 from tablegate_local.checks.fault import Fault, Skipped
 from tablegate_local.clickhouse_users import User, column_list, source_of
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tablegate.config import OWN_DATABASE, ROWS_TABLE
 from tablegate.stores.clickhouse import Engine
-from tablegate.tables.storage.layout import LAYOUT_COMMENT, ROWS
+from tablegate.tables.upkeep.installing import LAYOUT_COMMENT, ROWS
 from tablegate_local.checks.fault import Fault
 
 _ORDER = "table_id, sheet, revision, id"

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 import click
 from pydantic_core import to_json
 
+from tablegate.access.caller import OPERATOR
 from tablegate.access.members import all_members
 from tablegate.errors import Refusal, did_you_mean, shown
 from tablegate.stores.state import State
@@ -13,8 +14,6 @@ from tablegate_local.operations.log_lines import Line, Search, from_files, from_
 from tablegate_local.operations.summary import ACCESSES, Actor, Total, Touch, summarise
 from tablegate_local.printing import print_table
 from tablegate_local.target import Target, with_existing_target
-
-_OPERATOR = "operator"
 
 
 def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
@@ -54,7 +53,7 @@ def audit(target: Target, since: datetime, until: datetime | None, member: str |
         whose = f" by {search.member}" if search.member else ""
         period = f"from {since:%Y-%m-%d %H:%M} to {until:%Y-%m-%d %H:%M} UTC"
         click.echo(f"{'Calls' if summary else 'The log holds no calls'}{whose} {period}.")
-        _print(state, summary)
+        _print(target, summary)
     if search.damaged:
         click.echo(f"Damaged lines of the log that were left out: {search.damaged:,}.", err=True)
 
@@ -70,16 +69,16 @@ def _lines(target: Target, search: Search) -> Iterator[Line]:
 def _known(state: State, email: str) -> str:
     """A typing mistake must not look like a member who did nothing."""
     email, everyone = email.strip().lower(), [each.email for each in all_members(state)]
-    if email not in (*everyone, _OPERATOR):
+    if email not in (*everyone, OPERATOR.email):
         message = f"{shown(email)} has never been a member.{did_you_mean(email, everyone)}"
         raise Refusal("PERSON_NOT_FOUND", message, "Leave --member out to see everyone.")
     return email
 
 
-def _print(state: State, summary: dict[Actor, dict[Touch, Total]]) -> None:
-    from tablegate.tables.model.gate import list_tables
+def _print(target: Target, summary: dict[Actor, dict[Touch, Total]]) -> None:
+    from tablegate.tables.model.gate import visible_tables
 
-    names = {table.id: f"{table.space} / {table.name} ({table.id})" for table in list_tables(state)}
+    names = {table.id: f"{table.space} / {table.name} ({table.id})" for table in visible_tables(target.call("audit"))}
     for actor, totals in sorted(summary.items()):
         clients = sorted({client for total in totals.values() for client in total.clients if client})
         listed = f" ({', '.join(clients)})" if clients and actor.through == "assistants" else ""

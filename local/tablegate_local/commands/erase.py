@@ -18,12 +18,12 @@ if TYPE_CHECKING:
 @with_existing_target
 def erase(target: Target, table_id: str, record_ids: tuple[int, ...], yes: bool) -> None:
     """Purge records for good, with their history, bodies and files."""
-    from tablegate.tables.storage.settling import settle_all
-    from tablegate.tables.upkeep.erasing import compact, erase_records, preview, remove_old_parts
+    from tablegate.tables.upkeep.erasing import erase_records, preview, remove_old_parts
+    from tablegate.tables.upkeep.installing import settle_all
 
     deployment, ids = target.deployment, sorted(set(record_ids))
     is_embedded = target.folder is not None and not os.environ.get("TABLEGATE_CLICKHOUSE_URL")
-    found = preview(deployment, table_id, ids)
+    found = preview(target.call("erase"), table_id, ids)
     _print_preview(found, ids)
     click.echo("\nOut of its reach:")
     for place in _out_of_reach(target, found, is_embedded):
@@ -35,9 +35,9 @@ def erase(target: Target, table_id: str, record_ids: tuple[int, ...], yes: bool)
         # This process has the engine to itself, so any lease was left by one that died, such as an earlier run.
         settle_all(deployment)
     if not found.was_erased:
-        erase_records(deployment, table_id, ids)
+        erase_records(target.call("erase"), table_id, ids)
     if isinstance(deployment.state, SqliteState):
-        compact(deployment.state.path)
+        deployment.state.compact()
     remove_old_parts(deployment, is_embedded, click.echo)
     click.echo("They had been erased already, and nothing is left." if found.was_erased else "Erased.")
 

@@ -49,7 +49,7 @@ def remove(target: Target, email: str, transfer_to: str | None) -> None:
     """Remove a member. Their tokens and sign-ins end at once."""
     from tablegate.tables.spaces.ownership import remove_member
 
-    moved = remove_member(target.deployment.state, email, transfer_to)
+    moved = remove_member(target.call("member"), email, transfer_to)
     click.echo(
         f"Removed {email.lower()}." + (f" {transfer_to} now owns their {moved} spaces and tables." if moved else "")
     )

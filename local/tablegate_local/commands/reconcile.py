@@ -14,7 +14,7 @@ def reconcile(target: Target, yes: bool) -> None:
     from tablegate.tables.upkeep.erasing import MOST_RECORDS
     from tablegate.tables.upkeep.reconciling import close_gap, find_gaps
 
-    gaps = find_gaps(target.deployment)
+    gaps = find_gaps(target.call("reconcile"))
     if lost := [(gap.table, entry) for gap in gaps for entry in gap.lost]:
         click.echo("These writes came after the backup, and will leave the feed:")
         print_table(
@@ -34,7 +34,7 @@ def reconcile(target: Target, yes: bool) -> None:
             click.confirm("Take the tables back to the backup?", abort=True)
     for gap in gaps:
         if gap.lost:
-            close_gap(target.deployment, gap)
+            close_gap(target.call("reconcile"), gap)
     click.echo("The feed and the columns agree with the rows.")
     for gap in gaps:
         for start in range(0, len(gap.revived), MOST_RECORDS):

@@ -18,16 +18,15 @@ from tablegate_local.target import Target, with_target
 @with_target
 def serve(target: Target, demo: bool, port: int, admin: str) -> None:
     """Run every function on 127.0.0.1, on embedded stores."""
-    from tablegate.tables.storage.layout import create_layout
-    from tablegate.tables.storage.settling import settle_all
-    from tablegate_local.server import LocalServer, address_of, listen
+    from tablegate.tables.upkeep.installing import create_layout, settle_all
+    from tablegate_local.server import listen, local_server, take_address
 
     folder, deployment = target.require_folder(), target.deployment
     folder.claim()
     members = current_members(deployment.state)
     needs_admin = not members or not (folder.has_served or any(member.role == "admin" for member in members))
     listener = listen(port)
-    deployment.public_url = address_of(listener)
+    take_address(deployment, listener)
     folder.remember_address(deployment.public_url)
     create_layout(deployment.engine)
     settle_all(deployment)
@@ -44,7 +43,7 @@ def serve(target: Target, demo: bool, port: int, admin: str) -> None:
         add_demo(target)
     click.echo(f"Tablegate is ready at {deployment.public_url}, with its data in {folder.path}. Ctrl-C stops it.")
     with suppress(KeyboardInterrupt):
-        LocalServer(deployment, listener).run()
+        local_server(deployment).run([listener])
 
 
 def _welcome(deployment: Deployment, admin: Member) -> None:

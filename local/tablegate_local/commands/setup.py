@@ -19,7 +19,7 @@ _say = partial(click.echo, err=True)
 @with_target
 def setup(target: Target, admin: str | None, create_users: bool) -> None:
     """Make a stack's ClickHouse tables, print its users' grants and add its first admin. Safe to run again."""
-    from tablegate.tables.storage.layout import ROWS, create_layout
+    from tablegate.tables.upkeep.installing import ROWS, create_layout
     from tablegate_local.clickhouse_users import stack_users
     from tablegate_local.stack import stack_outputs
     from tablegate_local.user_pool import invited_emails, send_invitation

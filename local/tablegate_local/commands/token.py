@@ -21,7 +21,7 @@ def token() -> None:
 def create(target: Target, email: str, scopes: str, days: int, name: str) -> None:
     """Print a new token. It is shown only this once."""
     state = target.deployment.state
-    click.echo(issue(state, require_member(state, email), "token", scopes.split(","), days * DAY, name[:60]))
+    click.echo(issue(state, require_member(state, email), "token", scopes.split(","), days * DAY, client=name[:60]))
 
 
 @token.command("list")

@@ -66,7 +66,7 @@ def add_crm(deployment: Deployment, owner_email: str) -> None:
             deployment.state.commit(Put(_PROGRESS, progress))
             args["idempotency_key"] = f"demo: {description}"
             arguments = ExecuteArguments(alias=alias, args=args, description=description)
-            progress["answers"][description] = execute(Call(deployment, caller, "demo"), arguments)
+            progress["answers"][description] = dict(execute(Call(deployment, caller, "demo"), arguments))
         answer: dict[str, Any] = progress["answers"][description]
         return answer
 

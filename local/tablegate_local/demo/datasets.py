@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tablegate.config import DEFAULT_CONFIG, OWN_DATABASE, load_config
+from tablegate.config import DEFAULT_CONFIG, OWN_DATABASE
+from tablegate.config_loading import load_config
 from tablegate.deployment import Deployment
 from tablegate.sql.quoting import quote_text
 from tablegate_local.loading.staging import definition, own, prepare, staged

@@ -10,7 +10,8 @@ from typing import Any
 
 import tomlkit
 
-from tablegate.config import Config, parse_config
+from tablegate.config import Config
+from tablegate.config_loading import parse_config
 from tablegate.errors import invalid
 
 

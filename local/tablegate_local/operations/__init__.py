@@ -1,1 +1,1 @@
-"""What an operator does from the command line: audit, erase, back up, restore and reconcile."""
+"""What an operator does with the call log and with a data folder: audit, back up and restore."""

@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 
 from tablegate import VERSION
 from tablegate.errors import Refusal, invalid
+from tablegate.stores.state import FORMAT
 from tablegate_local.folder import CONFIG_FILE, STATE_FILE, DataFolder
 
-FORMAT = 1
 _MANIFEST = "tablegate-backup.json"
 _COPIED = ("address", "clickhouse", "files", "logs")
 _LEFT_OUT = ("files/exports", "clickhouse/tmp", "clickhouse/status")

@@ -7,7 +7,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from tests.stack.template import ROOT
@@ -16,9 +17,14 @@ TOOLS = Path(os.environ.get("SAM_TOOLS", ROOT / ".aws-sam/tools")).absolute()
 THIS_PLATFORM = f"{platform.machine()}-manylinux_2_28"
 
 
+# Below the range that outgoing connections take theirs from, one of which could get in before the server does.
+_PORTS = count(20_000 + os.getpid() % 10_000)
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+            return port
 
 
 class Sam:

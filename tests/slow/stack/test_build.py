@@ -27,7 +27,8 @@ def test_the_default_build_is_for_arm64_with_bytecode_and_within_lambdas_size(sa
         bytecode = source.parent / "__pycache__" / f"{source.stem}.cpython-313.pyc"
         assert bytecode.read_bytes()[4] == UNCHECKED_HASH
     for name, function in Template().functions.items():
-        assert (built / name / function["Handler"].rpartition(".")[0].replace(".", "/")).with_suffix(".py").exists()
+        module = built / name / function["Handler"].rpartition(".")[0].replace(".", "/")
+        assert module.with_suffix(".py").exists() or (module / "__init__.py").exists()
 
 
 def test_the_build_packages_the_configuration(built):

@@ -47,7 +47,7 @@ def stack(sam, built, engine, engine_folder, tmp_path_factory):
         # ministack gives each API a path of its own, where AWS gives it a host.
         prefix = f"/_aws/execute-api/{stack_outputs('tablegate')['ApiId']}/$default"
         token = tablegate("token", "create", JANE, "--scopes", "read,write,create").stdout.strip()
-        yield SimpleNamespace(url=url, prefix=prefix, token=token, clickhouse=clickhouse)
+        yield SimpleNamespace(url=url, pages_url=url, prefix=prefix, token=token, clickhouse=clickhouse)
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def jane(stack):
 
     person = Person(stack)
     person.http.event_hooks = {"request": [through_the_api]}
-    assert person.open(tablegate("login-link", JANE).stdout.strip()).path == f"{stack.prefix}/"
+    assert person.sign_in(tablegate("login-link", JANE).stdout.strip()).path == f"{stack.prefix}/"
     return person
 
 

@@ -1,18 +1,22 @@
 """Uploading a record's files, and downloading them in a form that no browser shows or runs."""
 
+from collections.abc import Iterator
+from typing import IO
 from urllib.parse import quote
 
+from starlette.responses import StreamingResponse
+
 from tablegate.errors import Refusal
-from tablegate.tables.model.gate import load_table
-from tablegate.tables.rows.files import load_attachment
-from tablegate.tables.rows.uploading import attach, is_hidden_by_archiving
+from tablegate.tables.model.gate import open_table
+from tablegate.tables.rows.files import open_file
+from tablegate.tables.rows.uploading import attach
 from tablegate.tables.storage.journal import Intent
 from tablegate_functions.web.routes import records
-from tablegate_functions.web.visit import Page, Route, Visit, not_found, number_in, redirect, respond
+from tablegate_functions.web.visit import Page, Route, Visit, number_in, redirect
 
 
 def upload(visit: Visit, table_id: str, number: str) -> Page:
-    table, record_id = load_table(visit.deployment, table_id), number_in(number)
+    table, record_id = visit.table(table_id), number_in(number)
     try:
         with visit.call("page.upload") as call:
             answer = attach(Intent(call, "upload"), table, record_id, visit.form["column"], *visit.form.upload("file"))
@@ -22,33 +26,25 @@ def upload(visit: Visit, table_id: str, number: str) -> Page:
 
 
 def download(visit: Visit, table_id: str, name: str) -> Page:
-    deployment = visit.deployment
     with visit.call("page.download") as call:
-        table = load_table(deployment, table_id)
-        call.note(table=table.id, columns=["(a file)"])
-        attachment = load_attachment(deployment.state, table_id, name)
-        if call.caller.tier(table.owner) != "full" and is_hidden_by_archiving(call, table, name):
-            raise not_found()
-        if address := deployment.files.download_url(attachment.store_key, disposition(name)):
-            return redirect(address)
-        with deployment.files.open(attachment.store_key) as file:
-            return as_attachment(name, file.read())
+        call.note(columns=["(a file)"])
+        return send_file(visit, open_file(call, open_table(call, table_id), name).store_key, name)
 
 
-def disposition(name: str) -> str:
-    return f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+def send_file(visit: Visit, key: str, name: str) -> Page:
+    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+    if address := visit.deployment.files.download_url(key, disposition):
+        return redirect(address)
+    headers = {"content-disposition": disposition, "content-security-policy": "sandbox; default-src 'none'"}
+    return StreamingResponse(_blocks(visit.deployment.files.open(key)), 200, headers, "application/octet-stream")
 
 
-def as_attachment(name: str, content: bytes) -> Page:
-    headers = {
-        "content-type": "application/octet-stream",
-        "content-disposition": disposition(name),
-        "content-security-policy": "sandbox; default-src 'none'",
-    }
-    return respond(200, content, headers)
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        yield from iter(lambda: file.read(2**20), b"")
 
 
 ROUTES = [
     Route("POST", f"{records.RECORD_PATH}/files", upload),
-    Route("GET", "/tables/<table_id>/files/<name>", download),
+    Route("GET", "/tables/{table_id}/files/{name}", download),
 ]

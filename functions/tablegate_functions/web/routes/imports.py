@@ -6,10 +6,9 @@ from typing import Any, Literal
 
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.reading import Hints
-from tablegate.tables.activity.undoing import may_undo
+from tablegate.tables.activity.feed import open_activity
 from tablegate.tables.exchange.importing import MOST_IMPORT_CELLS, MOST_IMPORT_ROWS, Submission, import_rows
-from tablegate.tables.model.gate import Table, load_table, require_tier
-from tablegate.tables.storage.journal import load_activity
+from tablegate.tables.model.gate import Table
 from tablegate_functions.web.visit import Fields, Page, Route, Visit
 
 _LABELS = {
@@ -37,32 +36,28 @@ class _FormHints(Hints):
 
 
 def show(visit: Visit, table_id: str) -> Page:
-    table = load_table(visit.deployment, table_id)
-    require_tier(visit.session.caller, table, "write")
-    return _form(visit, table, None)
+    return _form(visit, visit.table(table_id, "write"), None)
 
 
 def submit(visit: Visit, table_id: str) -> Page:
-    table, form = load_table(visit.deployment, table_id), visit.form
+    table, form = visit.table(table_id), visit.form
     try:
         with visit.call("page.import") as call:
             call.note(table=table.id)
-            require_tier(call.caller, table, "write")
+            table.require("write")
             submission = Submission(*form.upload("file"), _hints(form), form["form_id"], bool(form["skip-unknown"]))
             answer = import_rows(call, table.id, submission)
     except Refusal as refusal:
         if refusal.code == "PERMISSION_DENIED":
             raise
         return _form(visit, table, refusal)
-    write = load_activity(visit.deployment.state, answer["activity_id"])
-    undoable = may_undo(call.caller, write, table)
+    write, _, undoable = open_activity(call, answer["activity_id"])
     return visit.page("imported.html", table=table, report=answer, write=write, undoable=undoable)
 
 
 def _form(visit: Visit, table: Table, refusal: Refusal | None) -> Page:
     return visit.page(
         "import.html",
-        refusal.http_status if refusal else 200,
         table=table,
         refusal=refusal,
         # A failed import may have landed all the same, so another try keeps the id that makes it land once.
@@ -97,4 +92,4 @@ def _lines(form: Fields, name: Literal["header-line", "skip-line"]) -> frozenset
     return frozenset(map(int, words))
 
 
-ROUTES = [Route("GET", "/tables/<table_id>/import", show), Route("POST", "/tables/<table_id>/import", submit)]
+ROUTES = [Route("GET", "/tables/{table_id}/import", show), Route("POST", "/tables/{table_id}/import", submit)]

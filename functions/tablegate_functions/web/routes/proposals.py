@@ -1,22 +1,21 @@
 """Reviewing a proposal, and creating its packages."""
 
 from tablegate.errors import Refusal
-from tablegate.tables.model.gate import list_tables
+from tablegate.tables.model.gate import visible_tables
 from tablegate.tables.spaces.proposals import create_package, load_proposal
 from tablegate.tables.storage.journal import Intent
+from tablegate_functions.http import not_found
 from tablegate_functions.web.package_form import amendments, package_form
-from tablegate_functions.web.visit import Fields, Page, Route, Visit, not_found, number_in, redirect
+from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in, redirect
 
 
 def show(visit: Visit, proposal_id: str, refused: int | None = None, refusal: Refusal | None = None) -> Page:
-    state = visit.deployment.state
-    proposal, packages = load_proposal(state, visit.session.member.email, proposal_id)
+    proposal, packages = load_proposal(visit.looking, proposal_id)
     return visit.page(
         "proposal.html",
-        refusal.http_status if refusal else 200,
         proposal=proposal,
         forms=[package_form(each, visit.form if at == refused else Fields([])) for at, each in enumerate(packages)],
-        table_names={table.id: table.name for table in list_tables(state)},
+        table_names={table.id: table.name for table in visible_tables(visit.looking)},
         refused=refused,
         refusal=refusal,
     )
@@ -24,7 +23,7 @@ def show(visit: Visit, proposal_id: str, refused: int | None = None, refusal: Re
 
 def create(visit: Visit, proposal_id: str, number: str) -> Page:
     position = number_in(number)
-    proposal, packages = load_proposal(visit.deployment.state, visit.session.member.email, proposal_id)
+    proposal, packages = load_proposal(visit.looking, proposal_id)
     if position >= len(packages):
         raise not_found()
     try:
@@ -37,6 +36,6 @@ def create(visit: Visit, proposal_id: str, number: str) -> Page:
 
 
 ROUTES = [
-    Route("GET", "/external/databases/<proposal_id>", show),
-    Route("POST", "/external/databases/<proposal_id>/packages/<number>", create),
+    Route("GET", "/external/databases/{proposal_id}", show),
+    Route("POST", "/external/databases/{proposal_id}/packages/{number}", create),
 ]

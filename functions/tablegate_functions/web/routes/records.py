@@ -1,46 +1,44 @@
 """One record's page: its cells, body, files and history. Also adding, archiving and restoring a record."""
 
+from functools import partial
 from typing import Any
-from urllib.parse import quote
 
 from tablegate.errors import Refusal, invalid
-from tablegate.tables.activity.feed import activities_by_id, table_mark
+from tablegate.tables.activity.feed import activities_by_id, watch_table
 from tablegate.tables.activity.history import changes_of_record
-from tablegate.tables.activity.undoing import may_undo
-from tablegate.tables.model.gate import Table, load_table, require_tier
+from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.bodies import read_body
 from tablegate.tables.rows.checking import Batch
-from tablegate.tables.rows.files import MOST_FILE_BYTES, uploaded_among
+from tablegate.tables.rows.files import MOST_FILE_BYTES, files_linked, uploaded_among
 from tablegate.tables.rows.inserting import insert_records
 from tablegate.tables.rows.selecting import select_rows
 from tablegate.tables.rows.updating import set_archived, update_records
-from tablegate.tables.rows.uploading import file_named_by
 from tablegate.tables.storage.journal import Intent
 from tablegate.tools.call import Call
+from tablegate.tools.verbs import Media, Written
+from tablegate_functions.http import not_found
 from tablegate_functions.web.markdown import body_html
 from tablegate_functions.web.record_form import changed_cells, controls, record_title
-from tablegate_functions.web.visit import Page, Route, Visit, not_found, number_in, redirect
+from tablegate_functions.web.visit import Page, Route, Visit, number_in, redirect
 
-RECORD_PATH = "/tables/<table_id>/records/<number>"
+RECORD_PATH = "/tables/{table_id}/records/{number}"
 _HISTORY_ENTRIES = 15
 
 
 def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = None) -> Page:
-    deployment, record_id, caller = visit.deployment, number_in(number), visit.session.caller
-    mark = table_mark(deployment, table_id)
+    record_id = number_in(number)
     before = number_in(visit.query["before"]) if visit.query["before"] else None
     with visit.call("page.record") as call:
-        table = load_table(deployment, table_id)
+        table, mark = watch_table(call, table_id)
         row, archived = _find(call, table, record_id)
         body = read_body(call, table, record_id, archived=archived)
         history, has_older = changes_of_record(call, table, record_id, before, _HISTORY_ENTRIES)
         call.note(columns=[*row, "body"], rows=1)
-    writes = activities_by_id(deployment.state, [visit.query["wrote"], *(change.activity_id for change in history)])
+    writes = activities_by_id(call, [visit.query["wrote"], *(change.activity_id for change in history)], table)
     wrote = writes.get(visit.query["wrote"])
-    editable = caller.tier(table.owner) != "read" and not archived
+    editable = table.tier != "read" and not archived
     return visit.page(
         "record.html",
-        refusal.http_status if refusal else 200,
         table=table,
         row=row,
         title=record_title(table, row),
@@ -50,9 +48,9 @@ def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = Non
         body=body_html(body["body"], table.id),
         files=_files(visit, table, row, body["media"]),
         most_file_bytes=MOST_FILE_BYTES,
-        history=[(change, writes.get(change.activity_id)) for change in history],
+        history=[(change, entry.write if (entry := writes.get(change.activity_id)) else None) for change in history],
         has_older=has_older,
-        wrote=wrote if wrote and wrote.table_id == table.id and may_undo(caller, wrote, table) else None,
+        wrote=wrote.write if wrote and wrote.table is table and wrote.may_undo else None,
         mark=mark,
         refusal=refusal,
     )
@@ -60,25 +58,24 @@ def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = Non
 
 def _find(call: Call, table: Table, record_id: int) -> tuple[dict[str, Any], bool]:
     """The row, and whether it is archived. Only the owner sees one that is."""
-    for archived in (False, True) if call.caller.tier(table.owner) == "full" else (False,):
+    for archived in (False, True) if table.shows_archived else (False,):
         columns = ["*", "created_at", "updated_at"]
         for row in select_rows(call, table, f"WHERE id = {record_id}", columns, archived=archived)["rows"]:
             return row, archived
     raise not_found()
 
 
-def _files(visit: Visit, table: Table, row: dict[str, Any], media: list[dict[str, str]]) -> list[str]:
+def _files(visit: Visit, table: Table, row: dict[str, Any], media: list[Media]) -> list[str]:
     in_cells = [row[column.name] for column in table.structure.columns if column.type == "file"]
-    in_body = [file_named_by(table.id, quote(each["url"], safe="/:#")) for each in media]
-    return sorted(uploaded_among(visit.deployment.state, table.id, filter(None, in_cells + in_body)))
+    return sorted(uploaded_among(visit.looking, table, {*filter(None, in_cells), *files_linked(table.id, media)}))
 
 
-def after_write(table_id: str, record_id: int | str, answer: dict[str, Any]) -> Page:
+def after_write(table_id: str, record_id: int | str, answer: Written) -> Page:
     return redirect(f"/tables/{table_id}/records/{record_id}?wrote={answer['activity_id']}")
 
 
 def save(visit: Visit, table_id: str, number: str) -> Page:
-    table, record_id = load_table(visit.deployment, table_id), number_in(number)
+    table, record_id = visit.table(table_id), number_in(number)
     try:
         with visit.call("page.edit") as call:
             if not (values := changed_cells(visit.form, table)):
@@ -90,37 +87,26 @@ def save(visit: Visit, table_id: str, number: str) -> Page:
 
 
 def show_new(visit: Visit, table_id: str, refusal: Refusal | None = None) -> Page:
-    table = load_table(visit.deployment, table_id)
-    require_tier(visit.session.caller, table, "write")
+    table = visit.table(table_id, "write")
     form = controls(visit, table, {}, refusal, editable=True)
-    return visit.page(
-        "new_record.html", refusal.http_status if refusal else 200, table=table, controls=form, refusal=refusal
-    )
+    return visit.page("new_record.html", table=table, controls=form, refusal=refusal)
 
 
 def add(visit: Visit, table_id: str) -> Page:
-    table = load_table(visit.deployment, table_id)
+    table = visit.table(table_id)
     try:
         with visit.call("page.insert") as call:
-            require_tier(call.caller, table, "write")
+            table.require("write")
             if not (values := changed_cells(visit.form, table)):
                 raise invalid("records", "The record is empty.", "Fill in at least one cell.")
             # An insert takes a bad record without refusing, and would leave an entry for no rows in the feed.
-            Batch(visit.deployment, table, [values]).require_all_good()
+            Batch(call, table, [values]).require_all_good()
             answer = insert_records(Intent(call, "add"), table.id, [values])
             if not answer["inserted_ids"]:
                 raise invalid("records", "The table changed meanwhile.", "Try again.", row_errors=answer["row_errors"])
     except Refusal as refusal:
         return show_new(visit, table_id, refusal)
     return after_write(table.id, answer["inserted_ids"][0], answer)
-
-
-def archive(visit: Visit, table_id: str, number: str) -> Page:
-    return _set_archived(visit, table_id, number, "archive")
-
-
-def restore(visit: Visit, table_id: str, number: str) -> Page:
-    return _set_archived(visit, table_id, number, "restore")
 
 
 def _set_archived(visit: Visit, table_id: str, number: str, verb: str) -> Page:
@@ -133,10 +119,10 @@ def _set_archived(visit: Visit, table_id: str, number: str, verb: str) -> Page:
 
 
 ROUTES = [
-    Route("GET", "/tables/<table_id>/records/new", show_new),
-    Route("POST", "/tables/<table_id>/records/new", add),
+    Route("GET", "/tables/{table_id}/records/new", show_new),
+    Route("POST", "/tables/{table_id}/records/new", add),
     Route("GET", RECORD_PATH, show),
     Route("POST", RECORD_PATH, save),
-    Route("POST", f"{RECORD_PATH}/archive", archive),
-    Route("POST", f"{RECORD_PATH}/restore", restore),
+    Route("POST", f"{RECORD_PATH}/archive", partial(_set_archived, verb="archive")),
+    Route("POST", f"{RECORD_PATH}/restore", partial(_set_archived, verb="restore")),
 ]

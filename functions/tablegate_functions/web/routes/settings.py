@@ -26,7 +26,6 @@ def show(visit: Visit, refusal: Refusal | None = None, **made: str) -> Page:
     members = current_members(state) if me.role == "admin" else []
     return visit.page(
         "settings.html",
-        refusal.http_status if refusal else 200,
         refusal=refusal,
         typed=visit.form if refusal else Fields([]),
         done=_DONE.get(visit.query["done"]),
@@ -54,7 +53,7 @@ def make_token(visit: Visit) -> Page:
     if not 1 <= days <= _MOST_TOKEN_DAYS:
         raise invalid("days", f"A token can't last {days} days.", f"Give a number from 1 to {_MOST_TOKEN_DAYS}.")
     name = form["name"].strip()[:60]
-    token = issue(visit.deployment.state, visit.session.member, "token", form.every("scope"), days * DAY, name)
+    token = issue(visit.deployment.state, visit.session.member, "token", form.every("scope"), days * DAY, client=name)
     return show(visit, new_token=token)
 
 
@@ -95,7 +94,7 @@ def confirm_removal(visit: Visit) -> Page:
 
 
 def remove(visit: Visit) -> Page:
-    remove_member(visit.deployment.state, _other_member(visit, visit.form), visit.form["transfer_to"] or None)
+    remove_member(visit.looking, _other_member(visit, visit.form), visit.form["transfer_to"] or None)
     return redirect("/settings?done=removed")
 
 
@@ -148,8 +147,8 @@ ROUTES = [
     Route("GET", "/settings", show),
     Route("GET", "/settings/members/remove", confirm_removal),
     _change("tokens", "page.token.create", make_token),
-    _change("tokens/<token_id>/revoke", "page.token.revoke", revoke_token),
-    _change("clients/<grant_id>/revoke", "page.client.revoke", revoke_client),
+    _change("tokens/{token_id}/revoke", "page.token.revoke", revoke_token),
+    _change("clients/{grant_id}/revoke", "page.client.revoke", revoke_client),
     _change("members", "page.member.add", add),
     _change("members/role", "page.member.role", set_role),
     _change("members/remove", "page.member.remove", remove),

@@ -2,17 +2,18 @@
 
 from typing import Any, NamedTuple
 
+from starlette.responses import PlainTextResponse
+
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal
 from tablegate.sql.table import guard_select
-from tablegate.tables.activity.feed import table_mark
-from tablegate.tables.model.gate import Table, load_table
+from tablegate.tables.activity.feed import watch_table
+from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.rows.browsing import TESTS, Selection
 from tablegate.tables.rows.selecting import select_rows
-from tablegate.tables.storage.sources import today
 from tablegate.tools.call import Call
 from tablegate_functions.web.table_query import TableQuery
-from tablegate_functions.web.visit import Page, Route, Visit, number_in, plain_text
+from tablegate_functions.web.visit import Page, Route, Visit, number_in
 
 _PAGE_ROWS = 50
 # A view may leave the id out, or give its name to something else.
@@ -28,22 +29,21 @@ class Heading(NamedTuple):
 
 
 def show(visit: Visit, table_id: str) -> Page:
-    mark = table_mark(visit.deployment, table_id)
-    table, query = load_table(visit.deployment, table_id), TableQuery(visit.query)
+    (table, mark), query = watch_table(visit.looking, table_id), TableQuery(visit.query)
     page = max(number_in(visit.query["page"] or "1"), 1)
     frame = {"table": table, "query": query, "mark": mark, "page": page, "tests": TESTS}
     try:
         with visit.call("page.table") as call:
-            grid = _grid(call, table, query.selection(table, call.caller), (page - 1) * _PAGE_ROWS)
+            grid = _grid(call, table, query.selection(table), (page - 1) * _PAGE_ROWS)
     except Refusal as refusal:
-        return visit.page("table.html", refusal.http_status, refusal=refusal, **frame)
+        return visit.page("table.html", refusal=refusal, **frame)
     return visit.page("table.html", refusal=None, **frame, **grid)
 
 
 def _grid(call: Call, table: Table, selection: Selection, skip: int) -> dict[str, Any]:
     call.note(table=table.id)
     condition, entries = selection.condition(skip, _PAGE_ROWS), selection.columns or ["*"]
-    query = guard_select(condition, entries, table.schema.fields, today())
+    query = guard_select(condition, entries, table.schema.fields)
     is_whole = selection.limit is None and not selection.offset
     headings = []
     for output in query.outputs:
@@ -68,18 +68,18 @@ def _grid(call: Call, table: Table, selection: Selection, skip: int) -> dict[str
 
 def count(visit: Visit, table_id: str) -> Page:
     with visit.call("page.count") as call:
-        table = load_table(visit.deployment, table_id)
-        selection = TableQuery(visit.query).selection(table, call.caller)
+        table = open_table(call, table_id)
+        selection = TableQuery(visit.query).selection(table)
         rows = select_rows(call, table, selection.matching, ["count()"], archived=selection.archived)["rows"]
-    return plain_text(f"{rows[0]['count()'] if rows else 0:,}")
+    return PlainTextResponse(f"{rows[0]['count()'] if rows else 0:,}")
 
 
 def poll(visit: Visit, table_id: str) -> Page:
-    return plain_text(table_mark(visit.deployment, table_id))
+    return PlainTextResponse(watch_table(visit.looking, table_id)[1])
 
 
 ROUTES = [
-    Route("GET", "/tables/<table_id>", show),
-    Route("GET", "/tables/<table_id>/count", count),
-    Route("GET", "/tables/<table_id>/mark", poll),
+    Route("GET", "/tables/{table_id}", show),
+    Route("GET", "/tables/{table_id}/count", count),
+    Route("GET", "/tables/{table_id}/mark", poll),
 ]

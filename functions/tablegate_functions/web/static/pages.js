@@ -67,6 +67,25 @@ function swapLiveParts(fresh) {
   }
 }
 
+// What the reader may no longer see leaves the document. It is kept for a restore, with whatever they had typed.
+let takenAway = null;
+
+function takeAway(refusal) {
+  const main = document.querySelector("main");
+  takenAway ??= { title: document.title, nodes: [...main.childNodes] };
+  const notice = refusal.querySelector("main .card");
+  notice.querySelector("h1").textContent = "No longer available";
+  main.replaceChildren(notice);
+  document.title = refusal.title;
+}
+
+function bringBack() {
+  if (!takenAway) return;
+  document.querySelector("main").replaceChildren(...takenAway.nodes);
+  document.title = takenAway.title;
+  takenAway = null;
+}
+
 // Asks for a mark that changes with every write, and fetches the page again only when it has changed.
 async function watch(light) {
   let { mark } = light.dataset;
@@ -78,8 +97,10 @@ async function watch(light) {
       const latest = await fetchText(light.dataset.poll);
       if (latest !== mark) {
         const fresh = new DOMParser().parseFromString(await fetchText(light.dataset.page, 499), "text/html");
-        if (!fresh.querySelector("[data-poll]")) return showLight(light, "No longer available");
-        swapLiveParts(fresh);
+        const isThere = fresh.querySelector("[data-poll]");
+        if (isThere) bringBack();
+        else takeAway(fresh);
+        if (isThere && "swaps" in light.dataset) swapLiveParts(fresh);
         mark = latest;
         showTotal();
       }
@@ -87,13 +108,9 @@ async function watch(light) {
     } catch {
       wait = Math.min(wait * 2, MOST_PAUSE_MS);
     }
-    showLight(light, wait === POLL_MS ? "Live" : "Not updating");
+    light.textContent = wait === POLL_MS ? "Live" : "Not updating";
+    light.classList.toggle("lost", wait !== POLL_MS);
   }
-}
-
-function showLight(light, state) {
-  light.textContent = state;
-  light.classList.toggle("lost", state !== "Live");
 }
 
 async function fetchText(address, worstStatus = 200) {

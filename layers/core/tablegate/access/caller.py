@@ -22,23 +22,26 @@ class Caller:
     token_id: str
     client: str
     limits: dict[str, int] = field(default_factory=dict)
+    # An assistant or a script, a person on the pages, or the operator at the command line.
+    via: Literal["tool", "page", "command"] = "tool"
 
     def is_among(self, readers: Sequence[str] | None) -> bool:
         return readers is None or self.role == "admin" or self.email in readers
 
     def tier(self, owner: str) -> Tier:
-        if self.email == owner:
+        if self.email == owner or self.via == "command":
             return "full"
         return "write" if self.role == "admin" else "read"
 
-    def require_scope(self, scope: str) -> None:
+    def require_scope(self, scope: str, needing: str = "This") -> None:
         if scope not in self.scopes:
-            raise scope_required(scope)
+            message = f"{needing} needs the '{scope}' scope, which the token lacks."
+            raise Refusal("scope_required", message, f"Ask the user for a token that has '{scope}'.", scope=scope)
 
 
-def scope_required(scope: str) -> Refusal:
-    message = f"This needs the '{scope}' scope, which the token lacks."
-    return Refusal("scope_required", message, f"Ask the user for a token that has '{scope}'.", scope=scope)
+OPERATOR = Caller("operator", "admin", SCOPES, "", "the command line", via="command")
+# For the log line of a fault that comes before anyone is known.
+NOBODY = Caller("", "member", (), "", "")
 
 
 def checked_scopes(words: Iterable[str]) -> list[str]:

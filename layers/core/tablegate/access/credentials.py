@@ -4,7 +4,7 @@ import re
 import secrets
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
 from tablegate.access.caller import Caller, checked_scopes
@@ -35,7 +35,7 @@ class Credential:
     expires_at: int
     client: str = ""
     grant: str = ""
-    # The server that an OAuth token was issued for.
+    # The server that an OAuth token was issued for, or the pages' own host that a session was started on.
     resource: str = ""
 
     @property
@@ -58,7 +58,8 @@ class Verified(NamedTuple):
     def caller(self, client: str = "") -> Caller:
         credential, member = self.credential, self.member
         client = credential.client or client
-        return Caller(member.email, member.role, credential.scopes, credential.id, client, member.limits)
+        caller = Caller(member.email, member.role, credential.scopes, credential.id, client, member.limits)
+        return replace(caller, via="page") if credential.kind == "session" else caller
 
 
 def mint(
@@ -78,8 +79,8 @@ def mint(
     return secret, Credential(digest(secret), kind, *owner, checked_scopes(scopes), *lifetime, client, grant, resource)
 
 
-def issue(state: State, member: Member, kind: Kind, scopes: Sequence[str], seconds: float, client: str = "") -> str:
-    secret, credential = mint(member, kind, scopes, seconds, client=client)
+def issue(state: State, member: Member, kind: Kind, scopes: Sequence[str], seconds: float, **origin: str) -> str:
+    secret, credential = mint(member, kind, scopes, seconds, **origin)
     state.commit(credential.put())
     return secret
 

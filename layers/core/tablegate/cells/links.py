@@ -45,7 +45,7 @@ class Relation(Link):
 
     def _store(self, value: Any) -> Stored:
         record_id = value
-        if isinstance(value, dict) and value.keys() <= {"table_session", "record_id", "label"}:
+        if isinstance(value, dict) and value.keys() <= {"table_session", "record_id", "label", "archived"}:
             if value.get("table_session", self.column.table_session) != self.column.table_session:
                 message = f"This column links to {self.column.table_session}, not to {shown(value['table_session'])}."
                 raise BadCell("RELATION_RECORD_NOT_FOUND", message)

@@ -1,7 +1,6 @@
 """The answers of database_read_containers and retrieve_inventory."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from tablegate.config import Container, Database
 from tablegate.containers.drift import drift
@@ -9,6 +8,7 @@ from tablegate.containers.reasons import REASONS
 from tablegate.containers.visibility import readable_database, readable_databases
 from tablegate.stores.control_plane import Fault, TableFacts
 from tablegate.tools.call import Call
+from tablegate.tools.discovery import ContainerFacts, Containers, ContainersArguments, Inventory, InventoryArguments
 
 # Of the call's time, this much is kept for starting the function and sending the answer.
 _SPARE_SHARE = 0.15
@@ -16,28 +16,25 @@ _SPARE_SHARE = 0.15
 Outcomes = dict[str, TableFacts | Fault]
 
 
-def read_containers(call: Call, lookup: str) -> dict[str, Any]:
+def read_containers(call: Call, given: ContainersArguments) -> Containers:
     """One database's declared containers, each with its inventory."""
-    lookup = lookup.strip()
+    lookup = (given.databaseLookup or "").strip()
     database = readable_database(call.deployment.config, call.caller, lookup)
     call.note(table=lookup, rows=len(database.containers))
     outcomes = _ask_cloud(call, [database])
-    containers = [
-        {"Lookup": name} | _declaration(container) | {"Inventory": _inventory(container, outcomes)}
-        for name, container in database.containers.items()
-    ]
+    containers = [_as_declared(name, container, outcomes) for name, container in database.containers.items()]
     return {"DatabaseLookup": lookup, "Containers": containers}
 
 
-def retrieve_inventory(call: Call, lookup: str) -> dict[str, Any]:
+def retrieve_inventory(call: Call, given: InventoryArguments) -> Containers:
     """The inventory alone, of one database or, with a blank lookup, of all that the caller may read."""
-    config, lookup = call.deployment.config, lookup.strip()
+    config, lookup = call.deployment.config, (given.databaseLookup or "").strip()
     if lookup:
         databases = {lookup: readable_database(config, call.caller, lookup)}
     else:
         databases = readable_databases(config, call.caller)
     outcomes = _ask_cloud(call, databases.values())
-    containers = [
+    containers: list[ContainerFacts] = [
         {
             "DatabaseLookup": database_lookup,
             "Lookup": name,
@@ -59,8 +56,13 @@ def _ask_cloud(call: Call, databases: Iterable[Database]) -> Outcomes:
     return control_plane.describe(tables, call.seconds_left * (1 - _SPARE_SHARE))
 
 
-def _declaration(container: Container) -> dict[str, Any]:
-    declared: dict[str, Any] = {"TableName": container.table_name, "PartitionKeyPath": container.partition_key_path}
+def _as_declared(name: str, container: Container, outcomes: Outcomes) -> ContainerFacts:
+    declared = ContainerFacts(
+        Lookup=name,
+        TableName=container.table_name,
+        PartitionKeyPath=container.partition_key_path,
+        Inventory=_inventory(container, outcomes),
+    )
     if container.partition_key_type != "text":
         declared["PartitionKeyType"] = container.partition_key_type
     if container.ttl_seconds is not None:
@@ -68,18 +70,13 @@ def _declaration(container: Container) -> dict[str, Any]:
     return declared
 
 
-def _inventory(container: Container, outcomes: Outcomes) -> dict[str, Any]:
+def _inventory(container: Container, outcomes: Outcomes) -> Inventory:
     table = outcomes[container.table_name]
     if isinstance(table, Fault):
         reason, remedy = REASONS[table]
         return {"Known": False, "Reason": reason, "Remedy": remedy}
-    expiry = {"TTLAttribute": table.expiry_attribute} if table.expiry_attribute else {}
-    return {
-        "Known": True,
-        "Exists": True,
-        "Status": table.status,
-        "ItemCount": table.item_count,
-        "SizeBytes": table.size_bytes,
-        **expiry,
-        "Drift": drift(container, table),
-    }
+    known = Inventory(Known=True, Exists=True, Status=table.status, ItemCount=table.item_count)
+    known |= {"SizeBytes": table.size_bytes, "Drift": drift(container, table)}
+    if table.expiry_attribute:
+        known["TTLAttribute"] = table.expiry_attribute
+    return known

@@ -9,12 +9,12 @@ from tablegate.sql.dataset import guard_query
 from tablegate.sql.wire import wire_converter
 from tablegate.stores.engine_errors import EngineError
 from tablegate.tools.call import Call, require_answer_fits
-from tablegate.tools.dataset import LAST_PAGE, QueryArguments
+from tablegate.tools.dataset import LAST_PAGE, QueryArguments, QueryPage
 
 _NO_MORE_PAGES = f"Page {LAST_PAGE} is the last, and more rows match. Narrow the query with WHERE, or aggregate."
 
 
-def run_query(call: Call, arguments: QueryArguments) -> dict[str, Any]:
+def dataset_query(call: Call, arguments: QueryArguments) -> QueryPage:
     assert call.tool and call.tool.dataset
     view, deployment = call.tool.dataset, call.deployment
     dataset = deployment.config.datasets[view]
@@ -36,7 +36,7 @@ def run_query(call: Call, arguments: QueryArguments) -> dict[str, Any]:
         raise
     rows = result.rows[:limit]
     _to_wire(rows, result.types, query.cuts)
-    answer: dict[str, Any] = {
+    answer: QueryPage = {
         "columns": [{"name": name, "type": kind} for name, kind in zip(query.labels, result.types, strict=True)],
         "rows": rows,
         "page": page,

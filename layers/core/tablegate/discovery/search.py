@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
-from tablegate.config import Config, listed_name
+from tablegate.config import listed_name
 from tablegate.discovery.ranking import Field, Ranker
 from tablegate.discovery.vocabulary import Vocabulary
 from tablegate.tools.call import Call
 from tablegate.tools.catalogue import Catalogue
 from tablegate.tools.contract import Tool
-from tablegate.tools.discovery import SearchArguments
-from tablegate.tools.verbs import VERBS, Verb
+from tablegate.tools.discovery import Found, SearchArguments
+from tablegate.tools.verbs import VERBS
 
 MOST_RESULTS = 5
 # A match under this share of the best one's score is noise.
@@ -25,6 +25,7 @@ _OPENING_TERMS = 3
 _QUESTION = re.compile(r"\s*(what|which|who|when|where|how (many|much)|is|are|was|were|does|did)\b", re.IGNORECASE)
 _FOR_A_TOOL = re.compile(r"\s*((what|which|find|an?|the|is|there)\s+)*(tool|verb)s?\s+(?=\S+\s+\S)", re.IGNORECASE)
 _WRITERS_SHARE_OF_A_QUESTION = 0.6
+_VOCABULARY = Vocabulary()
 
 
 @dataclass(frozen=True)
@@ -37,67 +38,54 @@ class _Entry:
     scope: str | None = None
 
 
-class ToolSearch:
-    def __init__(self, config: Config) -> None:
-        self._catalogue = Catalogue(config)
-        self._vocabulary = Vocabulary()
-        self._tools = {tool.name: self._tool_entry(tool) for tool in self._catalogue.tools}
-        self._verbs = [self._verb_entry(verb) for verb in VERBS.values()]
-        # Each set of tools is ranked apart, so that a hidden tool's words can't sway what anyone else is shown.
-        self._index = lru_cache(64)(self._make_index)
+def search_tools(call: Call, given: SearchArguments) -> Found:
+    entries, ranker = _index(tuple(Catalogue(call.deployment.config).usable_by(call.caller)))
+    matches = _best_first(entries, ranker, given.query)
+    held = {None, *call.caller.scopes}
+    answer = Found(tools=[entry.result for entry in matches if entry.scope in held][:MOST_RESULTS])
+    call.note(rows=len(answer["tools"]))
+    if matches and matches[0].scope not in held:
+        answer["note"] = _out_of_scope(matches[0].scope)
+    if not answer["tools"]:
+        answer["available"] = [entry.name for entry in entries if entry.scope in held]
+    return answer
 
-    def __call__(self, call: Call, given: SearchArguments) -> dict[str, Any]:
-        entries, ranker = self._index(tuple(tool.name for tool in self._catalogue.usable_by(call.caller)))
-        matches = _best_first(entries, ranker, given.query)
-        held = {None, *call.caller.scopes}
-        results = [entry.result for entry in matches if entry.scope in held][:MOST_RESULTS]
-        call.note(rows=len(results))
-        answer: dict[str, Any] = {"tools": results}
-        if matches and matches[0].scope not in held:
-            answer["note"] = _out_of_scope(matches[0].scope)
-        if not results:
-            answer["available"] = [entry.name for entry in entries if entry.scope in held]
-        return answer
 
-    def _make_index(self, tool_names: tuple[str, ...]) -> tuple[list[_Entry], Ranker]:
-        entries = [*self._verbs, *(self._tools[name] for name in tool_names)]
-        return entries, Ranker(self._vocabulary, [entry.fields for entry in entries])
+@lru_cache(64)
+def _index(tools: tuple[Tool, ...]) -> tuple[list[_Entry], Ranker]:
+    """Each set of tools is ranked apart, so that a hidden tool's words can't sway what anyone else is shown."""
+    entries = [*map(_verb_entry, VERBS), *map(_tool_entry, tools)]
+    return entries, Ranker(_VOCABULARY, [entry.fields for entry in entries])
 
-    def _tool_entry(self, tool: Tool) -> _Entry:
-        result = {
-            "name": tool.listed_name,
-            "description": tool.description,
-            "inputSchema": tool.input_schema,
-            "call": {"tool": tool.listed_name},
-        }
-        # Lines after the first are reference. nirvai_execute's repeat every verb, and would outrank the verbs.
-        purpose = tool.description if tool.dataset else tool.description.partition("\n")[0]
-        fields = self._fields(f"{tool.name} {tool.title}", purpose, tool.input_schema)
-        return _Entry(
-            tool.listed_name, fields, result | ({"_meta": dict(tool.meta)} if tool.meta else {}), tool.read_only
-        )
 
-    def _verb_entry(self, verb: Verb) -> _Entry:
-        schema = verb.arguments.json_schema()
-        example = {"alias": verb.alias, "args": verb.example, "description": "Why you are doing this"}
-        result = {
-            "name": verb.alias,
-            "description": verb.description,
-            "inputSchema": schema,
-            "call": {"tool": "nirvai_execute", "example": example},
-        }
-        return _Entry(
-            verb.alias, self._fields(verb.alias, verb.description, schema), result, verb.scope == "read", verb.scope
-        )
+@cache
+def _tool_entry(tool: Tool) -> _Entry:
+    name = tool.listed_name
+    result = {"name": name, "description": tool.description, "inputSchema": tool.input_schema, "call": {"tool": name}}
+    # Lines after the first are reference. nirvai_execute's repeat every verb, and would outrank the verbs.
+    purpose = tool.description if tool.dataset else tool.description.partition("\n")[0]
+    fields = _fields(f"{tool.name} {tool.title}", purpose, tool.input_schema)
+    return _Entry(name, fields, result | ({"_meta": dict(tool.meta)} if tool.meta else {}), tool.read_only)
 
-    def _fields(self, name: str, description: str, schema: dict[str, Any]) -> list[Field]:
-        terms = self._vocabulary.terms
-        return [
-            Field(_NAME_WEIGHT, list(dict.fromkeys(terms(name)))),
-            Field(_OPENING_WEIGHT, terms(description)[:_OPENING_TERMS]),
-            Field(_DESCRIPTION_WEIGHT, terms(description)),
-            Field(_SCHEMA_WEIGHT, list(dict.fromkeys(terms(" ".join(_schema_words(schema)))))),
-        ]
+
+@cache
+def _verb_entry(alias: str) -> _Entry:
+    verb = VERBS[alias]
+    schema = verb.arguments.json_schema()
+    example = {"alias": alias, "args": verb.example, "description": "Why you are doing this"}
+    call = {"tool": "nirvai_execute", "example": example}
+    result = {"name": alias, "description": verb.description, "inputSchema": schema, "call": call}
+    return _Entry(alias, _fields(alias, verb.description, schema), result, verb.scope == "read", verb.scope)
+
+
+def _fields(name: str, description: str, schema: dict[str, Any]) -> list[Field]:
+    terms = _VOCABULARY.terms
+    return [
+        Field(_NAME_WEIGHT, list(dict.fromkeys(terms(name)))),
+        Field(_OPENING_WEIGHT, terms(description)[:_OPENING_TERMS]),
+        Field(_DESCRIPTION_WEIGHT, terms(description)),
+        Field(_SCHEMA_WEIGHT, list(dict.fromkeys(terms(" ".join(_schema_words(schema)))))),
+    ]
 
 
 def _best_first(entries: list[_Entry], ranker: Ranker, query: str) -> list[_Entry]:

@@ -6,35 +6,35 @@ from typing import Any
 from tablegate.access.quotas import quota_for
 from tablegate.config import listed_name
 from tablegate.containers.visibility import readable_databases
-from tablegate.tables.model.gate import list_spaces
+from tablegate.tables.model.gate import visible_spaces
 from tablegate.tools.call import Call
-from tablegate.tools.discovery import Kind, WorkspaceArguments
+from tablegate.tools.discovery import Kind, Overview, WorkspaceArguments
 
 MOST_SPACES = 200
 
 
-def get_workspace(call: Call, given: WorkspaceArguments) -> dict[str, Any]:
-    sections: dict[Kind, Callable[[Call], dict[str, Any]]] = {
+def get_workspace(call: Call, given: WorkspaceArguments) -> Overview:
+    sections: dict[Kind, Callable[[Call], Overview]] = {
         "Databases": _databases,
         "Datasets": _datasets,
         "Spaces": _spaces,
     }
-    answer: dict[str, Any] = {}
+    answer = Overview()
     for kind, section in sections.items():
         if not given.kinds or kind in given.kinds:
             answer |= section(call)
     return answer
 
 
-def _databases(call: Call) -> dict[str, Any]:
-    databases = [
+def _databases(call: Call) -> Overview:
+    databases: list[dict[str, str | int]] = [
         {"Lookup": lookup, "Name": database.name or lookup, "ContainerCount": len(database.containers)}
         for lookup, database in readable_databases(call.deployment.config, call.caller).items()
     ]
     return {"Databases": databases}
 
 
-def _datasets(call: Call) -> dict[str, Any]:
+def _datasets(call: Call) -> Overview:
     config, caller = call.deployment.config, call.caller
     datasets = []
     for view, dataset in config.datasets.items():
@@ -52,8 +52,8 @@ def _datasets(call: Call) -> dict[str, Any]:
     return {"Datasets": datasets}
 
 
-def _spaces(call: Call) -> dict[str, Any]:
-    spaces = list_spaces(call.deployment.state)
+def _spaces(call: Call) -> Overview:
+    spaces = visible_spaces(call)
     shown = [{"SpaceId": space.space_id, "Name": space.name, "Owner": space.owner} for space in spaces[:MOST_SPACES]]
     if len(spaces) <= MOST_SPACES:
         return {"Spaces": shown}

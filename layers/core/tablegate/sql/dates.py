@@ -15,6 +15,10 @@ _MOMENT = re.compile(
 )
 
 
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
 def read_moment(text: str, span: Span) -> datetime:
     """A day with or without a time, in UTC unless it gives its own offset."""
     match = _MOMENT.fullmatch(text)

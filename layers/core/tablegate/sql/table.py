@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import date
 
 from tablegate.errors import Refusal, did_you_mean, shown
 from tablegate.sql.check import check
@@ -39,16 +38,16 @@ class TableSelect:
     limit: int | None
     offset: int
     grouped: bool
+    # For the source to apply, after its own choice of rows.
+    where: str
     _selected: str
-    _where: str
     _tail: str
 
     def as_tuples(self) -> "TableSelect":
         return replace(self, _selected=f"tuple({self._selected}) AS row")
 
-    def sql(self, source: str, live: str, limit: int, offset: int) -> str:
-        where = f"({live}) AND {self._where}" if self._where else live
-        return f"SELECT {self._selected} FROM {source} WHERE {where}{self._tail} LIMIT {limit:d} OFFSET {offset:d}"
+    def sql(self, source: str, limit: int, offset: int) -> str:
+        return f"SELECT {self._selected} FROM {source}{self._tail} LIMIT {limit:d} OFFSET {offset:d}"
 
 
 @dataclass(frozen=True)
@@ -57,9 +56,9 @@ class TableFilter:
     fields_read: list[Field]
 
 
-def guard_select(condition: str, columns: Sequence[str] | None, fields: Sequence[Field], today: date) -> TableSelect:
+def guard_select(condition: str, columns: Sequence[str] | None, fields: Sequence[Field]) -> TableSelect:
     names = _Fields(fields)
-    printer = TablePrinter(names.by_name, today)
+    printer = TablePrinter(names.by_name)
     with blamed_on("condition"):
         written = _parse_condition(condition, names)
         with blamed_on("columns"):
@@ -74,10 +73,10 @@ def guard_select(condition: str, columns: Sequence[str] | None, fields: Sequence
         tail += print_order(select.order_by, printer.key, groups if select.grouped else ["id"])
         check_printed(selected, where, tail)
     fields_read = [names.by_name[name] for name in names_read]
-    return TableSelect(outputs, fields_read, select.limit, select.offset or 0, select.grouped, selected, where, tail)
+    return TableSelect(outputs, fields_read, select.limit, select.offset or 0, select.grouped, where, selected, tail)
 
 
-def guard_filter(condition: str, fields: Sequence[Field], today: date) -> TableFilter:
+def guard_filter(condition: str, fields: Sequence[Field]) -> TableFilter:
     names = _Fields(fields)
     with blamed_on("condition"):
         written = _parse_condition(condition, names)
@@ -90,7 +89,7 @@ def guard_filter(condition: str, fields: Sequence[Field], today: date) -> TableF
         if select.where is None:
             raise refuse("An update needs a condition.", "Give a WHERE. For every row, write WHERE true.")
         check(select)
-        sql = TablePrinter(names.by_name, today).condition(select.where)
+        sql = TablePrinter(names.by_name).condition(select.where)
         check_printed(sql)
     return TableFilter(sql, [names.by_name[name] for name in names_read])
 

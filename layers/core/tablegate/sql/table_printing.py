@@ -6,6 +6,7 @@ from datetime import UTC, date
 from decimal import Decimal
 
 from tablegate.errors import Refusal
+from tablegate.sql import dates
 from tablegate.sql.arithmetic import MOST_ROWS, calculate, fail_unless, summand
 from tablegate.sql.dates import WIDE_SPAN, read_moment
 from tablegate.sql.faults import refuse, too_complex
@@ -37,9 +38,9 @@ _CASES: dict[str, Callable[[str], str]] = {
 
 
 class TablePrinter:
-    def __init__(self, fields: Mapping[str, Field], today: date) -> None:
+    def __init__(self, fields: Mapping[str, Field]) -> None:
         self._fields = fields
-        self._today = today
+        self._today = dates.today()
         self._printed: dict[Node, Typed] = {}
         self._work = 0
 

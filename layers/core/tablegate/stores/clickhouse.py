@@ -13,6 +13,7 @@ from clickhouse_connect.driver.exceptions import Error as DriverError
 from pydantic_core import from_json
 from urllib3.exceptions import HTTPError
 
+from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
 
 Settings = dict[str, Any]
@@ -110,6 +111,15 @@ def _own_client(connect: Connect, settings: Settings) -> Iterator[Client]:
         yield client
 
 
+def _server(url: str) -> dict[str, Any]:
+    """The driver ignores a URL's scheme: left to itself, it sends the password in clear to most https ports."""
+    scheme = url.partition("://")[0].lower()
+    if scheme not in ("http", "https"):
+        remedy = "Write it as https://USER:PASSWORD@HOST:8443."
+        raise Refusal("unavailable", "ClickHouse's address must start with https:// or http://.", remedy)
+    return {"dsn": url, "interface": scheme}
+
+
 class Engine:
     """Every failure of the engine or of the way to it is raised as an EngineError."""
 
@@ -134,7 +144,7 @@ class Engine:
 
         def connector(url: Callable[[], str]) -> Connect:
             return lambda settings: clickhouse_connect.get_client(
-                dsn=url(),
+                **_server(url()),
                 # Without this, a failure after the first block would arrive inside a 200 answer.
                 settings=settings | {"wait_end_of_query": 1},
                 autogenerate_session_id=False,

@@ -79,16 +79,8 @@ class _Failed(Exception):
 class ControlPlane:
     """Connects on first use. It remembers answers briefly and failures never, so that a mended fault shows at once."""
 
-    def __init__(
-        self,
-        endpoint: str | None = None,
-        *,
-        cache_seconds: float = CACHE_SECONDS,
-        silence_seconds: float = SILENCE_SECONDS,
-    ) -> None:
+    def __init__(self, endpoint: str | None = None) -> None:
         self._endpoint = endpoint
-        self._cache_seconds = cache_seconds
-        self._silence_seconds = silence_seconds
         self._connecting = threading.Lock()
         self._client: Any = None
         self._remembered: dict[str, tuple[float, TableFacts]] = {}
@@ -101,11 +93,11 @@ class ControlPlane:
             if (remembered := self._remembered.get(table)) and now < remembered[0]:
                 outcomes[table] = remembered[1]
         if wanted := [table for table in dict.fromkeys(tables) if table not in outcomes]:
-            survey = _Survey(self._connect, now + seconds, self._silence_seconds)
+            survey = _Survey(self._connect, now + seconds)
             for table, outcome in survey.run(wanted).items():
                 outcomes[table] = outcome
                 if isinstance(outcome, TableFacts):
-                    self._remembered[table] = (time.monotonic() + self._cache_seconds, outcome)
+                    self._remembered[table] = (time.monotonic() + CACHE_SECONDS, outcome)
         return outcomes
 
     def _connect(self) -> Any:
@@ -114,10 +106,7 @@ class ControlPlane:
         with self._connecting:
             try:
                 self._client = self._client or aws_client(
-                    "dynamodb",
-                    timeout=self._silence_seconds,
-                    endpoint=self._endpoint,
-                    max_pool_connections=_PARALLEL_CALLS,
+                    "dynamodb", timeout=SILENCE_SECONDS, endpoint=self._endpoint, max_pool_connections=_PARALLEL_CALLS
                 )
             except (boto.BotoCoreError, boto.ClientError) as error:
                 raise _Failed(_fault_of(error)) from error
@@ -129,10 +118,9 @@ class ControlPlane:
 class _Survey:
     """One round of questions, asked in parallel and abandoned together."""
 
-    def __init__(self, connect: Callable[[], Any], deadline: float, silence_seconds: float) -> None:
+    def __init__(self, connect: Callable[[], Any], deadline: float) -> None:
         self._connect = connect
         self._deadline = deadline
-        self._silence_seconds = silence_seconds
         self._last_reply = self._last_success = time.monotonic()
         self._throttled: set[str] = set()
         self._over = threading.Event()
@@ -159,7 +147,7 @@ class _Survey:
     def _outcome(self, future: Future[T], table: str = "") -> T | Fault:
         while not future.done():
             now = time.monotonic()
-            silent_at = self._last_reply + self._silence_seconds
+            silent_at = self._last_reply + SILENCE_SECONDS
             if now >= silent_at:
                 return Fault.UNREACHABLE
             if now >= self._deadline:

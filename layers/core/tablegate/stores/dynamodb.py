@@ -16,7 +16,6 @@ from tablegate.stores.state import (
     Added,
     Change,
     Conflict,
-    Delete,
     Item,
     Key,
     Put,
@@ -138,7 +137,7 @@ class DynamoState(State):
     def _action(self, change: Change) -> Attributes:
         address = self._address(change.key)
         if not isinstance(change, Put):
-            return {"Delete" if isinstance(change, Delete) else "ConditionCheck": address | _condition(change)}
+            return {"Delete": address | _condition(change)}
         item = address["Key"] | {
             "format": _number(FORMAT),
             "stamp": {"S": change.stamp},

@@ -2,7 +2,7 @@
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from tablegate.errors import Refusal
 
-FORMAT = 1
+FORMAT = 2
 ANY = "any"
 ABSENT = "absent"
 
@@ -58,13 +58,7 @@ class Delete:
     expect: str = ANY
 
 
-@dataclass(frozen=True)
-class Check:
-    key: Key
-    expect: str
-
-
-Change = Put | Delete | Check
+Change = Put | Delete
 
 
 class Added(NamedTuple):
@@ -114,6 +108,14 @@ class State(ABC):
         """For any number of small changes that needn't land together."""
         for start in range(0, len(changes), MOST_BATCH_ITEMS):
             self.commit(*changes[start : start + MOST_BATCH_ITEMS])
+
+    def scan(self, partition: str, page: int, *, after: str | None = None, descending: bool = False) -> Iterator[Item]:
+        """As `query`, fetching a page at a time for as long as items are taken."""
+        while items := self.query(partition, after=after, descending=descending, limit=page):
+            yield from items
+            if len(items) < page:
+                return
+            after = items[-1].key.name
 
     @abstractmethod
     def query(

@@ -15,6 +15,7 @@ from tablegate.access.caller import Caller
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
+from tablegate.stores.state import State
 from tablegate.tools.contract import Tool
 
 MOST_ANSWER_BYTES = 2**20
@@ -38,6 +39,13 @@ class Call:
     time_limit: float = TIME_LIMIT_SECONDS
     tool: Tool | None = None
     _noted: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def state(self) -> State:
+        return self.deployment.state
+
+    def read(self, sql: str) -> list[list[Any]]:
+        return self.deployment.engine.read(sql).rows
 
     @property
     def seconds_left(self) -> float:
@@ -68,6 +76,7 @@ class Call:
 
     def failed(self, error: Exception) -> Refusal:
         refusal = refusal_for(error)
+        refusal.logged_as = self.request_id
         # Rows that were noted before the failure never reached the caller.
         self._log({"error": refusal.code, "rows": 0} | _cause(error))
         return refusal

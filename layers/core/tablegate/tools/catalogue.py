@@ -1,6 +1,6 @@
 """Every tool of a workspace, and the one rule for who may list, find and call each."""
 
-from tablegate.access.caller import Caller, scope_required
+from tablegate.access.caller import Caller
 from tablegate.config import Config, listed_name
 from tablegate.errors import Refusal, did_you_mean, shown
 from tablegate.tools.contract import Tool
@@ -8,11 +8,13 @@ from tablegate.tools.dataset import dataset_tool
 from tablegate.tools.discovery import DISCOVERY_TOOLS
 from tablegate.tools.tables import TABLE_TOOLS
 
+BUILT_IN_TOOLS = [*TABLE_TOOLS, *DISCOVERY_TOOLS]
+
 
 class Catalogue:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self.tools = [*(dataset_tool(config, view) for view in config.datasets), *TABLE_TOOLS, *DISCOVERY_TOOLS]
+        self.tools = [*(dataset_tool(config, view) for view in config.datasets), *BUILT_IN_TOOLS]
         self._by_name = {name: tool for tool in self.tools for name in (tool.name, tool.listed_name)}
 
     def usable_by(self, caller: Caller) -> list[Tool]:
@@ -29,7 +31,7 @@ class Catalogue:
                 "unknown_tool", f"There is no tool {shown(name)}.{hint}", "List the tools to see their names."
             )
         if not _in_scope(caller, tool):
-            raise scope_required(tool.scopes[0])
+            caller.require_scope(tool.scopes[0])
         return tool
 
     def _exists_for(self, caller: Caller, tool: Tool) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from types import UnionType
-from typing import Annotated, Any, Self, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails, from_json
@@ -63,20 +63,31 @@ class Arguments(BaseModel):
         return f"{path or 'arguments'}: {fault['msg'].removeprefix('Value error, ')[:300].rstrip('.')}."
 
 
+# The managed policies of template.yaml.
+Right = Literal["QueryDatasets", "ListTables", "ReadTables", "WriteTables", "SeeWorkspace", "DescribeContainers"]
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str
     title: str
     description: str
     arguments: type[Arguments]
-    # The module under tablegate_functions.tools that runs it.
-    function: str
+    answer: Any = field(compare=False)
+    example: Mapping[str, Any] = field(compare=False)
+    # Its function, as "module:name". The router, which only lists tools, never imports it.
+    run: str
+    rights: tuple[Right, ...] = ()
     # Any one of these is enough.
     scopes: tuple[str, ...] = ("read",)
     read_only: bool = True
-    meta: Mapping[str, str] = field(default_factory=dict)
+    meta: Mapping[str, str] = field(default_factory=dict, compare=False)
     dataset: str | None = None
     needs_databases: bool = False
+
+    @property
+    def function(self) -> str:
+        return self.run.partition(":")[2]
 
     @cached_property
     def listed_name(self) -> str:

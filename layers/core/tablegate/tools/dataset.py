@@ -1,13 +1,15 @@
 """The contract of the query tool that each configured dataset becomes."""
 
-from typing import Annotated
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from tablegate.config import Config
 from tablegate.tools.contract import Arguments, Tool
 
 LAST_PAGE = 20
+RUN_DATASET_QUERY = "tablegate.datasets.query:dataset_query"
 _RULES = (
     "One ClickHouse SELECT with optional DISTINCT, WHERE, GROUP BY, HAVING and ORDER BY. No LIMIT, OFFSET, joins, "
     "subqueries or CASE. Operators: comparisons, AND/OR/NOT, arithmetic, BETWEEN, IS NULL, IN, LIKE, ILIKE. "
@@ -22,6 +24,26 @@ class QueryArguments(Arguments):
     limit: Annotated[int, Field(ge=1, le=50, description="Rows a page.")] = 25
 
 
+class ResultColumn(TypedDict):
+    name: str
+    type: str
+
+
+class QuotaLeft(TypedDict):
+    name: str
+    remaining: int
+
+
+class QueryPage(TypedDict):
+    columns: list[ResultColumn]
+    rows: list[list[Any]]
+    page: int
+    limit: int
+    has_more: bool
+    hint: NotRequired[str]
+    quota: NotRequired[QuotaLeft]
+
+
 def dataset_tool(config: Config, view: str) -> Tool:
     dataset = config.datasets[view]
     columns = []
@@ -31,11 +53,21 @@ def dataset_tool(config: Config, view: str) -> Tool:
             remarks.append(f"first {dataset.cut[name]} characters shown")
         spelled = name if name.isascii() and name.isidentifier() else f"`{name}`"
         columns.append(f"{spelled} {engine_type}" + (f" ({'; '.join(remarks)})" if remarks else ""))
+    example = {"sql": f"SELECT count() AS n FROM {view}"}
     sentences = [
         dataset.description,
         f"Read-only SQL over the view {view}, with the columns: {', '.join(columns)}.",
-        f"Example: SELECT count() AS n FROM {view}. Gives columns, rows and has_more.",
+        f"Example: {example['sql']}. Gives columns, rows and has_more.",
         "" if dataset.daily_rows is None else "Rows returned count against a daily quota, so aggregate where you can.",
     ]
-    description = " ".join(filter(None, sentences))
-    return Tool(config.tool_name(view), f"Query {view}", description, QueryArguments, "dataset_query", dataset=view)
+    return Tool(
+        config.tool_name(view),
+        f"Query {view}",
+        " ".join(filter(None, sentences)),
+        QueryArguments,
+        QueryPage,
+        example,
+        run=RUN_DATASET_QUERY,
+        rights=("QueryDatasets",),
+        dataset=view,
+    )

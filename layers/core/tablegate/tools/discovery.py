@@ -1,8 +1,9 @@
 """The contracts of the container and discovery tools."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired, Required
 
 from pydantic import BeforeValidator, ConfigDict, Field
+from typing_extensions import TypedDict
 
 from tablegate.tools.contract import Arguments, Tool
 
@@ -34,6 +35,47 @@ class SearchArguments(Arguments):
     query: Annotated[str, Field(max_length=1000, description='A name or a purpose, such as "add a row".')]
 
 
+class Inventory(TypedDict, total=False):
+    Known: Required[bool]
+    Reason: str
+    Remedy: str
+    Exists: bool
+    Status: str
+    ItemCount: int
+    SizeBytes: int
+    TTLAttribute: str
+    Drift: list[dict[str, str]]
+
+
+class ContainerFacts(TypedDict, total=False):
+    DatabaseLookup: str
+    Lookup: Required[str]
+    TableName: Required[str]
+    PartitionKeyPath: str
+    PartitionKeyType: str
+    TTLSeconds: int
+    Inventory: Required[Inventory]
+
+
+class Containers(TypedDict):
+    DatabaseLookup: NotRequired[str]
+    Containers: list[ContainerFacts]
+
+
+class Overview(TypedDict, total=False):
+    Databases: list[dict[str, str | int]]
+    Datasets: list[dict[str, str | dict[str, str | int]]]
+    Spaces: list[dict[str, str]]
+    Note: str
+
+
+class Found(TypedDict):
+    # Each as tools/list would give it, with how to call it.
+    tools: list[dict[str, Any]]
+    note: NotRequired[str]
+    available: NotRequired[list[str]]
+
+
 DISCOVERY_TOOLS = [
     Tool(
         "database_read_containers",
@@ -42,7 +84,10 @@ DISCOVERY_TOOLS = [
         "PartitionKeyType (absent: text), TTLSeconds (absent: records never expire), and each one's live Inventory. "
         "Known: false means that the cloud didn't say, not that it is empty: see Reason and Remedy. Reads no records.",
         ContainersArguments,
-        "read_containers",
+        Containers,
+        {"databaseLookup": "local"},
+        run="tablegate.containers.inventory:read_containers",
+        rights=("DescribeContainers",),
         meta={"openx/azi-kind": "database", "openx/azi-effect": "read", "openx/azi-load": "open-panel"},
         needs_databases=True,
     ),
@@ -52,7 +97,10 @@ DISCOVERY_TOOLS = [
         "An overview of what you may read: Databases with their lookups, Datasets with their query tools and "
         "today's remaining quota, and Spaces with their owners.",
         WorkspaceArguments,
-        "get_workspace",
+        Overview,
+        {},
+        run="tablegate.discovery.workspace:get_workspace",
+        rights=("SeeWorkspace",),
     ),
     Tool(
         "retrieve_inventory",
@@ -60,7 +108,10 @@ DISCOVERY_TOOLS = [
         "What DynamoDB says of every container that you may read: status, approximate item count and size, and "
         "Drift from the declaration; or, with Known: false, a Reason and Remedy.",
         InventoryArguments,
-        "retrieve_inventory",
+        Containers,
+        {},
+        run="tablegate.containers.inventory:retrieve_inventory",
+        rights=("DescribeContainers",),
     ),
     Tool(
         "search_tools",
@@ -68,6 +119,8 @@ DISCOVERY_TOOLS = [
         "Find the tools and db.* verbs that you may use, by name or purpose. Gives the best first, with their "
         "schemas and how to call them.",
         SearchArguments,
-        "search_tools",
+        Found,
+        {"query": "add a row"},
+        run="tablegate.discovery.search:search_tools",
     ),
 ]

@@ -1,11 +1,15 @@
 """The contracts of the table tools."""
 
-from typing import Annotated, Any, Literal
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
-from tablegate.access.caller import SCOPES
+from tablegate.access.caller import SCOPES, Tier
 from tablegate.tools.contract import Arguments, Tool
+from tablegate.tools.verbs import VERBS
 
 Cursor = Annotated[str | None, Field(pattern="^[0-9]{1,15}$", description="The last answer's next_cursor.")]
 
@@ -16,10 +20,102 @@ class ListArguments(Arguments):
     cursor: Cursor = None
 
 
+class ListedTable(TypedDict):
+    table_session: str
+    name: str
+    space: str
+    space_id: str
+    tier: Tier
+
+
+class Listing(TypedDict):
+    tables: list[ListedTable]
+    spaces: list[dict[str, str]]
+    next_cursor: str | None
+
+
 class DescribeArguments(Arguments):
     kind: Literal["databases", "actions", "proposals", "activity"] = "databases"
     ref: Annotated[str | None, Field(description="A table_session, a verb, a proposal_id or an activity_id.")] = None
     cursor: Cursor = None
+
+
+class TableDescription(ListedTable):
+    owner: str
+    url: str
+    # What a column has beyond its name, key and type is up to its type.
+    columns: list[dict[str, Any]]
+    read_only_columns: list[dict[str, Any]]
+    views: list[dict[str, Any]]
+    files: NotRequired[list[str]]
+    more_files: NotRequired[bool]
+
+
+class VerbList(TypedDict):
+    actions: list[dict[str, str]]
+
+
+class VerbDescription(TypedDict):
+    alias: str
+    scope: str
+    description: str
+    schema: dict[str, Any]
+    example: dict[str, Any]
+
+
+class TableStatus(TypedDict):
+    name: str
+    table_session: NotRequired[str]
+
+
+class PackageStatus(TypedDict):
+    name: str
+    status: Literal["open", "created"]
+    space_id: NotRequired[str]
+    tables: list[TableStatus]
+
+
+class ProposalStatus(TypedDict):
+    proposal_id: str
+    url: str
+    packages: list[PackageStatus]
+
+
+class ProposalList(TypedDict):
+    proposals: list[ProposalStatus]
+    truncated: bool
+
+
+class CellChange(TypedDict):
+    # A body's is "body".
+    column: str
+    before: Any
+    after: Any
+    shortened: NotRequired[bool]
+
+
+class RecordChange(TypedDict):
+    record_id: int
+    action: Literal["inserted", "updated", "archived", "restored"]
+    cells: list[CellChange]
+
+
+class WriteDescription(TypedDict):
+    activity_id: str
+    at: str
+    member: str
+    client: str
+    verb: str
+    description: str
+    summary: str
+    undone_by: str | None
+    table_session: str | None
+    row_count: int
+    changes: list[RecordChange]
+    next_cursor: str | None
+
+
+Description = TableDescription | VerbList | VerbDescription | ProposalStatus | ProposalList | WriteDescription
 
 
 class ExecuteArguments(Arguments):
@@ -28,24 +124,8 @@ class ExecuteArguments(Arguments):
     description: Annotated[str, Field(max_length=2000, description="What and why, for the Activity Feed.")] = ""
 
 
-_EXECUTE = """Run one verb on a table. Describe the table first. Verbs and their args (? is optional):
-db.select: table_session, condition? ("WHERE stage = 'Open' AND has(tags, 'Urgent') ORDER BY due LIMIT 100"; also \
-GROUP BY, HAVING, OFFSET, today()), columns? (["name", "sum(value) AS total"]). In SQL, name columns by their key.
-db.insert: table_session, records ([{column: value}]), upsert_on? ([column]). Check row_errors: bad rows don't land.
-db.update: table_session, then condition ("WHERE id = 7") with values ({column: value}), or records ([{id, values}]); \
-expect_count?
-db.get_rich: table_session, record_id. Reads the record's Markdown body.
-db.update_rich: table_session, record_id, body, if_version?, allow_media_loss?
-db.edit: table_session, changes ([{op: "add", column: {name, type}} | {op: "drop", column} | {op: "rename", column, \
-to} | {op: "retype", column, to: {type, options?}} | {op: "options", column, add?, remove?} | {op: "view", \
-view: {name, condition?, columns?}}]), dry_run? (default true: only plans). To apply, send dry_run: false, and \
-for a destructive edit also acknowledge: <plan_id>.
-db.create_database: name. Makes a space.
-db.create_table: space_id, name, columns ([{name, type, options?, table_session?, min?, max?, currency?}]), views?
-db.propose: packages ([{name, tables: [{name, columns, views?}]}]). The user reviews and creates them at the url. \
-A relation to a table of the same package has table: <its name> in place of table_session.
-db.delete is always refused.
-Types and values: text, email, url, phone, number, rating (0-5), progress (0-100), checkbox (true), date \
+_USAGES = "".join(f"{verb.alias}: {verb.usage}\n" for verb in VERBS.values())
+_TYPES = """Types and values: text, email, url, phone, number, rating (0-5), progress (0-100), checkbox (true), date \
 ("2025-01-31"), currency ("12.50"), colour ("#1a73e8"), select and status ("Open"), multi_select (["Urgent"]), person \
 (a member's email), relation ({"$relation": {table_session, record_id}}), file ({"$file": name}), agent (its name). \
 null empties a cell. Every write takes idempotency_key, which makes a retry safe."""
@@ -57,7 +137,10 @@ TABLE_TOOLS = [
         "Find tables and spaces. Gives each table's id (table_session), which the other table tools need, and your "
         "tier on it: read, write or full.",
         ListArguments,
-        "list_resources",
+        Listing,
+        {"kind": "databases"},
+        run="tablegate.tables.verbs.describing:list_resources",
+        rights=("ListTables",),
     ),
     Tool(
         "nirvai_describe",
@@ -66,7 +149,21 @@ TABLE_TOOLS = [
         "kind=actions: a verb's argument schema and an example, such as ref=db.insert. kind=proposals: whether your "
         "proposal's packages were created, with their table ids. kind=activity: one write's cells before and after.",
         DescribeArguments,
-        "describe",
+        Description,
+        {"kind": "actions", "ref": "db.insert"},
+        run="tablegate.tables.verbs.describing:describe",
+        rights=("ReadTables",),
     ),
-    Tool("nirvai_execute", "Read or write a table", _EXECUTE, ExecuteArguments, "execute", SCOPES, read_only=False),
+    Tool(
+        "nirvai_execute",
+        "Read or write a table",
+        f"Run one verb on a table. Describe the table first. Verbs and their args (? is optional):\n{_USAGES}{_TYPES}",
+        ExecuteArguments,
+        reduce(or_, (verb.answer for verb in VERBS.values() if verb.answer)),
+        {"alias": "db.propose", "args": VERBS["db.propose"].example, "description": "A first table"},
+        run="tablegate.tables.verbs.executing:execute",
+        rights=("ReadTables", "WriteTables"),
+        scopes=SCOPES,
+        read_only=False,
+    ),
 ]

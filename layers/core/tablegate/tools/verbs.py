@@ -1,9 +1,10 @@
-"""The contract of each verb that nirvai_execute runs."""
+"""The contract of each verb that nirvai_execute runs. The function of its name in tables/verbs/functions.py does it."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, NotRequired, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from typing_extensions import TypedDict
 
 from tablegate.errors import did_you_mean, invalid, shown
 from tablegate.tools.contract import Arguments
@@ -22,15 +23,40 @@ class WriteArgs(Arguments):
     ] = None
 
 
+class Written(TypedDict, total=False):
+    """Filled in as the write lands. A dry run has neither."""
+
+    activity_id: str
+    activity_url: str
+
+
 class SelectArgs(Arguments):
     table_session: TableId
     condition: Annotated[str | None, Field(description="WHERE, GROUP BY, HAVING, ORDER BY, LIMIT, OFFSET.")] = None
     columns: Annotated[list[str] | None, Field(description="Names, or expressions such as sum(value) AS total.")] = None
 
 
+class Selected(TypedDict):
+    rows: list[dict[str, Any]]
+    row_count: int
+    truncated: bool
+    next_offset: NotRequired[int]
+
+
 class GetRichArgs(Arguments):
     table_session: TableId
     record_id: RecordId
+
+
+class Media(TypedDict):
+    kind: Literal["image", "attachment"]
+    url: str
+
+
+class Body(TypedDict):
+    body: str
+    media: list[Media]
+    version: int
 
 
 class InsertArgs(WriteArgs):
@@ -39,6 +65,28 @@ class InsertArgs(WriteArgs):
     upsert_on: Annotated[
         list[str] | None, Field(min_length=1, description="A record that matches one row on these columns updates it.")
     ] = None
+
+
+class RowError(TypedDict):
+    row: int
+    code: str
+    column: str
+    message: str
+    allowed: NotRequired[Any]
+
+
+class Upserted(TypedDict):
+    row: int
+    id: int
+    action: Literal["inserted", "updated"]
+
+
+class Inserted(Written):
+    inserted_ids: list[int]
+    inserted_count: int
+    row_errors: list[RowError]
+    updated_count: NotRequired[int]
+    results: NotRequired[list[Upserted]]
 
 
 class RecordUpdate(Arguments):
@@ -64,12 +112,20 @@ class UpdateArgs(WriteArgs):
         return self
 
 
+class Updated(Written):
+    updated_count: int
+
+
 class UpdateRichArgs(WriteArgs):
     table_session: TableId
     record_id: RecordId
     body: Annotated[str, Field(description="Markdown. It replaces the whole body.")]
     allow_media_loss: bool = False
     if_version: Annotated[int | None, Field(description="The version from db.get_rich that this builds on.")] = None
+
+
+class BodyWritten(Written):
+    version: int
 
 
 class EditArgs(WriteArgs):
@@ -79,8 +135,31 @@ class EditArgs(WriteArgs):
     acknowledge: Annotated[str | None, Field(description="The dry run's plan_id, for a destructive edit.")] = None
 
 
+class PlannedChange(TypedDict):
+    op: str
+    column: NotRequired[str]
+    view: NotRequired[str]
+    summary: str
+    destructive: bool
+    cells_lost: int
+    views_affected: list[str]
+    views_removed: NotRequired[list[str]]
+
+
+class Edited(Written):
+    plan: list[PlannedChange]
+    plan_id: str
+    destructive: bool
+    applied: bool
+    next: NotRequired[str]
+
+
 class CreateDatabaseArgs(WriteArgs):
     name: Name
+
+
+class SpaceCreated(Written):
+    space_id: str
 
 
 class CreateTableArgs(WriteArgs):
@@ -90,8 +169,18 @@ class CreateTableArgs(WriteArgs):
     views: Views = Field(default_factory=list)
 
 
+class TableCreated(Written):
+    table_session: str
+    url: str
+
+
 class ProposeArgs(WriteArgs):
     packages: Annotated[list[PackageShape], Field(min_length=1), at_most(10, "packages a proposal")]
+
+
+class Proposed(Written):
+    proposal_id: str
+    url: str
 
 
 class AnyArgs(Arguments):
@@ -103,7 +192,10 @@ class Verb:
     alias: str
     scope: str
     description: str
+    # Its line in the description of nirvai_execute.
+    usage: str
     arguments: type[Arguments]
+    answer: Any
     example: dict[str, Any]
 
 
@@ -114,35 +206,48 @@ _VERBS = [
         "db.select",
         "read",
         "Read, filter, sort, count or total a table's rows. Gives 50 rows unless LIMIT asks for up to 500.",
+        """table_session, condition? ("WHERE stage = 'Open' AND has(tags, 'Urgent') ORDER BY due LIMIT 100"; also """
+        'GROUP BY, HAVING, OFFSET, today()), columns? (["name", "sum(value) AS total"]). '
+        "In SQL, name columns by their key.",
         SelectArgs,
+        Selected,
         _TABLE | {"condition": "WHERE stage = 'Open' ORDER BY name LIMIT 10", "columns": ["id", "Name"]},
     ),
     Verb(
         "db.get_rich",
         "read",
         "Read a record's page body as Markdown, with its images and attachments and its version.",
+        "table_session, record_id. Reads the record's Markdown body.",
         GetRichArgs,
+        Body,
         _TABLE | {"record_id": 1},
     ),
     Verb(
         "db.insert",
         "write",
         "Add rows to a table, or upsert them. Good rows land; bad ones come back in row_errors with how to mend them.",
+        "table_session, records ([{column: value}]), upsert_on? ([column]). Check row_errors: bad rows don't land.",
         InsertArgs,
+        Inserted,
         _TABLE | {"records": [{"Name": "Renewal", "Stage": "Open"}]},
     ),
     Verb(
         "db.update",
         "write",
         "Change cells of existing rows, chosen by a condition or by record id. All of it lands, or none.",
+        'table_session, then condition ("WHERE id = 7") with values ({column: value}), or records ([{id, values}]); '
+        "expect_count?",
         UpdateArgs,
+        Updated,
         _TABLE | {"condition": "WHERE id = 1", "values": {"Stage": "Won"}, "expect_count": 1},
     ),
     Verb(
         "db.update_rich",
         "write",
         "Replace a record's page body, its long Markdown notes. Read it first, and keep its images and attachments.",
+        "table_session, record_id, body, if_version?, allow_media_loss?",
         UpdateRichArgs,
+        BodyWritten,
         _TABLE | {"record_id": 1, "body": "## Call notes\n\nAgreed on the price.", "if_version": 0},
     ),
     Verb(
@@ -150,31 +255,51 @@ _VERBS = [
         "write",
         "Change a table's structure: add, drop, rename or retype a column, change its options, or save a view. "
         "A dry run, the default, gives the plan and what would be lost.",
+        'table_session, changes ([{op: "add", column: {name, type}} | {op: "drop", column} | {op: "rename", column, '
+        'to} | {op: "retype", column, to: {type, options?}} | {op: "options", column, add?, remove?} | {op: "view", '
+        "view: {name, condition?, columns?}}]), dry_run? (default true: only plans). To apply, send dry_run: false, "
+        "and for a destructive edit also acknowledge: <plan_id>.",
         EditArgs,
+        Edited,
         _TABLE | {"changes": [{"op": "rename", "column": "Name", "to": "Deal"}], "dry_run": True},
     ),
     Verb(
         "db.create_database",
         "create",
         "Create a space, a database that holds tables.",
+        "name. Makes a space.",
         CreateDatabaseArgs,
+        SpaceCreated,
         {"name": "Sales"},
     ),
     Verb(
         "db.create_table",
         "create",
         "Create a table with typed columns in a space.",
+        "space_id, name, columns ([{name, type, options?, table_session?, min?, max?, currency?}]), views?",
         CreateTableArgs,
+        TableCreated,
         {"space_id": "spc_0123456789abcdef", "name": "Deals", "columns": _COLUMNS},
     ),
     Verb(
         "db.propose",
         "create",
         "Propose spaces and tables for the user to review, change and create. Builds nothing: give them the url.",
+        "packages ([{name, tables: [{name, columns, views?}]}]). The user reviews and creates them at the url. "
+        "A relation to a table of the same package has table: <its name> in place of table_session.",
         ProposeArgs,
+        Proposed,
         {"packages": [{"name": "Sales", "tables": [{"name": "Deals", "columns": _COLUMNS}]}]},
     ),
-    Verb("db.delete", "destructive", "Always refused: only a table's owner archives rows, on its page.", AnyArgs, {}),
+    Verb(
+        "db.delete",
+        "destructive",
+        "Always refused: only a table's owner archives rows, on its page.",
+        "always refused.",
+        AnyArgs,
+        None,
+        {},
+    ),
 ]
 VERBS = {verb.alias: verb for verb in _VERBS}
 

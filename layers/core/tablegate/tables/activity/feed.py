@@ -1,40 +1,86 @@
-"""The Activity Feed, and the marks that tell an open page whether anything has changed."""
+"""The Activity Feed as one caller sees it, and the marks that tell an open page whether anything has changed."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
-from tablegate.deployment import Deployment
-from tablegate.stores.state import Key, State
-from tablegate.tables.storage.journal import ACTIVITY, Activity
-from tablegate.tables.storage.settling import settle_if_abandoned
+from tablegate.stores.state import Key
+from tablegate.tables.model.gate import Table, open_table, open_tables
+from tablegate.tables.storage.journal import ACTIVITY, Activity, Head, activity_not_found
+from tablegate.tables.storage.settling import settle
+from tablegate.tools.call import Call
 
 _MARKED_WRITES = 10
 
 
-def recent_activity(
-    deployment: Deployment, before: str | None = None, limit: int = 30
-) -> tuple[list[Activity], str | None]:
+class Entry(NamedTuple):
+    write: Activity
+    table: Table | None
+    # For the table's owner, and for the write's author while they may still write there.
+    may_undo: bool
+
+
+def recent_activity(call: Call, before: str | None = None, limit: int = 30) -> tuple[list[Entry], str | None]:
     """Finished writes, newest first, and the `before` of the next page if there is one."""
-    items = deployment.state.query(ACTIVITY, after=before, descending=True, limit=limit + 1)
-    entries = [Activity(**item.data) for item in items[:limit]]
-    for table_id in {entry.table_id for entry in entries if entry.pending and entry.table_id}:
-        # The page that shows this list is told of the outcome by its next poll.
-        settle_if_abandoned(deployment, table_id)
-    return [entry for entry in entries if not entry.pending], entries[-1].id if len(items) > limit else None
+
+    def finished() -> Iterator[Entry]:
+        items = call.state.scan(ACTIVITY, limit + 1, after=before, descending=True)
+        while page := list(islice(items, limit + 1)):
+            for entry in _entries(call, list(map(Activity.load, page))):
+                if not entry.write.pending:
+                    yield entry
+                elif entry.table:
+                    # The page that shows this list is told of the outcome by its next poll.
+                    _settled_if_abandoned(call, entry.table)
+
+    entries = list(islice(finished(), limit + 1))
+    return entries[:limit], entries[limit - 1].write.id if len(entries) > limit else None
 
 
-def activities_by_id(state: State, activity_ids: Sequence[str]) -> dict[str, Activity]:
-    items = state.get_many([Key(ACTIVITY, each) for each in activity_ids])
-    return {item.key.name: Activity(**item.data) for item in items if item}
+def open_activity(call: Call, activity_id: str) -> Entry:
+    for entry in activities_by_id(call, [activity_id]).values():
+        if not entry.write.pending:
+            call.note(table=entry.write.table_id)
+            return entry
+    raise activity_not_found(activity_id)
 
 
-def feed_mark(state: State) -> str:
+def activities_by_id(call: Call, activity_ids: Sequence[str], *opened: Table) -> dict[str, Entry]:
+    items = call.state.get_many([Key(ACTIVITY, each) for each in activity_ids])
+    return {entry.write.id: entry for entry in _entries(call, [Activity.load(item) for item in items if item], *opened)}
+
+
+def feed_mark(call: Call) -> str:
     """Covers several writes, because an earlier one can finish after a later one."""
-    stamps = "".join(item.stamp for item in state.query(ACTIVITY, descending=True, limit=_MARKED_WRITES))
+    stamps = "".join(item.stamp for item in call.state.query(ACTIVITY, descending=True, limit=_MARKED_WRITES))
     return hashlib.sha256(stamps.encode()).hexdigest()[:16]
 
 
-def table_mark(deployment: Deployment, table_id: str) -> str:
-    """One read of the state store, and none of ClickHouse unless a write was abandoned. Take it before the rows."""
-    head = settle_if_abandoned(deployment, table_id)
-    return head.stamp if head else ""
+def watch_table(call: Call, table_id: str) -> tuple[Table, str]:
+    """The table, and a mark that changes with every write to it. ClickHouse is asked only if one was abandoned."""
+    table = open_table(call, table_id)
+    if _settled_if_abandoned(call, table):
+        table = open_table(call, table_id)
+    return table, f"{table.head.stamp}.{table.structure.version}"
+
+
+def _entries(call: Call, writes: Sequence[Activity], *opened: Table) -> Iterator[Entry]:
+    tables = {table.id: table for table in opened}
+    tables |= open_tables(call, {write.table_id for write in writes} - tables.keys())
+    for write in writes:
+        table, is_own = tables.get(write.table_id or ""), write.member == call.caller.email
+        # A proposal is its author's alone. So is its description, which the creation of a package repeats.
+        if (write.table_id and not table) or (write.verb == "db.propose" and not is_own):
+            continue
+        if write.verb == "create" and not is_own:
+            write = replace(write, description="", proposal_id=None)
+        is_allowed = table is not None and (table.tier == "full" or (table.tier == "write" and is_own))
+        yield Entry(write, table, is_allowed and not write.undone_by and bool(write.edit or write.rows))
+
+
+def _settled_if_abandoned(call: Call, table: Table) -> bool:
+    if is_abandoned := Head(**table.head.data).is_abandoned:
+        settle(call.deployment, table.head)
+    return is_abandoned

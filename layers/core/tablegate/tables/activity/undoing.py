@@ -1,40 +1,28 @@
 """Undo, which is one more write. It leaves alone, and lists, whatever has been changed since."""
 
-from typing import Any
-
-from tablegate.access.caller import Caller
-from tablegate.errors import Refusal
-from tablegate.tables.activity.undoing_edits import reverse_edit
-from tablegate.tables.model.gate import Table, TableEntry
-from tablegate.tables.storage.journal import Activity, Intent, counted, load_activity
-from tablegate.tables.storage.layout import ARCHIVED_SLOT, BODY_SHEET, BODY_SLOT, CELL_SHEET, MAP_TYPES, PRESENT, ROWS
+from tablegate.errors import Refusal, counted
+from tablegate.tables.activity.feed import activities_by_id, open_activity
+from tablegate.tables.activity.undoing_edits import Undone, reverse_edit
+from tablegate.tables.model.gate import Table
+from tablegate.tables.storage.journal import Activity, Intent
+from tablegate.tables.storage.layout import ARCHIVED_SLOT, BODY_SLOT, CELL_SHEET, MAP_TYPES, PRESENT
 from tablegate.tables.storage.patches import ROW_COLUMNS, Patches
-from tablegate.tables.storage.sources import changed_since
 from tablegate.tables.storage.turns import Turn, Write, write_table
+from tablegate.tables.storage.unfiltered import ROWS, changed_since, records_of
 from tablegate.tools.call import Call
 
 _MOST_LISTED = 100
 _MOST_NAMED = 4
 
 
-def may_undo(caller: Caller, activity: Activity, table: TableEntry | None) -> bool:
-    """For the table's owner, and for the write's author while they may still write there."""
-    if table is None or activity.undone_by or not (activity.edit or activity.rows):
-        return False
-    tier = caller.tier(table.owner)
-    return tier == "full" or (tier == "write" and activity.member == caller.email)
+def undo(call: Call, activity_id: str) -> Undone:
+    target = open_activity(call, activity_id).write
 
-
-def undo(call: Call, activity_id: str) -> dict[str, Any]:
-    """Gives {"restored_count", "skipped_count", "skipped": [sentences], "activity_id", "activity_url"}."""
-    state = call.deployment.state
-    target = load_activity(state, activity_id)
-
-    def prepare(turn: Turn) -> Write:
-        original = load_activity(state, activity_id)
+    def prepare(turn: Turn) -> Write[Undone]:
+        original, _, may_undo = activities_by_id(call, [activity_id], turn.table)[activity_id]
         if original.undone_by:
             raise Refusal("ALREADY_UNDONE", "This write has been undone already.", "To bring it back, undo the undo.")
-        if not may_undo(call.caller, original, turn.table):
+        if not may_undo:
             raise _not_allowed()
         turn.hold()
         write = reverse_edit(turn, original) if original.edit else _reverse_rows(turn, original)
@@ -48,14 +36,12 @@ def undo(call: Call, activity_id: str) -> dict[str, Any]:
     )
 
 
-def _reverse_rows(turn: Turn, original: Activity) -> Write:
+def _reverse_rows(turn: Turn, original: Activity) -> Write[Undone]:
     table = turn.table
     plan = _plan(turn, original.revision)
     sample = f"groupArraySortedIf({_MOST_LISTED})((id, inserted, left), notEmpty(left))"
     totals = f"countIf(notEmpty(restoring)), countIf(notEmpty(left)), {sample}, groupUniqArrayArray(restoring)"
-    [[restored, skipped_count, skipped_rows, slots]] = turn.call.deployment.engine.read(
-        f"SELECT {totals} FROM ({plan})"
-    ).rows
+    [[restored, skipped_count, skipped_rows, slots]] = turn.call.read(f"SELECT {totals} FROM ({plan})")
     names = {slot: f"the type of {column.name}" for column in table.structure.columns for slot in column.other_slots}
     names |= {column.slot: column.name for column in table.structure.columns}
     names |= {slot: f"what {column.name} allows" for column in table.structure.columns for slot in column.alike_slots}
@@ -69,7 +55,7 @@ def _reverse_rows(turn: Turn, original: Activity) -> Write:
         )
     if skipped_count > len(skipped):
         skipped.append(f"And {counted(skipped_count - len(skipped), 'more record')}.")
-    answer = {"restored_count": restored, "skipped_count": skipped_count, "skipped": skipped}
+    answer = Undone(restored_count=restored, skipped_count=skipped_count, skipped=skipped)
     summary = f"undid a write in {counted(restored, 'row')}" + (
         f", skipping {skipped_count:,}" if skipped_count else ""
     )
@@ -78,9 +64,7 @@ def _reverse_rows(turn: Turn, original: Activity) -> Write:
 
 
 def _written(table: Table, revision: int) -> str:
-    return (
-        f"{ROWS} PREWHERE table_id = '{table.id}' AND sheet IN ({CELL_SHEET}, {BODY_SHEET}) AND revision = {revision}"
-    )
+    return f"{ROWS} PREWHERE {records_of(table)} AND revision = {revision}"
 
 
 def _plan(turn: Turn, revision: int) -> str:
@@ -89,7 +73,7 @@ def _plan(turn: Turn, revision: int) -> str:
     in_use = (BODY_SLOT, ARCHIVED_SLOT, *(column.slot for column in columns))
     # A later write may have changed the cell under another type, whose retype was then undone.
     current_slot = _moved("slot", {other: column.slot for column in columns for other in column.other_slots})
-    since = changed_since(table.id, revision, f"id IN (SELECT id FROM {_written(table, revision)})", current_slot)
+    since = changed_since(table, revision, f"id IN (SELECT id FROM {_written(table, revision)})", current_slot)
     later = f"SELECT id, groupUniqArray(cell) AS touched FROM ({since}) GROUP BY id"
     return f"""
         SELECT sheet, id, {", ".join(f"was_{name}" for name in MAP_TYPES)},
@@ -102,16 +86,16 @@ def _plan(turn: Turn, revision: int) -> str:
 
 def _under_current_slots(turn: Turn, revision: int) -> str:
     """The write's old cells. They follow a column whose options or range have changed, if they still fit."""
-    table, engine = turn.table, turn.call.deployment.engine
+    table = turn.table
     source, moves, misfits = _written(table, revision), {}, []
     if any(column.alike_slots for column in table.structure.columns):
-        [[slots]] = engine.read(f"SELECT groupUniqArrayArray(changed) FROM {source}").rows
+        [[slots]] = turn.call.read(f"SELECT groupUniqArrayArray(changed) FROM {source}")
         for then, now in table.schema.cells_in(slots):
             if then is not now:
                 slot = then.column.slot
                 moves[slot] = now.column.slot
                 sql = f"SELECT {then.sql('old_')} AS value, groupArray(id) FROM {source} GROUP BY value"
-                for value, ids in engine.read(sql).rows:
+                for value, ids in turn.call.read(sql):
                     misfits += [] if now.still_allows(value) else [(record_id, slot) for record_id in ids]
     key = _moved("k", moves)
     key = f"if((id, k) IN {misfits}, k, {key})" if misfits else key
@@ -129,9 +113,8 @@ def _patches(table: Table, revision: int, plan: str) -> Patches:
     values["numbers"] = f"if(inserted, CAST(map({ARCHIVED_SLOT}, 1), '{MAP_TYPES['numbers']}'), {values['numbers']})"
     new_maps = ", ".join(f"{sql} AS new_{name}" for name, sql in values.items())
     given = f"SELECT sheet, id, restoring AS changed, {new_maps} FROM ({plan}) WHERE notEmpty(restoring)"
-    now = f"""SELECT {ROW_COLUMNS} FROM {ROWS} FINAL
-              PREWHERE table_id = '{table.id}' AND sheet IN ({CELL_SHEET}, {BODY_SHEET}) AND revision = {PRESENT}
-                  AND id IN (SELECT id FROM {_written(table, revision)})"""
+    now = f"""SELECT {ROW_COLUMNS} FROM {ROWS} FINAL PREWHERE {records_of(table)} AND revision = {PRESENT}
+              AND id IN (SELECT id FROM {_written(table, revision)})"""
     return Patches(f"SELECT * FROM ({now}) AS now JOIN ({given}) AS given USING (sheet, id)", list(MAP_TYPES))
 
 

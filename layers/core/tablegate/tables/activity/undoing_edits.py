@@ -3,19 +3,28 @@
 from dataclasses import replace
 
 from tablegate.cells.column import Column
-from tablegate.errors import Refusal
+from tablegate.errors import Refusal, counted
 from tablegate.sql.fields import fold
 from tablegate.sql.quoting import quote_text
 from tablegate.tables.columns.converting import Conversion, count_losses, fill, is_filled
 from tablegate.tables.columns.draft import Draft, Step, difference
+from tablegate.tables.model.gate import Table
 from tablegate.tables.model.structure import View, require_free_name
-from tablegate.tables.storage.journal import Activity, counted
-from tablegate.tables.storage.layout import CELL_SHEET, ROWS
-from tablegate.tables.storage.sources import LIVE, changed_since, present
+from tablegate.tables.storage import sources
+from tablegate.tables.storage.journal import Activity
 from tablegate.tables.storage.turns import Turn, Write
+from tablegate.tables.storage.unfiltered import ROWS, changed_since, records_of
+from tablegate.tools.verbs import Written
 
 
-def reverse_edit(turn: Turn, original: Activity) -> Write:
+class Undone(Written):
+    restored_count: int
+    skipped_count: int
+    # In sentences.
+    skipped: list[str]
+
+
+def reverse_edit(turn: Turn, original: Activity) -> Write[Undone]:
     assert original.edit is not None
     table = turn.table
     reversal = _Reversal(turn, original.revision)
@@ -37,7 +46,7 @@ def reverse_edit(turn: Turn, original: Activity) -> Write:
     edit, skipped = difference(table.structure, structure), reversal.skipped
     restored = len(edit["columns"]) + len(edit["views"])
     return Write(
-        {"restored_count": restored, "skipped_count": len(skipped), "skipped": skipped},
+        Undone(restored_count=restored, skipped_count=len(skipped), skipped=skipped),
         f"undid {counted(restored, 'change')} of structure" + (f", skipping {len(skipped)}" if skipped else ""),
         columns=[(each["after"] or each["before"])["name"] for each in edit["columns"]],
         structure=structure,
@@ -45,10 +54,10 @@ def reverse_edit(turn: Turn, original: Activity) -> Write:
     )
 
 
-def written_since(table_id: str, revision: int, column: Column) -> str:
+def written_since(table: Table, revision: int, column: Column) -> str:
     """SQL for the rows whose cell the undo of a retype carries back."""
     # Under any of its slots: undoing a later retype carried cells over without a word in the history.
-    since = changed_since(table_id, revision, f"slot IN {[column.slot, *column.other_slots]}")
+    since = changed_since(table, revision, f"slot IN {[column.slot, *column.other_slots]}")
     return f"id IN (SELECT id FROM ({since}))"
 
 
@@ -70,7 +79,7 @@ class _Reversal:
             self._change_back(before, now)
         elif before:
             self._returning.append((position, before))
-        elif now and self._any_row(f"{present(self._table.id)} WHERE {LIVE} AND {is_filled(now)}"):
+        elif now and self._any_row(sources.rows(self._table, is_filled(now))):
             self.skipped.append(f"{now.name} stays, because it has been given values since.")
         elif now:
             self.draft.drop(now)
@@ -109,15 +118,15 @@ class _Reversal:
 
     def _change_back(self, before: Column, now: Column) -> None:
         if before.slot != now.slot:
-            conversion = Conversion(now, before, written_since(self._table.id, self._revision, now))
-            if lost := count_losses(self._call, self._table, [conversion], among="true")[0]:
+            conversion = Conversion(now, before, written_since(self._table, self._revision, now))
+            if lost := count_losses(self._call, self._table, [conversion], archived_too=True)[0]:
                 reason = f"{counted(lost, 'cell')} written since would not fit its old type or options"
                 return self.skipped.append(f"{now.name} stays as it is, because {reason}.")
             self.conversions.append(conversion)
         elif added := [option for option in now.options if option not in before.options]:
             # The history counts too: another undo could bring one of its values back.
             used = f"hasAny(splitByChar('\\n', texts[{now.slot}]), [{', '.join(map(quote_text, added))}])"
-            if self._any_row(f"{ROWS} WHERE table_id = '{self._table.id}' AND sheet = {CELL_SHEET} AND {used}"):
+            if self._any_row(f"{ROWS} WHERE {records_of(self._table)} AND {used}"):
                 return self.skipped.append(f"{now.name} keeps its new options, because they have been used since.")
         self.draft.put_column(replace(before, name=now.name).succeeding(now))
         if before.name != now.name:
@@ -125,7 +134,7 @@ class _Reversal:
         return None
 
     def _any_row(self, source: str) -> bool:
-        return bool(self._call.deployment.engine.read(f"SELECT 1 FROM {source} LIMIT 1").rows)
+        return bool(self._call.read(f"SELECT 1 FROM {source} LIMIT 1"))
 
 
 def _is_free(column: Column, others: list[Column]) -> bool:

@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tablegate.cells.base import CellType, Stored
+from tablegate.cells.base import Stored
 from tablegate.cells.column import Column
 from tablegate.cells.links import Link, Relation
 from tablegate.cells.plain import Text
 from tablegate.cells.types import CELL_TYPES, cell_type
 from tablegate.errors import Refusal
 from tablegate.tables.model.gate import Table
-from tablegate.tables.rows.checking import address, missing_targets
-from tablegate.tables.rows.selecting import label_links
+from tablegate.tables.rows.checking import address
+from tablegate.tables.rows.links import label_links, missing_targets
+from tablegate.tables.storage import sources
+from tablegate.tables.storage.layout import ROW_BYTES
 from tablegate.tables.storage.patches import RowPatch, fill_statement, for_rows
-from tablegate.tables.storage.sources import LIVE, ROW_BYTES, present
 from tablegate.tables.storage.turns import Turn
+from tablegate.tables.storage.unfiltered import present
 from tablegate.tools.call import Call
 
 _CHUNK_CELLS = 50_000
@@ -34,20 +36,16 @@ def count_filled(call: Call, table: Table, columns: Sequence[Column]) -> list[in
     if not columns:
         return []
     counts = ", ".join(f"countIf({is_filled(column)})" for column in columns)
-    return call.deployment.engine.read(f"SELECT {counts} FROM {present(table.id)} WHERE {LIVE}").rows[0]
+    return call.read(f"SELECT {counts} FROM {sources.rows(table)}")[0]
 
 
-def count_losses(call: Call, table: Table, conversions: Sequence[Conversion], among: str = LIVE) -> list[int]:
+def count_losses(call: Call, table: Table, conversions: Sequence[Conversion], archived_too: bool = False) -> list[int]:
     """Archived rows are left out by default: a plan must tell an assistant nothing of their values."""
     losses = [0] * len(conversions)
     for chunk in _chunks(call, table, conversions):
         for index, conversion in enumerate(conversions):
-            source, rows = _source(table, conversion, chunk)
-            groups = call.deployment.engine.read(
-                f"SELECT {source.sql()} AS value, count() FROM {rows} AND {among} GROUP BY value"
-            ).rows
-            outcomes = _convert(call, table, conversion, [value for value, _ in groups])
-            losses[index] += sum(count for (_, count), (_, whole) in zip(groups, outcomes, strict=True) if not whole)
+            outcomes = _carried(call, table, conversion, chunk if archived_too else f"{chunk} AND NOT archived")
+            losses[index] += sum(len(ids) for ids, _, is_whole in outcomes if not is_whole)
     return losses
 
 
@@ -58,40 +56,44 @@ def fill(turn: Turn, conversions: Sequence[Conversion]) -> None:
         turn.hold()
         cells: dict[int, dict[tuple[str, int], Stored | None]] = {}
         for conversion in conversions:
-            source, rows = _source(table, conversion, chunk)
-            sql = f"SELECT {source.sql()} AS value, groupArray(id) FROM {rows} GROUP BY value"
-            groups = call.deployment.engine.read(sql).rows
             target = address(cell_type(conversion.target, table.workspace))
-            outcomes = _convert(call, table, conversion, [value for value, _ in groups])
-            for (_, ids), (stored, _) in zip(groups, outcomes, strict=True):
+            for ids, stored, _ in _carried(call, table, conversion, chunk):
                 for record_id in ids:
                     cells.setdefault(record_id, {})[target] = stored
         if cells:
-            patches = for_rows(table.id, [RowPatch(*row) for row in cells.items()], chunk)
+            patches = for_rows(table, [RowPatch(*row) for row in cells.items()], chunk)
             call.deployment.engine.write(fill_statement(patches, table.id, turn.head.revision))
 
 
-def _convert(call: Call, table: Table, conversion: Conversion, values: list[Any]) -> list[tuple[Stored | None, bool]]:
+def _carried(
+    call: Call, table: Table, conversion: Conversion, among: str
+) -> Iterator[tuple[list[int], Stored | None, bool]]:
+    """For each value: the rows that hold it, what is kept of it, and whether that is all of it."""
+    source = cell_type(conversion.source, table.workspace).sql()
+    rows = f"{present(table)} WHERE {among} AND {conversion.only or is_filled(conversion.source)}"
+    found = call.read(f"SELECT archived, {source} AS value, groupArray(id) FROM {rows} GROUP BY archived, value")
+    for is_archived in (False, True):
+        groups = [(value, ids) for archived, value, ids in found if archived == is_archived]
+        outcomes = _convert(call, table, conversion, [value for value, _ in groups], is_archived)
+        yield from ((ids, *outcome) for (_, ids), outcome in zip(groups, outcomes, strict=True))
+
+
+def _convert(
+    call: Call, table: Table, conversion: Conversion, values: list[Any], is_archived: bool
+) -> list[tuple[Stored | None, bool]]:
     source, target = (cell_type(column, table.workspace) for column in conversion[:2])
     read = [None if value is None else source.read(value) for value in values]
     if isinstance(source, Relation) and target.map == "texts":
-        label_links(call.deployment, table, read)
-        # As text, a link is the label that people know it by.
-        read, source = (
-            [link and (link["label"] or link["record_id"]) for link in read],
-            Text(source.column, table.workspace),
-        )
+        label_links(call, read)
+        # As text, a link is the label that people know it by, unless that is an archived row's.
+        read = [link and (("archived" not in link and link["label"]) or link["record_id"]) for link in read]
+        source = Text(source.column, table.workspace)
     outcomes = [(None, True) if value is None else target.adopt(value, source) for value in read]
     if not isinstance(target, Link):
         return outcomes
     links = ((target, stored) for stored, _ in outcomes if stored is not None)
-    missing = {stored for _, stored in missing_targets(call.deployment, table.id, links)}
+    missing = {stored for _, stored in missing_targets(call, table, links, for_archived_rows=is_archived)}
     return [(None, False) if stored in missing else (stored, whole) for stored, whole in outcomes]
-
-
-def _source(table: Table, conversion: Conversion, chunk: str) -> tuple[CellType, str]:
-    where = conversion.only or is_filled(conversion.source)
-    return cell_type(conversion.source, table.workspace), f"{present(table.id)} AND {chunk} WHERE {where}"
 
 
 def is_filled(column: Column) -> str:
@@ -102,8 +104,8 @@ def _chunks(call: Call, table: Table, conversions: Sequence[Conversion]) -> Iter
     """Conditions on `id` that cover the table."""
     if not conversions:
         return
-    buckets = f"SELECT min(id) AS first, max(id), count(), sum({ROW_BYTES}) FROM {present(table.id)}"
-    sizes = call.deployment.engine.read(f"{buckets} GROUP BY intDiv(id, {_IDS_A_BUCKET}) ORDER BY first").rows
+    buckets = f"SELECT min(id) AS first, max(id), count(), sum({ROW_BYTES}) FROM {present(table)}"
+    sizes = call.read(f"{buckets} GROUP BY intDiv(id, {_IDS_A_BUCKET}) ORDER BY first")
     start, cells, size = None, 0, 0
     for first, last, rows, row_bytes in sizes:
         start, cells, size = start or first, cells + rows * len(conversions), size + row_bytes

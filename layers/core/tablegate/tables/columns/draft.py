@@ -11,7 +11,6 @@ from tablegate.sql.fields import fold
 from tablegate.sql.table import guard_select, rename_field
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import Structure, View, checked_options, declare_column, require_free_name
-from tablegate.tables.storage.sources import today
 from tablegate.tools import shapes
 
 
@@ -107,7 +106,7 @@ class Draft:
 
     def fault_in(self, view: View, schema: Schema | None = None) -> Refusal | None:
         try:
-            guard_select(view.condition or "", view.columns or None, (schema or self._schema()).fields, today())
+            guard_select(view.condition or "", view.columns or None, (schema or self._schema()).fields)
         except Refusal as fault:
             if fault.http_status >= 500:
                 raise

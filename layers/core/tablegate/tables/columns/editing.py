@@ -3,40 +3,34 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic_core import to_json
 
 from tablegate.errors import Refusal
-from tablegate.stores.state import Key
 from tablegate.tables.columns.converting import Conversion, count_filled, count_losses, fill, require_time_left
 from tablegate.tables.columns.draft import Draft, Step, difference
-from tablegate.tables.model.gate import Table, require_tables, require_tier, table_from, table_keys
-from tablegate.tables.storage.journal import HEADS, Intent
+from tablegate.tables.model.gate import Table, open_table, require_tables
+from tablegate.tables.storage.journal import Head, Intent
 from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tools.call import Call
 from tablegate.tools.shapes import Change
+from tablegate.tools.verbs import Edited, PlannedChange
 
 # The changes' digest, the structure's version, and the cells that each lossy change would lose.
 _PLAN_ID = re.compile(r"plan_([0-9a-f]{12})_([0-9]{1,12})((?:_[0-9]{1,12}){0,250})")
 
 
-def plan_edit(call: Call, table_id: str, changes: Sequence[Change]) -> dict[str, Any]:
-    *items, head = call.deployment.state.get_many([*table_keys(table_id), Key(HEADS, table_id)])
-    table = table_from(call.deployment, table_id, items)
-    call.note(table=table.id)
-    require_tier(call.caller, table, "write")
-    assert head is not None
-    draft = _draft(call, table, head.data["next_slot"], changes)
-    plan = _plan(table, changes, draft.steps, _losses(call, table, draft.steps))
+def plan_edit(call: Call, table_id: str, changes: Sequence[Change]) -> Edited:
+    table = open_table(call, table_id, "write")
+    draft = _draft(call, table, Head(**table.head.data).next_slot, changes)
+    plan = _plan(table, changes, draft.steps, _losses(call, table, draft.steps), applied=False)
     how = "dry_run: false" + (f' and acknowledge: "{plan["plan_id"]}"' if plan["destructive"] else "")
-    return plan | {"applied": False, "next": f"Nothing has changed. To apply this, call again with {how}."}
+    plan["next"] = f"Nothing has changed. To apply this, call again with {how}."
+    return plan
 
 
-def apply_edit(
-    intent: Intent, table_id: str, changes: Sequence[Change], acknowledge: str | None = None
-) -> dict[str, Any]:
-    def prepare(turn: Turn) -> Write:
+def apply_edit(intent: Intent, table_id: str, changes: Sequence[Change], acknowledge: str | None = None) -> Edited:
+    def prepare(turn: Turn) -> Write[Edited]:
         call, table = turn.call, turn.table
         accepted = _accepted_losses(table, changes, acknowledge)
         draft = _draft(call, table, turn.head.next_slot, changes)
@@ -56,7 +50,7 @@ def apply_edit(
         fill(turn, _conversions(draft.steps))
         structure = draft.structure()
         return Write(
-            _plan(table, changes, draft.steps, losses) | {"applied": True},
+            _plan(table, changes, draft.steps, losses, applied=True),
             "changed the structure: " + "; ".join(step.summary for step in draft.steps)[:1000],
             columns=[step.subject for step in draft.steps if step.op != "view"],
             structure=structure,
@@ -72,10 +66,10 @@ def _draft(call: Call, table: Table, next_slot: int, changes: Sequence[Change]) 
         require_time_left(call)
         draft.apply(change)
     draft.structure()
-    linked = {column.table_session for column in draft.columns} - {
-        each.table_session for each in table.structure.columns
-    }
-    require_tables(call.deployment.state, (each for each in linked if each is not None))
+    if any(step.source for step in draft.steps):
+        call.caller.require_scope("read", "A change that can lose cells tells how many hold what, so it")
+    linked_before = {column.table_session for column in table.structure.columns}
+    require_tables(call, {column.table_session for column in draft.columns} - linked_before)
     return draft
 
 
@@ -90,22 +84,22 @@ def _losses(call: Call, table: Table, steps: Sequence[Step]) -> list[int]:
     return [next(converted if step.target else dropped) for step in steps if step.source]
 
 
-def _plan(table: Table, changes: Sequence[Change], steps: Sequence[Step], losses: Sequence[int]) -> dict[str, Any]:
-    lost = iter(losses)
-    plan = [
-        {
-            "op": step.op,
-            "view" if step.op == "view" else "column": step.subject,
-            "summary": step.summary,
-            "destructive": step.destructive,
-            "cells_lost": next(lost) if step.source else 0,
-            "views_affected": list(dict.fromkeys(step.views_changed + step.views_removed)),
-        }
-        | ({"views_removed": step.views_removed} if step.views_removed else {})
-        for step in steps
-    ]
+def _plan(table: Table, changes: Sequence[Change], steps: Sequence[Step], losses: list[int], applied: bool) -> Edited:
+    lost, plan = iter(losses), []
+    for step in steps:
+        planned = PlannedChange(
+            op=step.op,
+            summary=step.summary,
+            destructive=step.destructive,
+            cells_lost=next(lost) if step.source else 0,
+            views_affected=list(dict.fromkeys(step.views_changed + step.views_removed)),
+        )
+        planned["view" if step.op == "view" else "column"] = step.subject
+        if step.views_removed:
+            planned["views_removed"] = step.views_removed
+        plan.append(planned)
     plan_id = "_".join(map(str, ["plan", _digest(table, changes), table.structure.version, *losses]))
-    return {"plan": plan, "plan_id": plan_id, "destructive": any(step.destructive for step in steps)}
+    return Edited(plan=plan, plan_id=plan_id, destructive=any(step.destructive for step in steps), applied=applied)
 
 
 def _accepted_losses(table: Table, changes: Sequence[Change], plan_id: str | None) -> list[int] | None:

@@ -18,10 +18,11 @@ from tablegate.sql.table import Output, TableSelect, guard_select
 from tablegate.sql.wire import wire_converter
 from tablegate.stores.state import Delete, Key, Put
 from tablegate.tables.exchange.formulas import guarded
-from tablegate.tables.model.gate import Table, load_table, new_id
+from tablegate.tables.model.entries import new_id
+from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.rows.browsing import Selection
 from tablegate.tables.rows.selecting import iso_moment
-from tablegate.tables.storage.sources import LIVE, present, today
+from tablegate.tables.storage import sources
 from tablegate.tools.call import Call
 
 # Half of a function's temporary storage.
@@ -41,7 +42,7 @@ def export_rows(call: Call, table: Table, selection: Selection) -> str:
     deployment = call.deployment
     call.note(table=table.id)
     columns = selection.columns or ["*", "created_at", "updated_at"]
-    query = guard_select(selection.condition(), columns, table.schema.fields, today())
+    query = guard_select(selection.condition(), columns, table.schema.fields)
     call.note(columns=[field.name for field in query.fields_read])
     _discard_old(deployment)
     key = f"{_EXPORTS}/{table.id}/{new_id('export')}.csv"
@@ -52,14 +53,14 @@ def export_rows(call: Call, table: Table, selection: Selection) -> str:
         with TemporaryFile() as file, TextIOWrapper(file, "utf-8-sig", newline="") as text:
             writer, count = csv.writer(text, quoting=csv.QUOTE_ALL), 0
             writer.writerow(guarded(_heading(table, output)) for output in query.outputs)
-            for chunk in _chunks(call, table, query, "archived" if selection.archived else LIVE):
+            for chunk in _chunks(call, table, query, sources.rows(table, query.where, archived=selection.archived)):
                 writer.writerows(chunk)
                 count += len(chunk)
                 _require_within_limits(call, file.tell())
             text.flush()
             file.seek(0)
             deployment.files.put(key, file)
-        _require_still_true(deployment, table, key)
+        _require_still_true(call, table, key)
     except BaseException:
         discard_export(deployment, key)
         raise
@@ -85,12 +86,12 @@ def _discard_old(deployment: Deployment) -> None:
         discard_export(deployment, item.key.name)
 
 
-def _chunks(call: Call, table: Table, query: TableSelect, live: str) -> Iterator[list[list[str]]]:
-    engine, source = call.deployment.engine, present(table.id)
-    types = engine.read(query.sql(source, live, 0, 0)).types
+def _chunks(call: Call, table: Table, query: TableSelect, source: str) -> Iterator[list[list[str]]]:
+    engine = call.deployment.engine
+    types = engine.read(query.sql(source, 0, 0)).types
     writers = [_writer(table, *pair) for pair in zip(query.outputs, types, strict=True)]
     # A row goes as one tuple, since the streamed format would repeat each column's whole expression in every row.
-    sql = query.as_tuples().sql(source, live, _ALL_ROWS if query.limit is None else query.limit, query.offset)
+    sql = query.as_tuples().sql(source, _ALL_ROWS if query.limit is None else query.limit, query.offset)
     with closing(engine.stream(sql, call.seconds_left - _SECONDS_TO_STORE)) as rows:
         while chunk := list(islice(rows, _CHUNK_ROWS)):
             yield [
@@ -138,9 +139,9 @@ def _require_within_limits(call: Call, size: int) -> None:
         raise Refusal("query_timeout", "The export couldn't be finished in time.", remedy)
 
 
-def _require_still_true(deployment: Deployment, table: Table, key: str) -> None:
+def _require_still_true(call: Call, table: Table, key: str) -> None:
     """The rows are one snapshot whatever is written meanwhile, but the columns were read just before it."""
-    if not deployment.state.get(Key(_EXPORTS, key)):
+    if not call.state.get(Key(_EXPORTS, key)):
         raise Refusal("TABLE_BUSY", "Records were erased from the table during the export.", "Export it again.")
-    if load_table(deployment, table.id).structure.version != table.structure.version:
+    if open_table(call, table.id).structure.version != table.structure.version:
         raise Refusal("TABLE_BUSY", "The table's columns were changed during the export.", "Export it again.")

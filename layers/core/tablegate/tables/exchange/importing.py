@@ -13,7 +13,7 @@ from tablegate.cells.base import CellType
 from tablegate.cells.column import key_of
 from tablegate.cells.numeric import Currency, Number, Progress
 from tablegate.cells.plain import Checkbox, Date
-from tablegate.errors import Refusal, did_you_mean, shown
+from tablegate.errors import Refusal, counted, did_you_mean, shown
 from tablegate.reading import Hints, Sheet, choose_spelling, open_sheet
 from tablegate.reading.choosing import Kind
 from tablegate.reading.hints import bad_file
@@ -23,11 +23,11 @@ from tablegate.tables.exchange.formulas import unguarded
 from tablegate.tables.model.gate import Table
 from tablegate.tables.model.schema import BUILT_IN_FIELDS, Schema
 from tablegate.tables.rows.checking import Batch
-from tablegate.tables.storage.journal import Intent, counted
+from tablegate.tables.storage.journal import Intent
 from tablegate.tables.storage.patches import RowPatch, for_new_rows
 from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tools.call import Call
-from tablegate.tools.verbs import WriteArgs
+from tablegate.tools.verbs import WriteArgs, Written
 
 MOST_IMPORT_ROWS = 100_000
 MOST_IMPORT_CELLS = 600_000
@@ -47,15 +47,21 @@ class Submission:
     skips_unknown_columns: bool = False
 
 
-def import_rows(call: Call, table_id: str, submission: Submission) -> dict[str, Any]:
-    """Gives inserted_count, rejected_count, notes, faults ({line, column, message}), fault_counts and activity_id.
+class Imported(Written):
+    inserted_count: int
+    rejected_count: int
+    # The first ones, each with its line, column and message, and how many there are in each column.
+    faults: list[dict[str, Any]]
+    fault_counts: dict[str, int]
+    notes: list[str]
 
-    When no row is good, nothing is written, and the Refusal has the same counts and faults in its details.
-    """
 
-    def prepare(turn: Turn) -> Write:
+def import_rows(call: Call, table_id: str, submission: Submission) -> Imported:
+    """When no row is good, nothing is written, and the Refusal has the same counts and faults in its details."""
+
+    def prepare(turn: Turn) -> Write[Imported]:
         file = _File(turn.table, submission)
-        batch = Batch(call.deployment, turn.table, file.records)
+        batch = Batch(call, turn.table, file.records)
         report = file.report(batch)
         if not batch.rows:
             message = "No row could be imported." if report["faults"] else "The file has a header, but no rows."
@@ -65,8 +71,7 @@ def import_rows(call: Call, table_id: str, submission: Submission) -> dict[str, 
         rows = zip(turn.take_ids(len(batch.rows)), batch.rows.values(), strict=True)
         patches = for_new_rows([RowPatch(record_id, cells) for record_id, cells in rows])
         count = len(batch.rows)
-        summary = f"imported {counted(count, 'row')}"
-        return Write(report | {"inserted_count": count}, summary, count, batch.column_names, patches)
+        return Write(report, f"imported {counted(count, 'row')}", count, batch.column_names, patches)
 
     digest = hashlib.sha256(
         f"{submission.hints}{submission.skips_unknown_columns}".encode() + submission.content
@@ -93,12 +98,13 @@ class _File:
                 if text := cells[place]:
                     record[name] = read(text)
 
-    def report(self, batch: Batch) -> dict[str, Any]:
+    def report(self, batch: Batch) -> Imported:
         faults = self._ragged + [
             {"line": self._lines[error["row"]], "column": error["column"], "message": error["message"]}
             for error in batch.errors()
         ]
         return {
+            "inserted_count": len(batch.rows),
             "rejected_count": len(self._ragged) + len(self.records) - len(batch.rows),
             "faults": sorted(faults, key=lambda fault: fault["line"])[:MOST_FAULTS_LISTED],
             "fault_counts": dict(Counter(fault["column"] for fault in faults)),

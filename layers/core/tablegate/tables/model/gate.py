@@ -1,116 +1,112 @@
-"""Spaces and tables: what exists, who owns it, and one table loaded for a call."""
+"""The only way to a space or a table. What a caller may do with one, and see of it, is decided here."""
 
-import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
-from tablegate.access.caller import Caller, Tier
+from tablegate.access.caller import Tier
 from tablegate.cells.base import Workspace
-from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, shown
 from tablegate.sql.fields import fold
-from tablegate.stores.state import ANY, Item, Key, Put, State
+from tablegate.stores.state import Item, Key
+from tablegate.tables.model.entries import Space, TableEntry
+from tablegate.tables.model.keys import HEADS, SPACES, STRUCTURES, TABLES
 from tablegate.tables.model.schema import Schema, workspace_of
 from tablegate.tables.model.structure import Structure
+from tablegate.tools.call import Call
 
-SPACES, TABLES, STRUCTURES = "spaces", "tables", "structures"
-_TIERS: list[Tier] = ["read", "write", "full"]
-
-
-def new_id(prefix: str) -> str:
-    return f"{prefix}_{secrets.token_hex(8)}"
-
-
-@dataclass(frozen=True)
-class Space:
-    space_id: str
-    name: str
-    owner: str
-
-    def put(self, expect: str = ANY) -> Put:
-        return Put(Key(SPACES, self.space_id), asdict(self), expect)
-
-
-@dataclass(frozen=True)
-class TableEntry:
-    """What a listing needs. The structure is an item of its own, so that a thousand tables list in one page."""
-
-    id: str
-    name: str
-    space_id: str
-    space: str
-    owner: str
-
-    def put(self, expect: str = ANY) -> Put:
-        return Put(Key(TABLES, self.id), asdict(self), expect)
+_TIERS = get_args(Tier)
 
 
 @dataclass(frozen=True)
 class Table(TableEntry):
+    """A table as one caller has it open. Only this module makes one, and rows are read only by showing one."""
+
     structure: Structure
     workspace: Workspace
+    tier: Tier
+    # To its owner in person. An assistant never sees an archived row, whoever it works for.
+    shows_archived: bool
+    # Its counters and lease, and whatever else was asked for in the same round trip.
+    head: Item
+    beside: Sequence[Item | None]
 
     @cached_property
     def schema(self) -> Schema:
         return Schema(self.structure.columns, self.workspace)
 
-
-def list_spaces(state: State) -> list[Space]:
-    spaces = (Space(**item.data) for item in state.query(SPACES))
-    return sorted(spaces, key=lambda space: fold(space.name))
+    def require(self, need: Tier) -> None:
+        _require_tier(self, self.tier, need)
 
 
-def list_tables(state: State) -> list[TableEntry]:
-    entries = (TableEntry(**item.data) for item in state.query(TABLES))
+def open_table(call: Call, table_id: str, need: Tier = "read", beside: Sequence[Key] = ()) -> Table:
+    table = _open(call, [table_id], beside).get(table_id)
+    if table is None:
+        raise _table_not_found(call, table_id)
+    call.note(table=table.id)
+    table.require(need)
+    return table
+
+
+def open_tables(call: Call, table_ids: Iterable[str | None]) -> dict[str, Table]:
+    """Those that the caller may read, in one round trip."""
+    return _open(call, sorted({each for each in table_ids if each is not None}), ())
+
+
+def require_tables(call: Call, table_ids: Iterable[str | None]) -> None:
+    wanted = {each for each in table_ids if each is not None}
+    for table_id in sorted(wanted - open_tables(call, wanted).keys()):
+        raise _table_not_found(call, table_id)
+
+
+def visible_tables(call: Call) -> list[TableEntry]:
+    entries = (TableEntry(**item.data) for item in call.state.query(TABLES))
     return sorted(entries, key=lambda entry: (fold(entry.space), entry.space_id, fold(entry.name)))
 
 
-def load_space(state: State, space_id: str) -> Space:
-    if item := state.get(Key(SPACES, space_id)):
-        return Space(**item.data)
-    named = [space.space_id for space in list_spaces(state) if fold(space.name) == fold(space_id)]
+def open_space(call: Call, space_id: str, need: Tier) -> Space:
+    if item := call.state.get(Key(SPACES, space_id)):
+        space = Space(**item.data)
+        _require_tier(space, call.caller.tier(space.owner), need)
+        return space
+    named = [space.space_id for space in visible_spaces(call) if fold(space.name) == fold(space_id)]
     remedy = "Use a space_id from nirvai_list_resources, or make a space with db.create_database."
     raise Refusal("SPACE_NOT_FOUND", f"No space has the id {shown(space_id)}.", remedy, space_ids=named[:50])
 
 
-def table_keys(table_id: str) -> list[Key]:
-    return [Key(TABLES, table_id), Key(STRUCTURES, table_id)]
+def visible_spaces(call: Call) -> list[Space]:
+    return sorted((Space(**item.data) for item in call.state.query(SPACES)), key=lambda space: fold(space.name))
 
 
-def load_table(deployment: Deployment, table_id: str) -> Table:
-    return table_from(deployment, table_id, deployment.state.get_many(table_keys(table_id)))
+def _open(call: Call, table_ids: Sequence[str], beside: Sequence[Key]) -> dict[str, Table]:
+    keys = [Key(partition, table_id) for table_id in table_ids for partition in (TABLES, STRUCTURES, HEADS)]
+    items, workspace, tables = call.state.get_many([*keys, *beside]), workspace_of(call.deployment), {}
+    for start in range(0, len(keys), 3):
+        entry, structure, head = items[start : start + 3]
+        if entry and structure and head:
+            tier = call.caller.tier(entry.data["owner"])
+            tables[entry.key.name] = Table(
+                **entry.data,
+                structure=Structure.load(structure.data),
+                workspace=workspace,
+                tier=tier,
+                shows_archived=tier == "full" and call.caller.via != "tool",
+                head=head,
+                beside=items[len(keys) :],
+            )
+    return tables
 
 
-def table_from(deployment: Deployment, table_id: str, items: Sequence[Item | None]) -> Table:
-    """`items` are those of `table_keys`, for a caller that fetches them together with others."""
-    entry, structure = items
-    if not entry or not structure:
-        raise _table_not_found(deployment.state, table_id)
-    return Table(**entry.data, structure=Structure.load(structure.data), workspace=workspace_of(deployment))
-
-
-def require_tables(state: State, table_ids: Iterable[str]) -> None:
-    wanted = sorted(set(table_ids))
-    for table_id, item in zip(wanted, state.get_many([Key(TABLES, each) for each in wanted]), strict=True):
-        if not item:
-            raise _table_not_found(state, table_id)
-
-
-def require_tier(caller: Caller, owned: Space | TableEntry, needed: Tier) -> None:
-    tier = caller.tier(owned.owner)
-    if _TIERS.index(tier) < _TIERS.index(needed):
-        who = f"its owner, {owned.owner}" + (", or an admin" if needed == "write" else "")
-        message = f"Your tier on {shown(owned.name)} is {tier}, and this needs {needed}."
+def _require_tier(owned: Space | TableEntry, tier: Tier, need: Tier) -> None:
+    if _TIERS.index(tier) < _TIERS.index(need):
+        who = f"its owner, {owned.owner}" + (", or an admin" if need == "write" else "")
+        message = f"Your tier on {shown(owned.name)} is {tier}, and this needs {need}."
         raise Refusal("PERMISSION_DENIED", message, f"Ask {who} to do it.", tier=tier)
 
 
-def table_url(deployment: Deployment, table_id: str) -> str:
-    return f"{deployment.public_url}/tables/{table_id}"
-
-
-def _table_not_found(state: State, table_id: str) -> Refusal:
-    named = [entry for entry in list_tables(state) if fold(entry.name) == fold(table_id.strip())][:50]
+def _table_not_found(call: Call, table_id: str) -> Refusal:
+    named = [entry for entry in visible_tables(call) if fold(entry.name) == fold(table_id.strip())][:50]
     return Refusal(
         "TABLE_NOT_FOUND",
         f"No table has the id {shown(table_id)}." + (" That is a name, and names can repeat." if named else ""),

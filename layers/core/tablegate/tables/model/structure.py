@@ -41,6 +41,11 @@ class Structure:
             [Column(**each) for each in data["columns"]], [View(**each) for each in data["views"]], data["version"]
         )
 
+    @property
+    def title_column(self) -> Column | None:
+        """What a record is known by: in a link's label, and on its page."""
+        return next((column for column in self.columns if column.type == "text"), None)
+
     def stored(self) -> dict[str, Any]:
         columns, views = [column.stored() for column in self.columns], [view.stored() for view in self.views]
         return {"columns": columns, "views": views, "version": self.version}

@@ -1,29 +1,26 @@
 """A record's page body."""
 
-from typing import Any
-
 from tablegate.errors import Refusal, invalid
-from tablegate.tables.model.gate import TableEntry
+from tablegate.tables.model.gate import Table
+from tablegate.tables.rows.checking import record_not_found
+from tablegate.tables.rows.files import file_not_found, files_linked, hidden_among, media_in
+from tablegate.tables.storage import sources
 from tablegate.tables.storage.journal import Intent
-from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, PRESENT, ROWS
+from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT
 from tablegate.tables.storage.patches import RowPatch, for_rows
-from tablegate.tables.storage.sources import record_not_found
 from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tools.call import Call
+from tablegate.tools.verbs import Body, BodyWritten
 
 MOST_BODY_BYTES = 256 * 1024
 
 
-def read_body(call: Call, table: TableEntry, record_id: int, *, archived: bool = False) -> dict[str, Any]:
-    """db.get_rich's answer. A body that was never written is empty, at version 0."""
-    where = f"table_id = '{table.id}' AND sheet IN ({CELL_SHEET}, {BODY_SHEET}) AND revision = {PRESENT}"
-    sql = f"SELECT sheet, archived, texts[{BODY_SLOT}], edits FROM {ROWS} FINAL PREWHERE {where} AND id = {record_id:d}"
-    sheets = {sheet: rest for sheet, *rest in call.deployment.engine.read(sql).rows}
+def read_body(call: Call, table: Table, record_id: int, *, archived: bool = False) -> Body:
+    """A body that was never written is empty, at version 0."""
     call.note(table=table.id, columns=["body"], rows=1)
-    if CELL_SHEET not in sheets or sheets[CELL_SHEET][0] != archived:
-        raise record_not_found(record_id)
-    _, body, version = sheets.get(BODY_SHEET, (False, "", 0))
-    return {"body": body, "media": _media_in(body), "version": version}
+    for body, version in call.read(f"SELECT body, version FROM {sources.body(table, record_id, archived=archived)}"):
+        return Body(body=body, media=media_in(body), version=version)
+    raise record_not_found(record_id)
 
 
 def write_body(
@@ -33,13 +30,15 @@ def write_body(
     body: str,
     allow_media_loss: bool = False,
     if_version: int | None = None,
-) -> dict[str, Any]:
+) -> BodyWritten:
     if len(body.encode()) > MOST_BODY_BYTES:
         raise invalid("body", "A body holds at most 256 KiB.", "Shorten it, or split it over several records.")
-    kept = {each["url"] for each in _media_in(body)}
+    media = media_in(body)
+    kept = {each["url"] for each in media}
 
-    def prepare(turn: Turn) -> Write:
-        current = read_body(turn.call, turn.table, record_id)
+    def prepare(turn: Turn) -> Write[BodyWritten]:
+        call, table = turn.call, turn.table
+        current = read_body(call, table, record_id)
         version = current["version"]
         if if_version is not None and if_version != version:
             message = f"The body is at version {version}, not {if_version}: someone has changed it."
@@ -47,17 +46,14 @@ def write_body(
         lost = [each for each in current["media"] if each["url"] not in kept]
         if lost and not allow_media_loss:
             remedy = "Keep them in the new body, or set allow_media_loss if the user wants them gone."
-            raise Refusal("MEDIA_WOULD_BE_LOST", "The new body leaves out images or attachments.", remedy, media=lost)
+            listed = {"media": lost} if "read" in call.caller.scopes else {}
+            raise Refusal("MEDIA_WOULD_BE_LOST", "The new body leaves out images or attachments.", remedy, **listed)
+        # A link from a live record would bring a hidden file back into everyone's sight.
+        for name in hidden_among(call, table, files_linked(table.id, media) - files_linked(table.id, current["media"])):
+            raise file_not_found(name)
         # The empty patch moves the record's updated_at.
         patches = [RowPatch(record_id, {("texts", BODY_SLOT): body or None}, BODY_SHEET), RowPatch(record_id, {})]
         summary = f"rewrote the body of record {record_id}"
-        return Write({"version": version + 1}, summary, 1, ["body"], for_rows(turn.table.id, patches))
+        return Write(BodyWritten(version=version + 1), summary, 1, ["body"], for_rows(table, patches))
 
     return write_table(intent, table_id, prepare)
-
-
-def _media_in(body: str) -> list[dict[str, str]]:
-    # Imported here, because the Markdown parser would slow the start of every other verb.
-    from tablegate.tables.rows.media import media_in
-
-    return media_in(body)

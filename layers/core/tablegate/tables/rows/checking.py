@@ -1,17 +1,15 @@
 """Checking a batch of records against a table. Every bad cell is reported, and each kind of look-up is made once."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tablegate.cells.base import BadCell, CellType, Stored
-from tablegate.cells.links import File, Link, Relation
-from tablegate.deployment import Deployment
+from tablegate.cells.links import Link
 from tablegate.errors import Refusal, shown
 from tablegate.tables.model.gate import Table
-from tablegate.tables.rows.files import uploaded_among
-from tablegate.tables.storage.layout import CELL_SHEET, PRESENT, ROWS
-from tablegate.tables.storage.sources import LIVE, id_among
+from tablegate.tables.rows.links import missing_targets
+from tablegate.tools.call import Call
+from tablegate.tools.verbs import RowError
 
 
 def address(cell: CellType) -> tuple[str, int]:
@@ -21,7 +19,7 @@ def address(cell: CellType) -> tuple[str, int]:
 class Batch:
     """`rows` holds the stored cells of the records that are good so far, by their index."""
 
-    def __init__(self, deployment: Deployment, table: Table, records: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(self, call: Call, table: Table, records: Sequence[Mapping[str, Any]]) -> None:
         self.rows: dict[int, dict[tuple[str, int], Stored | None]] = {}
         self._schema = table.schema
         self._faults: list[tuple[int, str, BadCell]] = []
@@ -29,7 +27,7 @@ class Batch:
         self._links: list[tuple[int, Link, Stored]] = []
         for row, record in enumerate(records):
             self._check(row, record)
-        missing = missing_targets(deployment, table.id, ((cell, target) for _, cell, target in self._links))
+        missing = missing_targets(call, table, ((cell, target) for _, cell, target in self._links))
         for row, cell, target in self._links:
             if (cell, target) in missing:
                 self.reject(row, cell.column.name, cell.missing(target))
@@ -42,10 +40,10 @@ class Batch:
         self.rows.pop(row, None)
         self._faults.append((row, column, fault))
 
-    def errors(self) -> list[dict[str, Any]]:
+    def errors(self) -> list[RowError]:
         errors, explained = [], set()
         for row, column, fault in sorted(self._faults, key=lambda each: each[0]):
-            errors.append({"row": row, "code": fault.code, "column": column, "message": fault.message})
+            errors.append(RowError(row=row, code=fault.code, column=column, message=fault.message))
             # The columns that exist are the same for every unknown one.
             subject = None if fault.code == "UNKNOWN_COLUMN" else column
             if fault.allowed is not None and subject not in explained:
@@ -55,7 +53,7 @@ class Batch:
 
     def require_all_good(self) -> None:
         if errors := self.errors():
-            first = dict(errors[0])
+            first: dict[str, Any] = dict(errors[0])
             code, message = first.pop("code"), f"{first['column']}: {first.pop('message')}"
             remedy = "Nothing was written. Mend the values and call again."
             others = [{name: value for name, value in errors[0].items() if name != "allowed"}, *errors[1:1000]]
@@ -86,26 +84,7 @@ class Batch:
         return self._columns[name]
 
 
-def missing_targets(
-    deployment: Deployment, table_id: str, links: Iterable[tuple[Link, Stored]]
-) -> set[tuple[Link, Stored]]:
-    """The links whose record or file doesn't exist. One query covers every linked table."""
-    wanted = set(links)
-    record_ids: dict[str | None, set[int]] = defaultdict(set)
-    for cell, target in wanted:
-        if isinstance(cell, Relation) and int(target) > 0:
-            record_ids[cell.column.table_session].add(int(target))
-    file_names = {str(target) for cell, target in wanted if isinstance(cell, File)}
-    found: set[tuple[str | None, Stored]] = {
-        (None, name) for name in uploaded_among(deployment.state, table_id, file_names)
-    }
-    if record_ids:
-        sql = f"SELECT table_id, id FROM {linked_rows(record_ids)} WHERE {LIVE}"
-        found.update((table, record_id) for table, record_id in deployment.engine.read(sql).rows)
-    return {(cell, target) for cell, target in wanted if (cell.column.table_session, target) not in found}
-
-
-def linked_rows(record_ids: Mapping[Any, Iterable[int]]) -> str:
-    """What follows FROM, for some present rows of several tables."""
-    tables = " OR ".join(f"table_id = '{table}' AND {id_among(ids)}" for table, ids in record_ids.items())
-    return f"{ROWS} FINAL PREWHERE sheet = {CELL_SHEET} AND revision = {PRESENT} AND ({tables})"
+def record_not_found(*record_ids: int) -> Refusal:
+    listed = ", ".join(map(str, record_ids[:20]))
+    message = f"The table has no record {listed}, or it is archived."
+    return Refusal("RECORD_NOT_FOUND", message, "Find the ids with db.select.", record_ids=list(record_ids))

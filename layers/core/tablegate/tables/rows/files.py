@@ -1,17 +1,24 @@
-"""Files uploaded to a table, which its file cells name."""
+"""Files uploaded to a table, which its file cells and bodies name. A file goes out of sight with its archived rows."""
 
+import re
 import time
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from io import BytesIO
-from itertools import count
+from itertools import count, islice
 from pathlib import PurePosixPath
+from urllib.parse import quote, unquote
 
 from tablegate.errors import Refusal, invalid, shown
-from tablegate.stores.state import ABSENT, Conflict, Delete, Key, Put, State
-from tablegate.tables.model.gate import TableEntry, new_id, require_tier
+from tablegate.sql.quoting import quote_text
+from tablegate.stores.state import ABSENT, Conflict, Delete, Key, Put
+from tablegate.tables.model.entries import new_id
+from tablegate.tables.model.gate import Table
+from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, PRESENT
+from tablegate.tables.storage.unfiltered import ROWS, present, records_of
 from tablegate.tools.call import Call
+from tablegate.tools.verbs import Media
 
 MOST_FILE_BYTES = 4 * 2**20
 _MOST_NAME_CHARACTERS = 200
@@ -27,13 +34,17 @@ class Attachment:
     store_key: str
 
 
-def attachment_key(table_id: str, name: str) -> Key:
-    return Key(f"files#{table_id}", name)
+def attachment_key(table: Table, name: str) -> Key:
+    return Key(f"files#{table.id}", name)
 
 
-def upload(call: Call, table: TableEntry, file_name: str, content: bytes) -> Attachment:
+def file_path(table_id: str, name: str) -> str:
+    return f"/tables/{table_id}/files/{quote(name, safe='')}"
+
+
+def upload(call: Call, table: Table, file_name: str, content: bytes) -> Attachment:
     """Never replaces a file: a name that is taken gets a number, as in `quote (2).pdf`."""
-    require_tier(call.caller, table, "write")
+    table.require("write")
     visible = "".join(letter for letter in file_name if unicodedata.category(letter)[0] != "C")
     path = PurePosixPath(PurePosixPath(visible.replace("\\", "/")).name.strip())
     if path.name in ("", "..") or len(path.name) > _MOST_NAME_CHARACTERS:
@@ -47,28 +58,91 @@ def upload(call: Call, table: TableEntry, file_name: str, content: bytes) -> Att
         name = path.name if copy == 1 else f"{path.stem} ({copy}){path.suffix}"
         attachment = Attachment(name, len(content), call.caller.email, time.time(), store_key)
         try:
-            call.deployment.state.commit(Put(attachment_key(table.id, name), asdict(attachment), ABSENT))
+            call.state.commit(Put(attachment_key(table, name), asdict(attachment), ABSENT))
         except Conflict:
             continue
         break
     return attachment
 
 
-def withdraw(call: Call, table_id: str, attachment: Attachment) -> None:
+def withdraw(call: Call, table: Table, attachment: Attachment) -> None:
     """For an upload that no record came to name, and that an erasure therefore wouldn't find."""
     call.deployment.files.discard(attachment.store_key)
-    call.deployment.state.commit(Delete(attachment_key(table_id, attachment.name)))
+    call.state.commit(Delete(attachment_key(table, attachment.name)))
 
 
-def list_attachments(state: State, table_id: str, limit: int | None = None) -> list[Attachment]:
-    return [Attachment(**item.data) for item in state.query(attachment_key(table_id, "").partition, limit=limit)]
+def list_files(call: Call, table: Table, limit: int) -> list[str]:
+    def visible() -> Iterator[str]:
+        names = (item.key.name for item in call.state.scan(attachment_key(table, "").partition, limit))
+        while page := set(islice(names, limit)):
+            yield from sorted(page - hidden_among(call, table, page))
+
+    return list(islice(visible(), limit))
 
 
-def load_attachment(state: State, table_id: str, name: str) -> Attachment:
-    if item := state.get(attachment_key(table_id, name)):
-        return Attachment(**item.data)
-    raise Refusal("FILE_NOT_FOUND", f"This table has no file {shown(name)}.", "Upload it on a record's page.")
+def open_file(call: Call, table: Table, name: str) -> Attachment:
+    item = call.state.get(attachment_key(table, name))
+    if not item or hidden_among(call, table, [name]):
+        raise file_not_found(name)
+    return Attachment(**item.data)
 
 
-def uploaded_among(state: State, table_id: str, names: Iterable[str]) -> set[str]:
-    return {item.key.name for item in state.get_many([attachment_key(table_id, name) for name in names]) if item}
+def file_not_found(name: str) -> Refusal:
+    return Refusal("FILE_NOT_FOUND", f"This table has no file {shown(name)}.", "Upload it on a record's page.")
+
+
+def uploaded_among(call: Call, table: Table, names: Iterable[str]) -> set[str]:
+    return {item.key.name for item in call.state.get_many([attachment_key(table, name) for name in names]) if item}
+
+
+def hidden_among(call: Call, table: Table, names: Collection[str]) -> set[str]:
+    """The files that an archived record has ever named, and that no live one names now."""
+    if table.shows_archived or not names:
+        return set()
+
+    def named_by(source: str, cells: str) -> set[str]:
+        texts = f"if(sheet = {BODY_SHEET}, [texts[{BODY_SLOT}]], {cells})"
+        wanted = f"if(sheet = {BODY_SHEET}, {may_link('text', names)}, text IN ({', '.join(map(quote_text, names))}))"
+        found = call.read(f"SELECT DISTINCT sheet, arrayJoin({texts}) AS text FROM {source} WHERE {wanted}")
+        return {name for sheet, text in found for name in files_named(table.id, sheet, text) if name in names}
+
+    archived = f"(SELECT id FROM {present(table)} WHERE archived)"
+    hidden = named_by(f"{ROWS} PREWHERE {records_of(table)} AND id IN {archived}", "mapValues(texts)")
+    if not hidden:
+        return hidden
+    # Only in a file column: typing a file's name into a text cell must not bring the file back.
+    cells = ", ".join(["''", *(f"texts[{each.slot}]" for each in table.structure.columns if each.type == "file")])
+    live = f"{ROWS} FINAL PREWHERE {records_of(table)} AND revision = {PRESENT} AND id NOT IN {archived}"
+    return hidden - named_by(live, f"[{cells}]")
+
+
+def may_link(body: str, names: Iterable[str]) -> str:
+    """SQL for whether a body is worth parsing for links to these files."""
+    spellings = {spelled for name in names for spelled in (name, quote(name), quote(name, safe=""))}
+    return f"arrayExists(name -> position({body}, name) > 0, [{', '.join(map(quote_text, spellings))}])"
+
+
+def files_named(table_id: str, sheet: int, text: str) -> set[str]:
+    """The files that a stored cell or body could stand for."""
+    return files_linked(table_id, media_in(text)) if sheet == BODY_SHEET else {text}
+
+
+def files_linked(table_id: str, media: Iterable[Media], *, by_name_too: bool = True) -> set[str]:
+    addresses = [quote(each["url"], safe="/:#") for each in media]
+    path = file_path(table_id, "")
+    # A link that was copied from the browser has the site's address before the path.
+    addresses = [path + each.partition(path)[2] if path in each else each if by_name_too else "" for each in addresses]
+    return {name for address in addresses if (name := file_named_by(table_id, address))}
+
+
+def file_named_by(table_id: str, address: str) -> str | None:
+    """The name of the table's file that a body's link would lead to: by its path, or by the name alone."""
+    name = address.removeprefix(file_path(table_id, ""))
+    return unquote(name) if name and not re.search("[/:]|^#", name) else None
+
+
+def media_in(body: str) -> list[Media]:
+    # Imported here, because the Markdown parser would slow the start of every verb that reads no body.
+    from tablegate.tables.rows import markdown
+
+    return markdown.media_in(body)

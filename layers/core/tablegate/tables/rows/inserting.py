@@ -6,31 +6,32 @@ from typing import Any
 from pydantic_core import to_json
 
 from tablegate.cells.base import BadCell, CellType
-from tablegate.errors import Refusal
+from tablegate.errors import Refusal, counted
 from tablegate.tables.rows.checking import Batch, address
 from tablegate.tables.rows.updating import count_within_limits
-from tablegate.tables.storage.journal import Intent, counted
+from tablegate.tables.storage import sources
+from tablegate.tables.storage.journal import Intent
+from tablegate.tables.storage.layout import id_among
 from tablegate.tables.storage.patches import RowPatch, as_relation, for_new_rows, for_rows
-from tablegate.tables.storage.sources import LIVE, id_among, present
 from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tools.call import MOST_ANSWER_BYTES
+from tablegate.tools.verbs import Inserted
 
 
 def insert_records(
     intent: Intent, table_id: str, records: Sequence[Mapping[str, Any]], upsert_on: Sequence[str] | None = None
-) -> dict[str, Any]:
-    def prepare(turn: Turn) -> Write:
+) -> Inserted:
+    if upsert_on:
+        intent.call.caller.require_scope("read", "An upsert tells which rows hold a value, so it")
+
+    def prepare(turn: Turn) -> Write[Inserted]:
         keys = list(dict.fromkeys(map(turn.table.schema.require_writable, upsert_on or [])))
-        batch = Batch(turn.call.deployment, turn.table, records)
+        batch = Batch(turn.call, turn.table, records)
         matched = _match_rows(turn, batch, keys) if keys else {}
         new_rows = [row for row in batch.rows if row not in matched]
         inserted = dict(zip(new_rows, turn.take_ids(len(new_rows)), strict=True))
         ids = inserted | matched
-        answer: dict[str, Any] = {
-            "inserted_ids": list(inserted.values()),
-            "inserted_count": len(inserted),
-            "row_errors": batch.errors(),
-        }
+        answer = Inserted(inserted_ids=list(inserted.values()), inserted_count=len(inserted), row_errors=batch.errors())
         if intent.args and len(to_json(answer)) > MOST_ANSWER_BYTES:
             message = f"{len(answer['row_errors']):,} bad cells are too many to report, so nothing was written."
             remedy = "Mend what these first ones show, and call again."
@@ -45,8 +46,8 @@ def insert_records(
             ]
         patches = [RowPatch(ids[row], cells) for row, cells in batch.rows.items()]
         if matched:
-            count_within_limits(turn, id_among(matched.values()))
-            write.patches = for_rows(turn.table.id, patches)
+            count_within_limits(turn, sources.rows(turn.table, id_among(matched.values())))
+            write.patches = for_rows(turn.table, patches)
         elif patches:
             write.patches = for_new_rows(patches)
         return write
@@ -70,11 +71,10 @@ def _match_rows(turn: Turn, batch: Batch, keys: Sequence[CellType]) -> dict[int,
         SELECT arraySort(groupArrayIf(id, is_given)), arraySort(groupArrayIf(5)(id, NOT is_given)) FROM (
             SELECT id, key, true AS is_given FROM given
             UNION ALL
-            SELECT id, {_key(keys, "")} AS key, false FROM {present(turn.table.id)}
-            WHERE {LIVE} AND key IN (SELECT key FROM given)
+            SELECT id, {_key(keys, "")} AS key, false FROM {sources.rows(turn.table, "key IN (SELECT key FROM given)")}
         ) GROUP BY key"""
     matched, name = {}, keys[0].column.name
-    for (first, *repeats), ids in turn.call.deployment.engine.read(sql).rows:
+    for (first, *repeats), ids in turn.call.read(sql):
         for row in repeats:
             batch.reject(
                 row, name, BadCell("INVALID_VALUE", f"Record {first} of this call has the same upsert_on key.")

@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tablegate.errors import Refusal, invalid
+from tablegate.errors import Refusal, counted, invalid
 from tablegate.sql.table import guard_filter
-from tablegate.tables.rows.checking import Batch
-from tablegate.tables.storage.journal import Intent, counted
-from tablegate.tables.storage.layout import ARCHIVED_SLOT
+from tablegate.tables.rows.checking import Batch, record_not_found
+from tablegate.tables.storage import sources
+from tablegate.tables.storage.journal import Intent
+from tablegate.tables.storage.layout import ARCHIVED_SLOT, ROW_BYTES, id_among
 from tablegate.tables.storage.patches import RowPatch, for_matches, for_rows
-from tablegate.tables.storage.sources import LIVE, ROW_BYTES, id_among, present, record_not_found, today
 from tablegate.tables.storage.turns import Turn, Write, write_table
+from tablegate.tools.verbs import Updated
 
 MOST_UPDATED_ROWS = 100_000
 MOST_UPDATED_BYTES = 128 * 2**20
@@ -19,16 +20,19 @@ MOST_UPDATED_BYTES = 128 * 2**20
 
 def update_matches(
     intent: Intent, table_id: str, condition: str, values: Mapping[str, Any], expect_count: int | None = None
-) -> dict[str, Any]:
-    def prepare(turn: Turn) -> Write:
-        where = f"{LIVE} AND ({guard_filter(condition, turn.table.schema.fields, today()).sql})"
-        batch = Batch(turn.call.deployment, turn.table, [values])
+) -> Updated:
+    def prepare(turn: Turn) -> Write[Updated]:
+        where = guard_filter(condition, turn.table.schema.fields)
+        if any(field.key != "id" for field in where.fields_read):
+            turn.call.caller.require_scope("read", "A condition on anything but id tells what cells hold, so it")
+        source = sources.rows(turn.table, where.sql)
+        batch = Batch(turn.call, turn.table, [values])
         batch.require_all_good()
         cells = batch.rows[0]
         added_bytes = sum(len(value.encode()) for value in cells.values() if isinstance(value, str))
-        count = count_within_limits(turn, where, added_bytes)
+        count = count_within_limits(turn, source, added_bytes)
         write = _updated(count, batch, expect_count)
-        write.patches = for_matches(turn.table.id, where, cells) if count else None
+        write.patches = for_matches(source, cells) if count else None
         return write
 
     return write_table(intent, table_id, prepare)
@@ -36,47 +40,47 @@ def update_matches(
 
 def update_records(
     intent: Intent, table_id: str, records: Sequence[tuple[int, Mapping[str, Any]]], expect_count: int | None = None
-) -> dict[str, Any]:
+) -> Updated:
     """`records` pairs each record's id with its new values."""
     ids = [record_id for record_id, _ in records]
     for record_id, times in Counter(ids).most_common(1):
         if times > 1:
             raise invalid("records", f"Record {record_id} is given {times} times.", "Merge its values into one entry.")
 
-    def prepare(turn: Turn) -> Write:
-        batch = Batch(turn.call.deployment, turn.table, [values for _, values in records])
+    def prepare(turn: Turn) -> Write[Updated]:
+        batch = Batch(turn.call, turn.table, [values for _, values in records])
         batch.require_all_good()
-        where = f"{LIVE} AND {id_among(ids)}"
-        if count_within_limits(turn, where) < len(ids):
-            found = turn.call.deployment.engine.read(f"SELECT id FROM {present(turn.table.id)} WHERE {where}").rows
+        source = sources.rows(turn.table, id_among(ids))
+        if count_within_limits(turn, source) < len(ids):
+            found = turn.call.read(f"SELECT id FROM {source}")
             raise record_not_found(*sorted(set(ids).difference(row[0] for row in found)))
         write = _updated(len(ids), batch, expect_count)
-        write.patches = for_rows(turn.table.id, [RowPatch(ids[row], cells) for row, cells in batch.rows.items()])
+        write.patches = for_rows(turn.table, [RowPatch(ids[row], cells) for row, cells in batch.rows.items()])
         return write
 
     return write_table(intent, table_id, prepare)
 
 
-def set_archived(intent: Intent, table_id: str, record_ids: Sequence[int], archived: bool) -> dict[str, Any]:
+def set_archived(intent: Intent, table_id: str, record_ids: Sequence[int], archived: bool) -> Updated:
     """Archive or restore rows. For the owner alone, and only on a page: no verb leads here."""
 
-    def prepare(turn: Turn) -> Write:
-        where = f"{LIVE if archived else 'archived'} AND {id_among(record_ids)}"
-        count = count_within_limits(turn, where)
+    def prepare(turn: Turn) -> Write[Updated]:
+        source = sources.rows(turn.table, id_among(record_ids), archived=not archived)
+        count = count_within_limits(turn, source)
         if not count:
             message = f"None of those rows can be {'archived' if archived else 'restored'}: that has been done already."
             raise Refusal("RECORD_NOT_FOUND", message, "Reload the page.")
-        patches = for_matches(turn.table.id, where, {("numbers", ARCHIVED_SLOT): 1.0 if archived else None})
+        patches = for_matches(source, {("numbers", ARCHIVED_SLOT): 1.0 if archived else None})
         summary = f"{'archived' if archived else 'restored'} {counted(count, 'row')}"
-        return Write({"updated_count": count}, summary, count, patches=patches)
+        return Write(Updated(updated_count=count), summary, count, patches=patches)
 
-    return write_table(intent, table_id, prepare, tier="full")
+    return write_table(intent, table_id, prepare, need="full")
 
 
-def count_within_limits(turn: Turn, where: str, added_bytes_a_row: int = 0) -> int:
+def count_within_limits(turn: Turn, source: str, added_bytes_a_row: int = 0) -> int:
     """How many rows a write would copy. The engine holds all of them in memory, to append them as one block."""
-    matching = f"SELECT {ROW_BYTES} AS size FROM {present(turn.table.id)} WHERE {where} LIMIT {MOST_UPDATED_ROWS + 1}"
-    [[count, size]] = turn.call.deployment.engine.read(f"SELECT count(), sum(size) FROM ({matching})").rows
+    matching = f"SELECT {ROW_BYTES} AS size FROM {source} LIMIT {MOST_UPDATED_ROWS + 1}"
+    [[count, size]] = turn.call.read(f"SELECT count(), sum(size) FROM ({matching})")
     remedy = "Nothing was written. Update them in parts, such as by ranges of id."
     if count > MOST_UPDATED_ROWS:
         raise invalid("condition", f"One update changes at most {MOST_UPDATED_ROWS:,} rows, and more match.", remedy)
@@ -85,8 +89,8 @@ def count_within_limits(turn: Turn, where: str, added_bytes_a_row: int = 0) -> i
     return int(count)
 
 
-def _updated(count: int, batch: Batch, expect_count: int | None) -> Write:
+def _updated(count: int, batch: Batch, expect_count: int | None) -> Write[Updated]:
     if expect_count is not None and count != expect_count:
         message = f"{counted(count, 'row')} matched, not {expect_count:,}, so nothing was written."
         raise Refusal("COUNT_MISMATCH", message, "Check the rows with db.select.", expected=expect_count, matched=count)
-    return Write({"updated_count": count}, f"updated {counted(count, 'row')}", count, batch.column_names)
+    return Write(Updated(updated_count=count), f"updated {counted(count, 'row')}", count, batch.column_names)

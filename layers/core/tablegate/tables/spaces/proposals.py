@@ -3,22 +3,26 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 from pydantic_core import to_json
 
 from tablegate.access.members import member_id
 from tablegate.deployment import Deployment
-from tablegate.errors import Refusal, did_you_mean, invalid, shown
+from tablegate.errors import Refusal, counted, did_you_mean, invalid, shown
 from tablegate.sql.fields import fold
-from tablegate.stores.state import ABSENT, Item, Key, Put, State
+from tablegate.stores.state import ABSENT, Item, Key, Put
 from tablegate.tables.columns.draft import Draft
-from tablegate.tables.model.gate import Space, TableEntry, new_id, require_tables
+from tablegate.tables.model.entries import Space, TableEntry, new_id
+from tablegate.tables.model.gate import require_tables
+from tablegate.tables.model.keys import entry_put
 from tablegate.tables.model.schema import workspace_of
 from tablegate.tables.spaces.creating import draft_table, table_puts
-from tablegate.tables.storage.journal import Activity, Intent, counted
+from tablegate.tables.storage.journal import Activity, Intent
 from tablegate.tables.storage.turns import write_directory
+from tablegate.tools.call import Call
 from tablegate.tools.shapes import Change, PackageShape, ProposedColumn
+from tablegate.tools.tables import PackageStatus, TableStatus
+from tablegate.tools.verbs import Proposed, SpaceCreated
 
 MOST_PROPOSAL_BYTES = 256 * 1024
 # By a table's position in its package: the changes to make first, or None to leave the table out.
@@ -27,13 +31,11 @@ Amendments = Mapping[int, Sequence[Change] | None]
 
 @dataclass(frozen=True)
 class Proposal:
-    """Each package is {"name", "status": "open" or "created", "tables": [{"name"}]}, with ids once it is created."""
-
     proposal_id: str
     description: str
     client: str
     at: float
-    packages: list[dict[str, Any]]
+    packages: list[PackageStatus]
 
     @property
     def is_open(self) -> bool:
@@ -44,47 +46,47 @@ def proposal_url(deployment: Deployment, proposal_id: str) -> str:
     return f"{deployment.public_url}/external/databases/{proposal_id}"
 
 
-def propose(intent: Intent, packages: Sequence[PackageShape]) -> dict[str, Any]:
-    deployment, caller = intent.call.deployment, intent.call.caller
+def propose(intent: Intent, packages: Sequence[PackageShape]) -> Proposed:
+    call = intent.call
     shapes = [package.model_dump(exclude_defaults=True) for package in packages]
     if len(to_json(shapes)) > MOST_PROPOSAL_BYTES:
         raise invalid("packages", "A proposal holds at most 256 KiB.", "Split it into several proposals.")
 
-    def prepare() -> tuple[dict[str, Any], Activity, list[Put]]:
+    def prepare() -> tuple[Proposed, Activity, list[Put]]:
         for package in packages:
-            _draft_package(deployment, package, {})
+            _draft_package(call, package, {})
         outline = [
-            {"name": each.name, "status": "open", "tables": [{"name": table.name} for table in each.tables]}
+            PackageStatus(name=each.name, status="open", tables=[{"name": table.name} for table in each.tables])
             for each in packages
         ]
-        proposal = Proposal(new_id("prp"), intent.description, caller.client, time.time(), outline)
-        status_key, shapes_key = _keys(caller.email, proposal.proposal_id)
+        proposal = Proposal(new_id("prp"), intent.description, call.caller.client, time.time(), outline)
+        status_key, shapes_key = _keys(call, proposal.proposal_id)
         return (
-            {"proposal_id": proposal.proposal_id, "url": proposal_url(deployment, proposal.proposal_id)},
-            intent.activity(f"proposed {counted(len(packages), 'package')}"),
+            {"proposal_id": proposal.proposal_id, "url": proposal_url(call.deployment, proposal.proposal_id)},
+            intent.activity(f"proposed {counted(len(packages), 'package')}", proposal_id=proposal.proposal_id),
             [Put(status_key, asdict(proposal), ABSENT), Put(shapes_key, {"packages": shapes})],
         )
 
     return write_directory(intent, prepare)
 
 
-def list_proposals(state: State, email: str) -> list[Proposal]:
-    """One member's own, newest first."""
-    status_key = _keys(email, "")[0]
-    return sorted((Proposal(**item.data) for item in state.query(*status_key)), key=lambda proposal: -proposal.at)
+def list_proposals(call: Call) -> list[Proposal]:
+    """The caller's own, newest first."""
+    proposals = (Proposal(**item.data) for item in call.state.query(*_keys(call, "")[0]))
+    return sorted(proposals, key=lambda proposal: -proposal.at)
 
 
-def load_proposal(state: State, email: str, proposal_id: str) -> tuple[Proposal, list[PackageShape]]:
-    status, shapes = _items(state, email, proposal_id)
+def load_proposal(call: Call, proposal_id: str) -> tuple[Proposal, list[PackageShape]]:
+    status, shapes = _items(call, proposal_id)
     return Proposal(**status.data), [PackageShape.parse(package) for package in shapes.data["packages"]]
 
 
-def create_package(intent: Intent, proposal_id: str, position: int, amendments: Amendments) -> dict[str, Any]:
+def create_package(intent: Intent, proposal_id: str, position: int, amendments: Amendments) -> SpaceCreated:
     """Make a package's space and tables in the one transaction that marks it created, so that it is made only once."""
-    deployment, email = intent.call.deployment, intent.call.caller.email
+    call, email = intent.call, intent.call.caller.email
 
-    def prepare() -> tuple[dict[str, Any], Activity, list[Put]]:
-        status, shapes = _items(deployment.state, email, proposal_id)
+    def prepare() -> tuple[SpaceCreated, Activity, list[Put]]:
+        status, shapes = _items(call, proposal_id)
         proposal = Proposal(**status.data)
         if not 0 <= position < len(proposal.packages):
             raise _not_found(proposal_id)
@@ -92,27 +94,26 @@ def create_package(intent: Intent, proposal_id: str, position: int, amendments: 
             raise Refusal("ALREADY_CREATED", "This package has been created already.", "Open its tables.")
         package = PackageShape.parse(shapes.data["packages"][position])
         space = Space(new_id("spc"), package.name, email)
-        drafts = _draft_package(deployment, package, amendments)
-        puts, tables = [space.put(ABSENT)], []
+        drafts = _draft_package(call, package, amendments)
+        puts, tables = [entry_put(space, ABSENT)], []
         for table_id, (name, draft) in drafts.items():
             puts += table_puts(TableEntry(table_id, name, space.space_id, space.name, email), draft)
-            tables.append({"name": name, "table_session": table_id})
-        created = {"name": package.name, "status": "created", "space_id": space.space_id, "tables": tables}
+            tables.append(TableStatus(name=name, table_session=table_id))
+        created = PackageStatus(name=package.name, status="created", space_id=space.space_id, tables=tables)
         packages = [*proposal.packages[:position], created, *proposal.packages[position + 1 :]]
         puts.append(Put(status.key, asdict(replace(proposal, packages=packages)), status.stamp))
-        return created, intent.activity(f"created the space {space.name} with {counted(len(tables), 'table')}"), puts
+        summary = f"created the space {space.name} with {counted(len(tables), 'table')}"
+        return {"space_id": space.space_id}, intent.activity(summary, proposal_id=proposal_id), puts
 
     return write_directory(intent, prepare)
 
 
-def _draft_package(
-    deployment: Deployment, package: PackageShape, amendments: Amendments
-) -> dict[str, tuple[str, Draft]]:
+def _draft_package(call: Call, package: PackageShape, amendments: Amendments) -> dict[str, tuple[str, Draft]]:
     """Each kept table's name and draft, by its new id."""
     ids = {table.name: new_id("tbl") for table in package.tables}
     if len(set(map(fold, ids))) < len(package.tables):
         raise invalid("packages", f"Two tables of {shown(package.name)} share a name.", "Give each its own name.")
-    workspace, drafts = workspace_of(deployment), {}
+    workspace, drafts = workspace_of(call.deployment), {}
     for position, table in enumerate(package.tables):
         if (changes := amendments.get(position, [])) is None:
             continue
@@ -144,7 +145,7 @@ def _draft_package(
             raise invalid(
                 "tables", message, "Keep that table, or drop or retype the column.", table=name, column=column.name
             )
-    require_tables(deployment.state, {str(column.table_session) for _, column in linked} - drafts.keys())
+    require_tables(call, {str(column.table_session) for _, column in linked} - drafts.keys())
     return drafts
 
 
@@ -162,13 +163,13 @@ def _linked(column: ProposedColumn, ids: Mapping[str, str]) -> ProposedColumn:
     raise invalid("columns", message, "Name a table of the package, or give a table_session.", column=column.name)
 
 
-def _keys(email: str, proposal_id: str) -> list[Key]:
+def _keys(call: Call, proposal_id: str) -> list[Key]:
     """Under their author, so that nobody else can find them."""
-    return [Key(f"proposals#{member_id(email)}", f"{part}#{proposal_id}") for part in ("status", "shapes")]
+    return [Key(f"proposals#{member_id(call.caller.email)}", f"{part}#{proposal_id}") for part in ("status", "shapes")]
 
 
-def _items(state: State, email: str, proposal_id: str) -> tuple[Item, Item]:
-    status, shapes = state.get_many(_keys(email, proposal_id))
+def _items(call: Call, proposal_id: str) -> tuple[Item, Item]:
+    status, shapes = call.state.get_many(_keys(call, proposal_id))
     if not status or not shapes:
         raise _not_found(proposal_id)
     return status, shapes

@@ -3,23 +3,27 @@
 import base64
 import hashlib
 import json
+import re
 import secrets
 import time
 import zlib
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic_core import from_json, to_json
 
 from tablegate.access.members import member_id
 from tablegate.errors import Refusal, shown
 from tablegate.stores.state import ABSENT, MOST_ITEM_BYTES, Item, Key, Put, State
+from tablegate.tables.model.keys import HEADS
 from tablegate.tools.call import Call, require_answer_fits
-from tablegate.tools.verbs import WriteArgs
+from tablegate.tools.verbs import WriteArgs, Written
 
-ACTIVITY, HEADS, ANSWERS = "activity", "heads", "answers"
+ACTIVITY, ANSWERS = "activity", "answers"
 ANSWER_SECONDS = 24 * 3600
+
+Answer = TypeVar("Answer", bound=Written)
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,18 @@ class Activity:
     undone_by: str | None = None
     # What an undo left alone, in words.
     skipped: list[str] = field(default_factory=list)
+    proposal_id: str | None = None
+    erased_ids: list[int] = field(default_factory=list)
     answer_name: str | None = None
     pending: bool = False
+
+    @classmethod
+    def load(cls, item: Item) -> Self:
+        entry = cls(**item.data)
+        if entry.verb == "erase" and "erased_ids" not in item.data:
+            # Format 1 had them only in the description: "Records 4, 7".
+            return replace(entry, erased_ids=[int(each) for each in re.findall("[0-9]+", entry.description)])
+        return entry
 
     def put(self) -> Put:
         return Put(Key(ACTIVITY, self.id), vars(self))
@@ -78,8 +92,12 @@ class Activity:
 def load_activity(state: State, activity_id: str) -> Activity:
     item = state.get(Key(ACTIVITY, activity_id))
     if not item or item.data["pending"]:
-        raise Refusal("ACTIVITY_NOT_FOUND", f"No write has the id {shown(activity_id)}.", "Use a write's activity_id.")
-    return Activity(**item.data)
+        raise activity_not_found(activity_id)
+    return Activity.load(item)
+
+
+def activity_not_found(activity_id: str) -> Refusal:
+    return Refusal("ACTIVITY_NOT_FOUND", f"No write has the id {shown(activity_id)}.", "Use a write's activity_id.")
 
 
 @dataclass(frozen=True)
@@ -110,15 +128,14 @@ class Intent:
         who = caller.email, caller.client
         return Activity(activity_id, now, *who, self.verb, self.description, summary, answer_name=name, **facts)
 
-    def full_answer(self, answer: dict[str, Any], activity: Activity) -> dict[str, Any]:
-        url = f"{self.call.deployment.public_url}/activity/{activity.id}"
-        answer = answer | {"activity_id": activity.id, "activity_url": url}
+    def sign(self, answer: Written, activity: Activity) -> None:
+        answer["activity_id"] = activity.id
+        answer["activity_url"] = f"{self.call.deployment.public_url}/activity/{activity.id}"
         if self.args:
             # Before the write: a caller who is refused must be able to trust that nothing was written.
             require_answer_fits(answer, "Nothing was written. Send fewer records at once.")
-        return answer
 
-    def remember(self, answer: dict[str, Any], activity: Activity) -> list[Put]:
+    def remember(self, answer: Written, activity: Activity) -> list[Put]:
         if not self.answer_key:
             return []
         packed = pack_answer(answer)
@@ -127,7 +144,7 @@ class Intent:
         data = {"fingerprint": self._fingerprint, "activity": activity.id, "answer": packed}
         return [Put(self.answer_key, data, ABSENT, expires_at=time.time() + ANSWER_SECONDS)]
 
-    def first_answer(self, remembered: Item) -> dict[str, Any] | None:
+    def first_answer(self, remembered: Item) -> Any:
         """None while the first call's outcome is still open."""
         if remembered.data["fingerprint"] != self._fingerprint:
             message = "This idempotency_key was used with other arguments."
@@ -139,13 +156,12 @@ class Intent:
         return unpack_answer(remembered)
 
 
-def pack_answer(answer: dict[str, Any]) -> str:
+def pack_answer(answer: Written) -> str:
     return base64.b64encode(zlib.compress(to_json(answer))).decode()
 
 
-def unpack_answer(remembered: Item) -> dict[str, Any]:
-    answer: dict[str, Any] = from_json(zlib.decompress(base64.b64decode(remembered.data["answer"])))
-    return answer
+def unpack_answer(remembered: Item) -> Any:
+    return from_json(zlib.decompress(base64.b64decode(remembered.data["answer"])))
 
 
 def outcome_unknown() -> Refusal:
@@ -154,7 +170,3 @@ def outcome_unknown() -> Refusal:
         "A store failed during the write. All of it landed or none, and it isn't known yet which.",
         "Repeat the call with the same idempotency_key. Without one, read the table before writing again.",
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

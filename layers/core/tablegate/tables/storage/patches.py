@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from tablegate.cells.base import Stored
+from tablegate.tables.model.gate import Table
 from tablegate.tables.storage.journal import Activity
-from tablegate.tables.storage.layout import ARCHIVED_SLOT, CELL_SHEET, MAP_TYPES, MARKER_SHEET, PRESENT, ROWS
-from tablegate.tables.storage.sources import id_among, present
+from tablegate.tables.storage.layout import ARCHIVED_SLOT, CELL_SHEET, MAP_TYPES, MARKER_SHEET, PRESENT, id_among
+from tablegate.tables.storage.unfiltered import ROWS, present
 
 # (map, slot) to the new value. None empties the cell.
 Cells = Mapping[tuple[str, int], Stored | None]
@@ -42,18 +43,18 @@ def for_new_rows(rows: Sequence[RowPatch]) -> Patches:
     return Patches(as_relation(rows, maps), maps, only_new_rows=True)
 
 
-def for_rows(table_id: str, rows: Sequence[RowPatch], where: str | None = None) -> Patches:
+def for_rows(table: Table, rows: Sequence[RowPatch], where: str | None = None) -> Patches:
     """A row that doesn't exist yet starts empty. `where` may cover the rows more briefly than their ids do."""
     maps = _maps_in(row.cells for row in rows)
     where = where or id_among({row.id for row in rows})
     sheets = sorted({row.sheet for row in rows})
-    now = " UNION ALL ".join(f"SELECT {ROW_COLUMNS} FROM {present(table_id, sheet)} AND {where}" for sheet in sheets)
+    now = " UNION ALL ".join(f"SELECT {ROW_COLUMNS} FROM {present(table, sheet)} AND {where}" for sheet in sheets)
     return Patches(
         f"SELECT * FROM ({as_relation(rows, maps)}) AS given LEFT JOIN ({now}) AS now USING (sheet, id)", maps
     )
 
 
-def for_matches(table_id: str, where: str, cells: Cells) -> Patches:
+def for_matches(source: str, cells: Cells) -> Patches:
     maps = _maps_in([cells])
     changed, *sent = _sent(cells, maps)
     values = "".join(
@@ -61,7 +62,7 @@ def for_matches(table_id: str, where: str, cells: Cells) -> Patches:
         for name, value in zip(maps, sent, strict=True)
     )
     changed_slots = f"CAST({changed}, 'Array(UInt32)') AS changed"
-    return Patches(f"SELECT {ROW_COLUMNS}, {changed_slots}{values} FROM {present(table_id)} WHERE {where}", maps)
+    return Patches(f"SELECT {ROW_COLUMNS}, {changed_slots}{values} FROM {source}", maps)
 
 
 def as_relation(rows: Sequence[RowPatch], maps: Sequence[str]) -> str:

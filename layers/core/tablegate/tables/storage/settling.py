@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from tablegate.deployment import Deployment
 from tablegate.stores.state import Change, Conflict, Delete, Item, Key, State
-from tablegate.tables.storage.journal import ACTIVITY, ANSWERS, HEADS, Activity, Head, load_activity, outcome_unknown
-from tablegate.tables.storage.layout import MARKER_SHEET, ROWS
+from tablegate.tables.model.keys import HEADS
+from tablegate.tables.storage.journal import ACTIVITY, ANSWERS, Activity, Head, load_activity, outcome_unknown
+from tablegate.tables.storage.layout import MARKER_SHEET
 from tablegate.tables.storage.patches import marker_statement
+from tablegate.tables.storage.unfiltered import ROWS
 
 # Long enough for a marker and a look. If the engine is down, the next caller soon gets to try again.
 _SETTLING_SECONDS = 2
@@ -35,7 +37,7 @@ def settle(deployment: Deployment, item: Item) -> None:
         entry = state.get(Key(ACTIVITY, head.pending))
         if entry is None:
             return None
-        activity = Activity(**entry.data)
+        activity = Activity.load(entry)
         if has_landed(deployment, table_id, head.revision):
             changes = completion(state, activity)
         else:

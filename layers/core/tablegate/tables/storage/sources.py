@@ -1,37 +1,51 @@
-"""SQL for a table's present rows. Table ids and record ids are of our own making, so they are written in directly."""
+"""What may follow FROM in a read whose result someone sees. Each leaves out what the opened table doesn't show."""
 
-from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from collections.abc import Collection, Mapping
 
-from tablegate.errors import Refusal
-from tablegate.tables.storage.layout import BODY_SHEET, CELL_SHEET, PRESENT, ROWS
+from tablegate.cells.types import cell_type
+from tablegate.tables.model.gate import Table
+from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, PRESENT, id_among
+from tablegate.tables.storage.unfiltered import ROWS, present, records_of
 
-LIVE = "NOT archived"
-ROW_BYTES = "byteSize(texts, numbers, amounts)"
-
-
-def present(table_id: str, sheet: int = CELL_SHEET) -> str:
-    """What follows FROM. PREWHERE drops other tables and the history before any WHERE can see them."""
-    return f"{ROWS} FINAL PREWHERE table_id = '{table_id}' AND sheet = {sheet} AND revision = {PRESENT}"
+_LABEL_CHARACTERS = 200
 
 
-def changed_since(table_id: str, revision: int, where: str, slot: str = "slot") -> str:
-    """A SELECT of the `id` and the slot, as `cell`, of whatever later writes changed and nobody undid."""
-    return f"""SELECT id, {slot} AS cell FROM {ROWS} ARRAY JOIN changed AS slot
-               WHERE table_id = '{table_id}' AND sheet IN ({CELL_SHEET}, {BODY_SHEET})
-                   AND revision > {revision} AND {where}
-               GROUP BY id, cell HAVING sum(weight) != 0"""
+def rows(table: Table, where: str = "", *, archived: bool = False) -> str:
+    """The live rows, or else the archived ones."""
+    return f"{present(table)} WHERE {_state(table, archived)}" + (f" AND ({where})" if where else "")
 
 
-def id_among(record_ids: Iterable[int]) -> str:
-    return f"id IN ({','.join(str(int(each)) for each in record_ids) or 'NULL'})"
+def body(table: Table, record_id: int, *, archived: bool = False) -> str:
+    """One row with a record's `body` and its `version`, or none if there is no such record."""
+    return f"""(SELECT anyIf(texts[{BODY_SLOT}], sheet = {BODY_SHEET}) AS body,
+                    sumIf(edits, sheet = {BODY_SHEET}) AS version
+                FROM {ROWS} FINAL PREWHERE {records_of(table)} AND revision = {PRESENT} AND id = {record_id:d}
+                HAVING countIf(sheet = {CELL_SHEET} AND {_state(table, archived)}) > 0)"""
 
 
-def today() -> date:
-    return datetime.now(UTC).date()
+def history(table: Table, among: str) -> str:
+    """What writes left of the rows, for a condition on their `id` and `revision`."""
+    shown = "" if table.shows_archived else f" AND id NOT IN ({_archived_ids(table)})"
+    return f"{ROWS} PREWHERE {records_of(table)} AND revision != {PRESENT} AND {among}{shown}"
 
 
-def record_not_found(*record_ids: int) -> Refusal:
-    listed = ", ".join(map(str, record_ids[:20]))
-    message = f"The table has no record {listed}, or it is archived."
-    return Refusal("RECORD_NOT_FOUND", message, "Find the ids with db.select.", record_ids=list(record_ids))
+def link_targets(tables: Collection[Table], record_ids: Mapping[str, Collection[int]]) -> str:
+    """The `table_id`, `id`, `archived` and `label` of some rows of several tables."""
+    labels = "".join(f"table_id = '{table.id}', {_label(table)}, " for table in tables)
+    among = " OR ".join(f"table_id = '{table.id}' AND {id_among(record_ids[table.id])}" for table in tables)
+    return f"""(SELECT table_id, id, archived, leftUTF8(multiIf({labels}NULL), {_LABEL_CHARACTERS}) AS label
+                FROM {ROWS} FINAL PREWHERE sheet = {CELL_SHEET} AND revision = {PRESENT} AND ({among}))"""
+
+
+def _label(table: Table) -> str:
+    column = table.structure.title_column
+    title = cell_type(column, table.workspace).sql() if column else "NULL"
+    return title if table.shows_archived else f"if(archived, NULL, {title})"
+
+
+def _state(table: Table, archived: bool) -> str:
+    return ("archived" if table.shows_archived else "false") if archived else "NOT archived"
+
+
+def _archived_ids(table: Table) -> str:
+    return f"SELECT id FROM {present(table)} WHERE archived"

@@ -5,15 +5,16 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Generic
 
 from tablegate.access.caller import Tier
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
-from tablegate.stores.state import Change, Conflict, Item, Key, Put, StateUnavailable
-from tablegate.tables.model.gate import STRUCTURES, Table, require_tier, table_from, table_keys
+from tablegate.stores.state import Change, Conflict, Key, Put, StateUnavailable
+from tablegate.tables.model.gate import Table, open_table
+from tablegate.tables.model.keys import HEADS, STRUCTURES
 from tablegate.tables.model.structure import Structure
-from tablegate.tables.storage.journal import HEADS, Activity, Head, Intent, outcome_unknown
+from tablegate.tables.storage.journal import Activity, Answer, Head, Intent, outcome_unknown
 from tablegate.tables.storage.patches import Patches, write_statement
 from tablegate.tables.storage.settling import completion, has_landed, settle, settle_if_abandoned
 
@@ -23,10 +24,10 @@ FIRST_TRY_SECONDS = 3
 
 
 @dataclass
-class Write:
+class Write(Generic[Answer]):
     """What a turn is to do: append patches, or replace the structure, or neither. Never both."""
 
-    answer: dict[str, Any]
+    answer: Answer
     summary: str
     rows: int = 0
     columns: list[str] = field(default_factory=list)
@@ -39,13 +40,13 @@ class Write:
 class Turn:
     """A writer's view of one table. What it reads stays true, or its commit fails with Conflict and it starts again."""
 
-    def __init__(self, intent: Intent, table: Table, head: Item) -> None:
+    def __init__(self, intent: Intent, table: Table) -> None:
         self.call = intent.call
         self.table = table
-        self.head = replace(Head(**head.data), revision=head.data["revision"] + 1)
+        self.head = replace(Head(**table.head.data), revision=table.head.data["revision"] + 1)
         self._intent = intent
         self._deployment = intent.call.deployment
-        self._stamp = head.stamp
+        self._stamp = table.head.stamp
         self._holds_lease = False
 
     def take_ids(self, count: int) -> range:
@@ -72,11 +73,11 @@ class Turn:
                 settle(self._deployment, item)
             self._holds_lease = False
 
-    def finish(self, write: Write) -> dict[str, Any]:
-        table, intent = self.table, self._intent
+    def finish(self, write: Write[Answer]) -> Answer:
+        table, intent, answer = self.table, self._intent, write.answer
         where = {"table_id": table.id, "table_name": table.name, "revision": self.head.revision}
         activity = intent.activity(write.summary, rows=write.rows, **where, **write.facts)
-        answer = intent.full_answer(write.answer, activity)
+        intent.sign(answer, activity)
         remembered = intent.remember(answer, activity)
         self.call.note(columns=write.columns, rows=write.rows, wrote=True)
         if write.patches:
@@ -121,24 +122,19 @@ class Turn:
 
 
 def write_table(
-    intent: Intent, table_id: str, prepare: Callable[[Turn], Write], tier: Tier = "write"
-) -> dict[str, Any]:
+    intent: Intent, table_id: str, prepare: Callable[[Turn], Write[Answer]], need: Tier = "write"
+) -> Answer:
     """Run `prepare`, perhaps more than once, and apply the Write that it gives, whole or not at all."""
-    call, deployment = intent.call, intent.call.deployment
-    keys = [*table_keys(table_id), Key(HEADS, table_id), *filter(None, [intent.answer_key])]
     waiting = _Waiting(intent)
     while True:
-        entry, structure, head, *remembered = deployment.state.get_many(keys)
-        table = table_from(deployment, table_id, [entry, structure])
-        call.note(table=table.id)
-        if any(remembered) and (answer := intent.first_answer(next(filter(None, remembered)))):
+        table = open_table(intent.call, table_id, beside=[intent.answer_key] if intent.answer_key else [])
+        head, remembered = Head(**table.head.data), next(iter(table.beside), None)
+        answer: Answer | None = remembered and intent.first_answer(remembered)
+        if answer:
             return answer
-        require_tier(call.caller, table, tier)
-        is_free = (
-            head and head.data["lease_until"] is None and head.data["structure_version"] == table.structure.version
-        )
-        if head and is_free and not any(remembered):
-            turn = Turn(intent, table, head)
+        table.require(need)
+        if head.lease_until is None and head.structure_version == table.structure.version and not remembered:
+            turn = Turn(intent, table)
             try:
                 # The first try saves a round trip by preparing without the lease. Later ones can't be overtaken.
                 if waiting.rounds:
@@ -154,20 +150,19 @@ def write_table(
                 pass
             finally:
                 turn.release()
-        waiting.until_free(table.id, next((item.data["activity"] for item in remembered if item), None))
+        waiting.until_free(table.id, remembered.data["activity"] if remembered else None)
 
 
-def write_directory(
-    intent: Intent, prepare: Callable[[], tuple[dict[str, Any], Activity, list[Put]]]
-) -> dict[str, Any]:
+def write_directory(intent: Intent, prepare: Callable[[], tuple[Answer, Activity, list[Put]]]) -> Answer:
     """A write that touches no existing table: what `prepare` gives is one transaction."""
     state, waiting = intent.call.deployment.state, _Waiting(intent)
     while True:
         remembered = state.get(intent.answer_key) if intent.answer_key else None
-        if remembered and (answer := intent.first_answer(remembered)):
+        answer: Answer | None = remembered and intent.first_answer(remembered)
+        if answer:
             return answer
         answer, activity, puts = prepare()
-        answer = intent.full_answer(answer, activity)
+        intent.sign(answer, activity)
         intent.call.note(table=activity.table_id, wrote=True)
         try:
             state.commit(*puts, activity.put(), *intent.remember(answer, activity))

@@ -1,30 +1,26 @@
 """Purging records from every store. Each step can be repeated, so a run that was cut short is simply run again."""
 
-import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from tablegate.access.caller import Caller
 from tablegate.config import OWN_DATABASE, ROWS_TABLE
 from tablegate.deployment import Deployment
-from tablegate.errors import Refusal, invalid
+from tablegate.errors import Refusal, counted, invalid
 from tablegate.stores.engine_errors import EngineError
-from tablegate.stores.state import Delete, Key
+from tablegate.stores.state import Delete
 from tablegate.tables.exchange.exporting import discard_export, exports_of
-from tablegate.tables.model.gate import Table, load_table
-from tablegate.tables.rows.files import attachment_key, load_attachment
-from tablegate.tables.storage.journal import ACTIVITY, HEADS, Activity, Intent, counted
-from tablegate.tables.storage.layout import ROWS
+from tablegate.tables.model.gate import Table, open_table
+from tablegate.tables.rows.files import attachment_key, open_file
+from tablegate.tables.storage.journal import Head, Intent
 from tablegate.tables.storage.turns import Turn, Write, write_table
-from tablegate.tables.upkeep.scrubbing import ERASE_VERB, Scrubbing, pages_of
+from tablegate.tables.storage.unfiltered import ROWS
+from tablegate.tables.upkeep.scrubbing import Scrubbing, whole_journal
 from tablegate.tables.upkeep.traces import Traces, find_traces, rows_of
 from tablegate.tools.call import Call
+from tablegate.tools.verbs import Written
 
-OPERATOR = Caller("operator", "admin", (), "", "the command line")
 MOST_RECORDS = 1000
 # A server keeps a replaced part for 8 minutes, and then looks for such parts every 5 at the longest.
 PATIENCE_SECONDS = 15 * 60
@@ -52,34 +48,35 @@ class Preview:
     was_erased: bool
 
 
-def preview(deployment: Deployment, table_id: str, record_ids: Sequence[int]) -> Preview:
+def preview(call: Call, table_id: str, record_ids: Sequence[int]) -> Preview:
     if len(record_ids) > MOST_RECORDS:
         raise invalid("record_id", f"One erasure takes at most {MOST_RECORDS:,} records.", "Run it in parts.")
-    state, table = deployment.state, load_table(deployment, table_id)
-    head = state.get(Key(HEADS, table.id))
-    if never := [each for each in record_ids if not head or not 0 < each < head.data["next_id"]]:
+    table = open_table(call, table_id, "full")
+    if never := [each for each in record_ids if not 0 < each < Head(**table.head.data).next_id]:
         message = f"{table.name} has never had a record {', '.join(map(str, never[:20]))}."
         raise Refusal("RECORD_NOT_FOUND", message, "Nothing was erased. Check the ids on the table's page.")
-    traces = find_traces(deployment, table, record_ids)
-    scrubbing = Scrubbing(state, table.id, traces)
+    traces = find_traces(call, table, record_ids)
+    scrubbing = Scrubbing(call.state, table.id, traces)
+    erased = {each for entry in whole_journal(call.state) if entry.table_id == table.id for each in entry.erased_ids}
     texts = sum(map(len, scrubbing.pages()))
     return Preview(
         table,
         traces,
         texts,
-        len(exports_of(deployment, table.id)),
+        len(exports_of(call.deployment, table.id)),
         scrubbing.is_mentioned_in([[each.options for each in table.structure.columns], table.structure.views]),
         scrubbing.unreached,
-        was_erased=not traces.versions and _erased_before(deployment, table.id).issuperset(record_ids),
+        was_erased=not traces.versions and erased.issuperset(record_ids),
     )
 
 
-def erase_records(deployment: Deployment, table_id: str, record_ids: Sequence[int]) -> None:
+def erase_records(call: Call, table_id: str, record_ids: Sequence[int]) -> None:
     """The rows go last, because they are what tells a second run where else to look."""
+    deployment = call.deployment
 
-    def prepare(turn: Turn) -> Write:
+    def prepare(turn: Turn) -> Write[Written]:
         turn.hold()
-        traces = find_traces(deployment, turn.table, record_ids)
+        traces = find_traces(call, turn.table, record_ids)
         for puts in Scrubbing(deployment.state, table_id, traces).pages():
             for count, put in enumerate(puts):
                 if count % 100 == 0:
@@ -88,35 +85,25 @@ def erase_records(deployment: Deployment, table_id: str, record_ids: Sequence[in
             turn.hold()
         for name in traces.own_files:
             turn.hold()
-            deployment.files.delete(load_attachment(deployment.state, table_id, name).store_key)
-            deployment.state.commit(Delete(attachment_key(table_id, name)))
-        _delete_rows(turn, rows_of(table_id, record_ids))
+            deployment.files.delete(open_file(call, turn.table, name).store_key)
+            deployment.state.commit(Delete(attachment_key(turn.table, name)))
+        _delete_rows(turn, rows_of(turn.table, record_ids))
         for key in exports_of(deployment, table_id):
             discard_export(deployment, key)
         # With no rows to its name, the entry offers no Undo.
-        return Write({}, f"erased {counted(len(record_ids), 'record')} for good")
+        return Write(
+            {}, f"erased {counted(len(record_ids), 'record')} for good", facts={"erased_ids": list(record_ids)}
+        )
 
-    call = Call(deployment, OPERATOR, "command.erase")
     description = f"Record{'s' * (len(record_ids) > 1)} {', '.join(map(str, record_ids))}"
     with call.logged():
         try:
-            write_table(Intent(call, ERASE_VERB, description), table_id, prepare)
+            write_table(Intent(call, "erase", description), table_id, prepare, "full")
         except EngineError as error:
             # The log would turn this into a caller's refusal, and an operator needs the engine's own words.
             remedy = "The erasure is unfinished. Run it again, as a user who has ALTER DELETE on the rows table."
             raise Refusal("unavailable", f"ClickHouse: {error.text.splitlines()[0]}", remedy) from error
         call.note(rows=len(record_ids))
-
-
-def ids_erased_by(entry: Activity) -> list[int]:
-    return [int(each) for each in entry.description.partition(" ")[2].split(", ")] if entry.verb == ERASE_VERB else []
-
-
-def _erased_before(deployment: Deployment, table_id: str) -> set[int]:
-    items = (item for page in pages_of(deployment.state, ACTIVITY) for item in page)
-    return {
-        each for item in items if item.data["table_id"] == table_id for each in ids_erased_by(Activity(**item.data))
-    }
 
 
 def _delete_rows(turn: Turn, where: str) -> None:
@@ -166,14 +153,3 @@ def _wait_for_clean_up(client: Any, pause: float) -> None:
             message = f"The records are gone, but ClickHouse still keeps {counted(len(left), 'old part')} on disk."
             raise Refusal("unavailable", message, "Check old_parts_lifetime and long queries, then run this again.")
         time.sleep(pause)
-
-
-def compact(database: Path) -> None:
-    """SQLite keeps replaced text in its write-ahead log, and expired answers until they are swept."""
-    with closing(sqlite3.connect(database, timeout=30, isolation_level=None)) as connection:
-        connection.execute("DELETE FROM items WHERE expires_at <= ?", (time.time(),))
-        connection.execute("VACUUM")
-        (is_blocked, _, _) = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    if is_blocked:
-        message = f"The records are gone, but another program is reading {database}, whose log can't be emptied."
-        raise Refusal("unavailable", message, "Close it, then run this again.")

@@ -11,76 +11,67 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tablegate.cells.column import Column
-from tablegate.deployment import Deployment
-from tablegate.errors import Refusal
+from tablegate.errors import Refusal, counted
 from tablegate.sql.fields import fold
 from tablegate.stores.state import Change, Conflict, Delete, Key, Put, State
 from tablegate.tables.activity.undoing_edits import written_since
 from tablegate.tables.columns.converting import is_filled
-from tablegate.tables.model.gate import STRUCTURES, TableEntry, list_tables
+from tablegate.tables.model.gate import Table, open_tables, visible_tables
+from tablegate.tables.model.keys import HEADS, STRUCTURES
 from tablegate.tables.model.structure import Structure, View
-from tablegate.tables.storage.journal import ACTIVITY, ANSWERS, HEADS, Activity, Head, Intent, counted, load_activity
-from tablegate.tables.storage.layout import BODY_SHEET, PRESENT, ROWS
+from tablegate.tables.storage.journal import ACTIVITY, ANSWERS, Activity, Head, Intent, load_activity
+from tablegate.tables.storage.layout import PRESENT
 from tablegate.tables.storage.settling import settle_all
-from tablegate.tables.storage.sources import present
 from tablegate.tables.storage.turns import Write, write_table
-from tablegate.tables.upkeep.erasing import OPERATOR, ids_erased_by
-from tablegate.tables.upkeep.scrubbing import pages_of
+from tablegate.tables.storage.unfiltered import ROWS, present, records_of
+from tablegate.tables.upkeep.scrubbing import whole_journal
 from tablegate.tables.upkeep.traces import rows_of
 from tablegate.tools.call import Call
+from tablegate.tools.verbs import Written
 
 
 @dataclass(frozen=True)
 class Gap:
-    table: TableEntry
+    table: Table
     # Writes that the journal has and the rows don't, oldest first.
     lost: list[Activity]
     # Erased records that the backup has brought back.
     revived: list[int]
-    # Of its head, when the gap was found.
-    stamp: str
 
 
-def find_gaps(deployment: Deployment) -> list[Gap]:
-    state, engine = deployment.state, deployment.engine
-    newest = dict(map(tuple, engine.read(f"SELECT table_id, max(version) FROM {ROWS} GROUP BY table_id").rows))
-    heads = {item.key.name: item for item in state.query(HEADS)}
-    for table_id, revision in newest.items():
-        if table_id not in heads or heads[table_id].data["revision"] < revision:
+def find_gaps(call: Call) -> list[Gap]:
+    heads = {item.key.name: Head(**item.data) for item in call.state.query(HEADS)}
+    for table_id, revision in call.read(f"SELECT table_id, max(version) FROM {ROWS} GROUP BY table_id"):
+        if table_id not in heads or heads[table_id].revision < revision:
             raise _rows_ahead(table_id)
-    if any(head.data["lease_until"] is not None for head in heads.values()):
-        settle_all(deployment)
-        heads = {item.key.name: item for item in state.query(HEADS)}
-    journals: dict[str, list[Activity]] = defaultdict(list)
-    for page in pages_of(state, ACTIVITY):
-        for item in page:
-            journals[item.data["table_id"]].append(Activity(**item.data))
-    gaps = []
-    for table in list_tables(state):
-        journal = sorted(journals[table.id], key=lambda entry: entry.revision)
-        gap = Gap(table, _lost(deployment, table, journal), _revived(deployment, table, journal), heads[table.id].stamp)
-        if gap.lost or gap.revived:
-            gaps.append(gap)
-    return gaps
+    settle_all(call.deployment)
+    tables = open_tables(call, (entry.id for entry in visible_tables(call)))
+    journals: dict[str | None, list[Activity]] = defaultdict(list)
+    for entry in sorted(whole_journal(call.state), key=lambda entry: entry.revision):
+        journals[entry.table_id].append(entry)
+    gaps = (
+        Gap(table, _lost(call, table, journals[table.id]), _revived(call, table, journals[table.id]))
+        for table in tables.values()
+    )
+    return [gap for gap in gaps if gap.lost or gap.revived]
 
 
-def close_gap(deployment: Deployment, gap: Gap) -> None:
+def close_gap(call: Call, gap: Gap) -> None:
     """Newest first and one transaction each, so that wherever it stops, the journal is as it once was."""
-    stamp = gap.stamp
+    stamp = gap.table.head.stamp
     for entry in reversed(gap.lost):
         try:
-            stamp = _take_back(deployment.state, gap.table.id, entry, stamp)
+            stamp = _take_back(call.state, gap.table.id, entry, stamp)
         except Conflict:
             raise _still_running(gap.table) from None
     summary = f"restored the table from a backup, which lacks the last {counted(len(gap.lost), 'write')}"
-    call = Call(deployment, OPERATOR, "command.reconcile")
     with call.logged():
-        write_table(Intent(call, "reconcile"), gap.table.id, lambda turn: Write({}, summary))
+        write_table(Intent(call, "reconcile"), gap.table.id, lambda turn: Write(Written(), summary))
 
 
-def _lost(deployment: Deployment, table: TableEntry, journal: list[Activity]) -> list[Activity]:
-    sql = f"SELECT DISTINCT revision FROM {ROWS} WHERE table_id = '{table.id}' AND sheet <= {BODY_SHEET}"
-    landed = {revision for (revision,) in deployment.engine.read(sql).rows} - {PRESENT}
+def _lost(call: Call, table: Table, journal: list[Activity]) -> list[Activity]:
+    sql = f"SELECT DISTINCT revision FROM {ROWS} WHERE {records_of(table)}"
+    landed = {revision for (revision,) in call.read(sql)} - {PRESENT}
     if landed - {entry.revision for entry in journal}:
         raise _rows_ahead(table.id)
     last = max(landed, default=0)
@@ -88,32 +79,31 @@ def _lost(deployment: Deployment, table: TableEntry, journal: list[Activity]) ->
         is_missing = entry.rows and entry.revision not in landed
         if is_missing and entry.revision < last:
             raise _still_running(table)
-        if is_missing or (entry.revision > last and _is_unfilled(deployment, entry)):
+        if is_missing or (entry.revision > last and _is_unfilled(call, table, entry)):
             # An erasure must outlive every restore, so that it can be made again.
-            return [each for each in journal[index:] if not ids_erased_by(each)]
+            return [each for each in journal[index:] if not each.erased_ids]
     return []
 
 
-def _is_unfilled(deployment: Deployment, entry: Activity) -> bool:
+def _is_unfilled(call: Call, table: Table, entry: Activity) -> bool:
     """Whether any row lacks a retype's new slot. Filling a row gives it the retype's revision as its version."""
-    table_id = str(entry.table_id)
     for change in entry.edit["columns"] if entry.edit else []:
         before, after = change["before"], change["after"]
         if before and after and before["slot"] != after["slot"]:
             due = is_filled(Column(**before))
             if entry.undoes:
-                since = load_activity(deployment.state, entry.undoes).revision
-                due = written_since(table_id, since, Column(**before))
-            sql = f"SELECT 1 FROM {present(table_id)} WHERE {due} AND version < {entry.revision} LIMIT 1"
-            if deployment.engine.read(sql).rows:
+                since = load_activity(call.state, entry.undoes).revision
+                due = written_since(table, since, Column(**before))
+            sql = f"SELECT 1 FROM {present(table)} WHERE {due} AND version < {entry.revision} LIMIT 1"
+            if call.read(sql):
                 return True
     return False
 
 
-def _revived(deployment: Deployment, table: TableEntry, journal: list[Activity]) -> list[int]:
-    erased = [record_id for entry in journal for record_id in ids_erased_by(entry)]
-    sql = f"SELECT DISTINCT id FROM {ROWS} WHERE {rows_of(table.id, erased)} ORDER BY id"
-    return [record_id for (record_id,) in deployment.engine.read(sql).rows] if erased else []
+def _revived(call: Call, table: Table, journal: list[Activity]) -> list[int]:
+    erased = [record_id for entry in journal for record_id in entry.erased_ids]
+    sql = f"SELECT DISTINCT id FROM {ROWS} WHERE {rows_of(table, erased)} ORDER BY id"
+    return [record_id for (record_id,) in call.read(sql)] if erased else []
 
 
 def _take_back(state: State, table_id: str, entry: Activity, stamp: str) -> str:
@@ -153,6 +143,6 @@ def _rows_ahead(table_id: str) -> Refusal:
     return Refusal("unavailable", message, remedy)
 
 
-def _still_running(table: TableEntry) -> Refusal:
+def _still_running(table: Table) -> Refusal:
     message = f"{table.name} ({table.id}) has been written to since ClickHouse was restored."
     return Refusal("unavailable", message, "Stop the functions, restore ClickHouse again, then run this again.")

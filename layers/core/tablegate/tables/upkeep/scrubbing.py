@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from pydantic_core import to_json
 
@@ -10,18 +11,19 @@ from tablegate.stores.state import Item, Key, Put, State
 from tablegate.tables.storage.journal import ACTIVITY, ANSWER_SECONDS, ANSWERS, Activity, pack_answer, unpack_answer
 from tablegate.tables.upkeep.traces import Traces
 
-ERASE_VERB = "erase"
 GONE = "[erased]"
 _PAGE_ITEMS = 1000
 # A message quotes no more of a value than this.
 _QUOTED_CHARACTERS = 60
 
 
-def pages_of(state: State, partition: str) -> Iterator[list[Item]]:
-    after = None
-    while items := state.query(partition, after=after, limit=_PAGE_ITEMS):
-        yield items
-        after = items[-1].key.name
+def whole_journal(state: State) -> Iterator[Activity]:
+    return map(Activity.load, state.scan(ACTIVITY, _PAGE_ITEMS))
+
+
+def _pages_of(state: State, partition: str) -> Iterator[list[Item]]:
+    items = state.scan(partition, _PAGE_ITEMS)
+    return iter(lambda: list(islice(items, _PAGE_ITEMS)), [])
 
 
 class Scrubbing:
@@ -34,16 +36,16 @@ class Scrubbing:
         self.unreached: list[str] = []
 
     def pages(self) -> Iterator[list[Put]]:
-        for items in pages_of(self._state, ACTIVITY):
+        for items in _pages_of(self._state, ACTIVITY):
             yield list(self._entries(items))
-        for items in pages_of(self._state, ANSWERS):
+        for items in _pages_of(self._state, ANSWERS):
             yield [put for item in items if (put := self._answer(item))]
 
     def _entries(self, items: list[Item]) -> Iterator[Put]:
         mentions = self._mentions("\n".join(f"{item.data['description']}\n{item.data['summary']}" for item in items))
         for item in items:
-            entry = clean = Activity(**item.data)
-            if entry.verb == ERASE_VERB:
+            entry = clean = Activity.load(item)
+            if entry.erased_ids:
                 continue
             is_ours = entry.table_id == self._table_id
             others = self._traces.others_written.get(entry.revision) if is_ours else None

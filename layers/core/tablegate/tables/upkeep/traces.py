@@ -6,13 +6,12 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from tablegate.deployment import Deployment
 from tablegate.sql.quoting import quote_text
 from tablegate.tables.model.gate import Table
-from tablegate.tables.rows.files import uploaded_among
-from tablegate.tables.rows.uploading import body_may_link, files_linked
-from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, PRESENT, ROWS
-from tablegate.tables.storage.sources import id_among, present
+from tablegate.tables.rows.files import files_linked, files_named, may_link, media_in, uploaded_among
+from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, PRESENT, id_among
+from tablegate.tables.storage.unfiltered import ROWS, present, records_of
+from tablegate.tools.call import Call
 
 _TEXTS = "arrayJoin(arrayConcat(mapValues(texts), mapValues(old_texts)))"
 _NAMING_TYPES = ("email", "phone")
@@ -35,39 +34,37 @@ class Traces:
     namesakes: list[tuple[str, int]]
 
 
-def find_traces(deployment: Deployment, table: Table, record_ids: Sequence[int]) -> Traces:
+def find_traces(call: Call, table: Table, record_ids: Sequence[int]) -> Traces:
     # These queries name files, and a server's query log must not come to hold what is being erased.
-    with deployment.engine.operator(log_queries=0, output_format_json_quote_64bit_integers=0) as client:
-        return _Finder(client, table, record_ids).traces(deployment)
+    with call.deployment.engine.operator(log_queries=0, output_format_json_quote_64bit_integers=0) as client:
+        return _Finder(client, table, record_ids).traces(call)
 
 
-def rows_of(table_id: str, record_ids: Sequence[int]) -> str:
-    return f"table_id = '{table_id}' AND sheet IN ({CELL_SHEET}, {BODY_SHEET}) AND {id_among(record_ids)}"
+def rows_of(table: Table, record_ids: Sequence[int]) -> str:
+    return f"{records_of(table)} AND {id_among(record_ids)}"
 
 
 class _Finder:
     def __init__(self, client: Any, table: Table, record_ids: Sequence[int]) -> None:
         self._client, self._table = client, table
         self._among = id_among(record_ids)
-        self._theirs = rows_of(table.id, record_ids)
-        self._in_table = f"table_id = '{table.id}' AND sheet IN ({CELL_SHEET}, {BODY_SHEET})"
+        self._theirs = rows_of(table, record_ids)
+        self._in_table = records_of(table)
 
-    def traces(self, deployment: Deployment) -> Traces:
+    def traces(self, call: Call) -> Traces:
         table, theirs = self._table, self._theirs
-        first_text = [column.slot for column in table.structure.columns if column.type == "text"][:1]
+        first_text = [column.slot] if (column := table.structure.title_column) else []
         label = f"texts[{first_text[0]}]" if first_text else "''"
         texts = self._read(f"SELECT DISTINCT sheet, {_TEXTS} FROM {ROWS} WHERE {theirs}")
         others = f"SELECT DISTINCT {_TEXTS} AS text FROM {ROWS} WHERE {self._in_table} AND NOT {self._among}"
         shared = {text for (text,) in self._read(f"{others} AND text IN (SELECT {_TEXTS} FROM {ROWS} WHERE {theirs})")}
         # Any text may be a file's name: the type of a column that was dropped is no longer known.
-        names = {
-            name for sheet, text in texts for name in (files_linked(table.id, text) if sheet == BODY_SHEET else [text])
-        }
-        files = uploaded_among(deployment.state, table.id, names)
+        names = {name for sheet, text in texts for name in files_named(table.id, sheet, text)}
+        files = uploaded_among(call, table, names)
         in_use = self._used_by_others(sorted(files))
         written = f"SELECT revision FROM {ROWS} WHERE {theirs} AND revision != {PRESENT}"
         return Traces(
-            labels=dict(self._read(f"SELECT id, {label} FROM {present(table.id)} AND {self._among}")),
+            labels=dict(self._read(f"SELECT id, {label} FROM {present(table)} AND {self._among}")),
             versions=dict(self._read(f"SELECT id, uniqExact(sheet, revision) FROM {ROWS} WHERE {theirs} GROUP BY id")),
             others_written=dict(
                 self._read(
@@ -97,9 +94,9 @@ class _Finder:
         cells = f"SELECT DISTINCT {_TEXTS} AS text FROM {ROWS} WHERE {self._in_table} AND NOT {self._among}"
         used = {text for (text,) in self._read(f"{cells} AND text IN ({listed})")}
         bodies = f"""SELECT DISTINCT table_id, texts[{BODY_SLOT}] FROM {ROWS}
-                     WHERE sheet = {BODY_SHEET} AND NOT ({self._theirs}) AND {body_may_link(files)}"""
+                     WHERE sheet = {BODY_SHEET} AND NOT ({self._theirs}) AND {may_link(f"texts[{BODY_SLOT}]", files)}"""
         for its_table, body in self._read(bodies):
-            used |= files_linked(table_id, body, by_name_too=its_table == table_id)
+            used |= files_linked(table_id, media_in(body), by_name_too=its_table == table_id)
         return used.intersection(files)
 
     def _namesakes(self, first_text: list[int]) -> list[tuple[str, int]]:

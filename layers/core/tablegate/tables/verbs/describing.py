@@ -1,14 +1,15 @@
 """nirvai_list_resources and nirvai_describe."""
 
 import time
-from typing import Any
 
 from tablegate.errors import invalid
 from tablegate.sql.fields import fold
-from tablegate.tables.model.gate import TableEntry, list_spaces, list_tables, load_table, table_url
+from tablegate.tables.activity.feed import open_activity
+from tablegate.tables.model.entries import TableEntry
+from tablegate.tables.model.gate import open_table, visible_spaces, visible_tables
 from tablegate.tables.model.schema import BUILT_IN_FIELDS
-from tablegate.tables.rows.files import list_attachments
-from tablegate.tables.storage.journal import load_activity
+from tablegate.tables.rows.files import list_files
+from tablegate.tools import tables as answers
 from tablegate.tools.call import Call
 from tablegate.tools.tables import DescribeArguments, ListArguments
 from tablegate.tools.verbs import VERBS, find_verb
@@ -16,13 +17,13 @@ from tablegate.tools.verbs import VERBS, find_verb
 _PAGE = 50
 
 
-def list_resources(call: Call, arguments: ListArguments) -> dict[str, Any]:
-    state, words = call.deployment.state, fold(arguments.search or "").split()
-    tables = [each for each in list_tables(state) if all(word in fold(f"{each.space} {each.name}") for word in words)]
+def list_resources(call: Call, arguments: ListArguments) -> answers.Listing:
+    words = fold(arguments.search or "").split()
+    tables = [each for each in visible_tables(call) if all(word in fold(f"{each.space} {each.name}") for word in words)]
     holding = {table.space_id for table in tables}
     spaces = [
         each
-        for each in list_spaces(state)
+        for each in visible_spaces(call)
         if each.space_id in holding or all(word in fold(each.name) for word in words)
     ]
     # Nothing is ever deleted, so paging by position can't skip an entry.
@@ -35,7 +36,7 @@ def list_resources(call: Call, arguments: ListArguments) -> dict[str, Any]:
     }
 
 
-def describe(call: Call, arguments: DescribeArguments) -> dict[str, Any]:
+def describe(call: Call, arguments: DescribeArguments) -> answers.Description:
     call.note(verb=arguments.kind)
     if arguments.kind == "actions":
         return _describe_verb(call, arguments.ref)
@@ -51,79 +52,71 @@ def describe(call: Call, arguments: DescribeArguments) -> dict[str, Any]:
     return _describe_table(call, arguments.ref)
 
 
-def _entry(call: Call, table: TableEntry) -> dict[str, Any]:
+def _entry(call: Call, table: TableEntry) -> answers.ListedTable:
     tier = call.caller.tier(table.owner)
-    return {
-        "table_session": table.id,
-        "name": table.name,
-        "space": table.space,
-        "space_id": table.space_id,
-        "tier": tier,
-    }
+    return answers.ListedTable(
+        table_session=table.id, name=table.name, space=table.space, space_id=table.space_id, tier=tier
+    )
 
 
-def _describe_table(call: Call, table_id: str) -> dict[str, Any]:
-    table = load_table(call.deployment, table_id)
-    call.note(table=table.id)
+def _describe_table(call: Call, table_id: str) -> answers.TableDescription:
+    table = open_table(call, table_id)
     cells = table.schema.cells
     built_in = [{"name": field.name, "key": field.key, "type": field.kind} for field in BUILT_IN_FIELDS]
-    answer = _entry(call, table) | {
+    answer: answers.TableDescription = {
+        **_entry(call, table),  # type: ignore[typeddict-item]  # mypy wants it to give the optional keys too.
         "owner": table.owner,
-        "url": table_url(call.deployment, table.id),
+        "url": call.deployment.public_url + table.path,
         "columns": [cell.describe() for cell in cells if not cell.column.managed],
         "read_only_columns": built_in + [cell.describe() | {"managed": True} for cell in cells if cell.column.managed],
         "views": [view.stored() for view in table.structure.views],
     }
     if any(cell.column.type == "file" for cell in cells):
-        files = list_attachments(call.deployment.state, table.id, _PAGE + 1)
-        answer |= {"files": [file.name for file in files[:_PAGE]], "more_files": len(files) > _PAGE}
+        files = list_files(call, table, _PAGE + 1)
+        answer |= {"files": files[:_PAGE], "more_files": len(files) > _PAGE}
     return answer
 
 
-def _describe_verb(call: Call, alias: str | None) -> dict[str, Any]:
+def _describe_verb(call: Call, alias: str | None) -> answers.VerbList | answers.VerbDescription:
     if alias is None:
         usable = (verb for verb in VERBS.values() if verb.scope in call.caller.scopes)
         return {"actions": [{"alias": verb.alias, "description": verb.description} for verb in usable]}
     verb = find_verb(alias, "ref")
     example = {"alias": verb.alias, "args": verb.example, "description": "What this does, and why"}
-    contract = {"alias": verb.alias, "scope": verb.scope, "description": verb.description}
-    return contract | {"schema": verb.arguments.json_schema(), "example": example}
+    schema = verb.arguments.json_schema()
+    return {"alias": alias, "scope": verb.scope, "description": verb.description, "schema": schema, "example": example}
 
 
-def _describe_proposal(call: Call, proposal_id: str | None) -> dict[str, Any]:
+def _describe_proposal(call: Call, proposal_id: str | None) -> answers.ProposalStatus | answers.ProposalList:
     # These two kinds import the SQL guard when they are asked for, which keeps it out of this function's start.
     from tablegate.tables.spaces.proposals import Proposal, list_proposals, load_proposal, proposal_url
 
-    def status(proposal: Proposal) -> dict[str, Any]:
+    def status(proposal: Proposal) -> answers.ProposalStatus:
         url = proposal_url(call.deployment, proposal.proposal_id)
         return {"proposal_id": proposal.proposal_id, "url": url, "packages": proposal.packages}
 
-    state, email = call.deployment.state, call.caller.email
     if proposal_id is not None:
-        return status(load_proposal(state, email, proposal_id)[0])
-    proposals = list_proposals(state, email)
+        return status(load_proposal(call, proposal_id)[0])
+    proposals = list_proposals(call)
     return {"proposals": [status(each) for each in proposals[:10]], "truncated": len(proposals) > 10}
 
 
-def _describe_activity(call: Call, activity_id: str, after_id: int) -> dict[str, Any]:
+def _describe_activity(call: Call, activity_id: str, after_id: int) -> answers.WriteDescription:
     from tablegate.tables.activity.history import changes_of_write
 
-    activity = load_activity(call.deployment.state, activity_id)
-    answer: dict[str, Any] = {
-        "activity_id": activity.id,
-        "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(activity.at)),
-        **{
-            name: getattr(activity, name)
-            for name in ("member", "client", "verb", "description", "summary", "undone_by")
-        },
-        "table_session": activity.table_id,
-        "row_count": activity.rows,
-        "changes": [],
-        "next_cursor": None,
+    write, table, _ = open_activity(call, activity_id)
+    changes, more = changes_of_write(call, table, write.revision, after_id) if table and write.rows else ([], False)
+    return {
+        "activity_id": write.id,
+        "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(write.at)),
+        "member": write.member,
+        "client": write.client,
+        "verb": write.verb,
+        "description": write.description,
+        "summary": write.summary,
+        "undone_by": write.undone_by,
+        "table_session": write.table_id,
+        "row_count": write.rows,
+        "changes": [{"record_id": row.record_id, "action": row.action, "cells": row.cells} for row in changes],
+        "next_cursor": str(changes[-1].record_id) if more else None,
     }
-    if activity.table_id and activity.rows:
-        table = load_table(call.deployment, activity.table_id)
-        changes, more = changes_of_write(call, table, activity.revision, after_id, live_only=True)
-        answer["changes"] = [{"record_id": row.record_id, "action": row.action, "cells": row.cells} for row in changes]
-        answer["next_cursor"] = str(changes[-1].record_id) if more else None
-    return answer

@@ -1,7 +1,6 @@
 """MCP over Streamable HTTP, as an ASGI application on the official SDK."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
 from functools import cache
 from typing import Any
 
@@ -9,24 +8,19 @@ import mcp_types as types
 from mcp.server import Server, ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from pydantic_core import to_json
-from starlette.types import Receive, Scope, Send
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from tablegate import VERSION
 from tablegate.deployment import Deployment
-from tablegate.tools.call import Call, new_request_id, refusal_for
+from tablegate.tools.call import Call
 from tablegate.tools.catalogue import Catalogue
 from tablegate.tools.contract import Tool
-from tablegate_functions.asgi import scope_headers, send_response, with_headers
-from tablegate_functions.http import (
-    MOST_CALL_BYTES,
-    Event,
-    bearer_caller,
-    call_too_large,
-    cors_headers,
-    json_response,
-    refusal_response,
-)
-from tablegate_functions.router.transport import Transport
+from tablegate_functions.environment import Event
+from tablegate_functions.http import MOST_CALL_BYTES, Application, bearer_caller, json_response, too_large
+from tablegate_functions.router.transport import respond
 
 Invoke = Callable[[Tool, Event], Awaitable[Event]]
 
@@ -43,8 +37,7 @@ class Router:
         self._deployment = deployment
         self._catalogue = Catalogue(deployment.config)
         self._invoke = invoke
-        self._listing = cache(self._make_listing)
-        server = Server(
+        server = self._server = Server(
             "tablegate",
             title="Tablegate",
             version=VERSION,
@@ -57,58 +50,27 @@ class Router:
         server.add_request_handler("tools/call", types.CallToolRequestParams, self._call_tool)
         # The SDK's default makes an OpenTelemetry span for each message, which nothing here collects.
         server.middleware.clear()
-        self._transport = Transport(server)
+        routes = [Route("/mcp", self._answer, methods=["GET", "POST", "DELETE"]), Route("/health", _health)]
+        self.app = Application(deployment, routes)
 
-    def running(self) -> AbstractAsyncContextManager[None]:
-        return self._transport.running()
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"].endswith("/health"):
-            return await send_response(send, json_response(200, {"status": "ok"}, {}))
-        headers = scope_headers(scope)
-        cors: dict[str, str] = {}
-        try:
-            cors = cors_headers(self._deployment, headers)
-            if scope["method"] == "OPTIONS":
-                return await send_response(send, {"statusCode": 204, "headers": cors})
-            caller = bearer_caller(self._deployment, headers)
-        except Exception as error:
-            response = refusal_response(self._deployment, refusal_for(error), new_request_id(), cors)
-            return await send_response(send, response)
-        scope["state"] = {"caller": caller}
-        return await self._transport(scope, headers, receive, with_headers(send, cors))
+    async def _answer(self, request: Request) -> ASGIApp:
+        request.state.caller = bearer_caller(self._deployment, request.headers)
+        body = await request.body()
+        request.state.size = len(body)
+        return await respond(self._server, request, body)
 
     async def _list_tools(self, context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
-        tools = self._catalogue.usable_by(_state(context)["caller"])
-        return types.ListToolsResult(tools=[self._listing(tool.name) for tool in tools])
-
-    def _make_listing(self, name: str) -> types.Tool:
-        tool = next(tool for tool in self._catalogue.tools if tool.name == name)
-        hints = types.ToolAnnotations(
-            read_only_hint=tool.read_only,
-            # A write replaces cells, even though it can be undone.
-            destructive_hint=not tool.read_only,
-            idempotent_hint=tool.read_only,
-            open_world_hint=False,
-        )
-        return types.Tool(
-            name=tool.listed_name,
-            title=tool.title,
-            description=tool.description,
-            input_schema=tool.input_schema,
-            annotations=hints,
-            _meta=dict(tool.meta) or None,
-        )
+        return types.ListToolsResult(tools=list(map(_listing, self._catalogue.usable_by(_state(context).caller))))
 
     async def _call_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> dict[str, Any]:
-        known = self._catalogue.named(params.name)
-        call = Call(self._deployment, _state(context)["caller"], known.name if known else "unknown")
+        known, state = self._catalogue.named(params.name), _state(context)
+        call = Call(self._deployment, state.caller, known.name if known else "unknown", state.request_id)
         try:
             tool = self._catalogue.find(params.name, call.caller)
-            if _state(context)["size"] > MOST_CALL_BYTES:
-                raise call_too_large()
+            if state.size > MOST_CALL_BYTES:
+                raise too_large()
             event = {"tool": tool.name, "arguments": params.arguments or {}, "request_id": call.request_id}
             outcome = await self._invoke(tool, event | {"caller": vars(call.caller)})
             return _refused(outcome) if "error" in outcome else _answered(outcome["answer"])
@@ -120,9 +82,32 @@ class Router:
         return _refused(refusal.answer(call.request_id))
 
 
+async def _health(request: Request) -> Response:
+    return json_response({"status": "ok"})
+
+
+@cache
+def _listing(tool: Tool) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.read_only,
+        # A write replaces cells, even though it can be undone.
+        destructive_hint=not tool.read_only,
+        idempotent_hint=tool.read_only,
+        open_world_hint=False,
+    )
+    return types.Tool(
+        name=tool.listed_name,
+        title=tool.title,
+        description=tool.description,
+        input_schema=tool.input_schema,
+        annotations=hints,
+        _meta=dict(tool.meta) or None,
+    )
+
+
 def _state(context: ServerRequestContext[Any]) -> Any:
     assert context.request is not None
-    return context.request.scope["state"]
+    return context.request.state
 
 
 def _answered(answer: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,57 @@
+"""Routes for people as an application: the sign-in and CSRF checks before each, and a page for each refusal."""
+
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from starlette import routing
+from starlette.requests import Request
+
+from tablegate.deployment import Deployment
+from tablegate.errors import Refusal
+from tablegate_functions.http import Application, host_of, not_found, require_own_host
+from tablegate_functions.web.rendering import PAGE_HEADERS, Renderer
+from tablegate_functions.web.sessions import CSRF_FIELD, safe_return, sign_in_address
+from tablegate_functions.web.visit import Page, Route, Visit, address_of, redirect
+
+
+def pages_app(deployment: Deployment, renderer: Renderer, routes: Sequence[Route], refusal_page: str) -> Application:
+    def mounted(route: Route) -> routing.Route:
+        def answer(request: Request) -> Page:
+            visit = Visit(request, renderer)
+            if route.needs_sign_in and not visit.session_if_any:
+                return _to_sign_in(visit)
+            if route.needs_sign_in and route.method == "POST":
+                visit.session.require_csrf(visit.form[CSRF_FIELD])
+            return route.answer(visit, **{name: request.path_params[name] for name in made.param_convertors})
+
+        made = routing.Route(route.path, answer, methods=[route.method])
+        return made
+
+    def refuse(request: Request, refusal: Refusal) -> Page:
+        if refusal.http_status in (404, 405) or refusal.code == "FILE_NOT_FOUND":
+            refusal = not_found()
+        return Visit(request, renderer).page(refusal_page, refusal=refusal)
+
+    return Application(deployment, list(map(mounted, routes)), _admit, refuse)
+
+
+def _admit(request: Request) -> Page | None:
+    request.state.headers |= PAGE_HEADERS
+    pages_host = request.state.deployment.pages_host
+    if not pages_host or host_of(request) != pages_host:
+        require_own_host(request)
+        if pages_host:
+            port = f":{request.url.port}" if request.url.port else ""
+            return Page(status_code=307, headers={"location": f"http://{pages_host}{port}{address_of(request)}"})
+    origin = request.headers.get("origin")
+    if request.method == "POST" and origin is not None and origin.partition("://")[2] != request.headers["host"]:
+        raise Refusal("forbidden", "This form came from another site.", "Go back, reload the page and try again.")
+    return None
+
+
+def _to_sign_in(visit: Visit) -> Page:
+    if visit.request.method != "POST":
+        return redirect(sign_in_address(visit.address))
+    # A form's own address can't be opened, so the way back is to the page that held it.
+    holder = urlsplit(visit.request.headers.get("referer", ""))._replace(scheme="", netloc="").geturl()
+    return redirect(sign_in_address(safe_return(holder)))

@@ -106,7 +106,14 @@ class Deferred:
 
 def behind_api_gateway(app: ASGIApp) -> Handler:
     # Mangum's own type for an application is narrower than ASGI's.
-    return Mangum(app, lifespan="off")  # type: ignore[arg-type]
+    adapter: Handler = Mangum(app, lifespan="off")  # type: ignore[arg-type]
+
+    def handler(event: dict[str, Any], context: Any) -> Any:
+        # Mangum unquotes this path, which is unquoted already: the file "a%20b" would be taken for "a b".
+        event["requestContext"]["http"]["path"] = event["rawPath"]
+        return adapter(event, context)
+
+    return handler
 
 
 def host_of(request: Request) -> str:

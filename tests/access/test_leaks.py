@@ -67,6 +67,40 @@ def test_no_write_brings_a_hidden_file_back(site, archived_files):
     assert Person(site, ADMIN).open(f"{sheet.path}/files/{name}").status == 404
 
 
+def test_the_owners_undo_brings_no_hidden_file_back(site, archived_files):
+    sheet, name = Sheet(site.assistant(ADMIN), archived_files.id), "secret cell.pdf"
+    retype = sheet.edit({"op": "retype", "column": "Quote", "to": {"type": "text"}})
+    sheet.update("id = 3", Quote=name)
+    assert "Quote stays as it is" in Person(site, JANE).open(f"/activity/{retype['activity_id']}").press("Undo").text
+    assert Person(site, ADMIN).open(f"{sheet.path}/files/{name}").status == 404
+
+
+@pytest.mark.parametrize("link", ["spec%20(2).pdf", "spec%20%282%29.pdf", r"spec&#32;\(2\).pdf", "%73pec%20(2).pdf"])
+def test_a_link_counts_however_it_is_escaped(site, link):
+    sheet, jane = make_sheet(site), Person(site, JANE)
+    jane.open(f"{sheet.path}/records/1").press("Upload", {UPLOAD: ("spec (2).pdf", b"x"), "Put it in": "Quote"})
+    sheet.run("db.update_rich", record_id=2, body=f"[spec]({sheet.path}/files/{link})")
+    for record, status in ((1, 200), (2, 404)):
+        jane.open(f"{sheet.path}/records/{record}").press("Archive")
+        assert Person(site, OMAR).open(f"{sheet.path}/files/spec (2).pdf").status == status
+
+
+def test_a_name_that_an_archived_row_mentions_does_not_hide_a_new_upload(site):
+    sheet, jane = make_sheet(site), Person(site, JANE)
+    sheet.update("id = 1", Name="plan.pdf")
+    jane.open(f"{sheet.path}/records/1").press("Archive")
+    jane.open(f"{sheet.path}/records/2").press("Upload", {UPLOAD: ("plan.pdf", b"x"), "Put it in": "Quote"})
+    assert sheet.rows("id = 2")[0]["Quote"] == "plan (2).pdf"
+
+
+def test_a_token_that_may_not_read_cannot_guess_at_a_bodys_media(site):
+    sheet = make_sheet(site)
+    sheet.run("db.update_rich", record_id=1, body="![p](right.png)")
+    blind = Sheet(site.assistant(JANE, scopes=["write"]), sheet.id)
+    for guess in ("right", "wrong"):
+        assert refusal(blind, "db.update_rich", record_id=1, body=f"![p]({guess}.png)")["code"] == "MEDIA_WOULD_BE_LOST"
+
+
 def test_an_archived_row_keeps_its_file_through_retypes(site, archived_files):
     for kind in ("text", "file"):
         archived_files.edit({"op": "retype", "column": "Quote", "to": {"type": kind}})

@@ -162,6 +162,21 @@ def test_an_open_record_goes_when_it_is_archived_and_comes_back_with_what_was_ty
     expect(reader.get_by_role("heading", name="Renamed")).to_be_visible()
 
 
+def test_an_archived_row_leaves_its_open_editor_and_its_writes_page(site, open_browser):
+    sheet = make_sheet(site)
+    written = sheet.run("db.update_rich", record_id=1, body="Secret plans")
+    tabs = {
+        open_browser(site, ADMIN): page
+        for page in (f"{sheet.path}/records/1/body", f"/activity/{written['activity_id']}")
+    }
+    for tab, page in tabs.items():
+        tab.goto(page)
+        expect(tab.locator("main")).to_contain_text("Secret plans")
+    Person(site, JANE).open(f"{sheet.path}/records/1").press("Archive")
+    for tab in tabs:
+        expect(tab.locator("main")).not_to_contain_text("Secret plans")
+
+
 def test_another_local_server_is_not_sent_the_sign_in(site, open_browser):
     tab, cookies = open_browser(site, JANE), []
     with listening(lambda request: cookies.append(request.headers.get("cookie")) or Response("Hello")) as other:

@@ -94,7 +94,7 @@ def use_pages(stack, sheet, proposal, activity):
     jane.open(record).press("Save", {"Name": "Edited"}).press("Archive")
     jane.open(record).press("Restore")
     jane.open(f"{record}/body").press("Save", {"Body, in Markdown": "More notes"})
-    jane.open(record).press("Upload", {"A file of up to 4 MiB": ("quote.pdf", b"A quote")})
+    jane.open(record).press("Upload", {"A file of up to 4 MiB": ("quote%20a.pdf", b"A quote")})
     with mock.patch.object(bodies, "MOST_BODY_BYTES", 1):
         refused = jane.open(record).press("Upload", {"A file of up to 4 MiB": ("more.pdf", b"x"), "Put it in": ""})
     assert refused.status == 400
@@ -103,7 +103,7 @@ def use_pages(stack, sheet, proposal, activity):
     jane.send(method, address, fields | {"file": [("more.csv", b"Name\nImported\n")]})
     stack.deployment.state.commit(Put(Key("exports", f"exports/{sheet.id}/stale.csv"), {"at": 0}))
     # A presigned link carries the rights of the function that signed it.
-    for path, content in ((f"{sheet.path}/files/quote.pdf", "A quote"), (f"{sheet.path}/export", "Imported")):
+    for path, content in ((f"{sheet.path}/files/quote%2520a.pdf", "A quote"), (f"{sheet.path}/export", "Imported")):
         link = jane.http.get(path, follow_redirects=False).headers["location"]
         stack.needs.add(("Web", iam.Need("s3:GetObject", f"arn:aws:s3:::{link.split('/', 3)[3].split('?')[0]}")))
         assert content in jane.http.get(link).text

@@ -27,9 +27,11 @@ def test_a_costly_body_is_stored_whole_and_shown_as_written(site, body):
     assert len(page.response.text) < 2 * len(body) + 20_000
 
 
-@pytest.mark.parametrize("body", [SECTION * (2**18 // len(SECTION)), TABLE], ids=["notes", "a table"])
-def test_the_longest_ordinary_body_is_within_the_budget(body):
-    assert Markdown("js-default").tokens(body)
+@pytest.mark.parametrize(
+    ("body", "tag"), [(SECTION * (2**18 // len(SECTION)), "h2"), (TABLE, "table")], ids=["notes", "a table"]
+)
+def test_the_longest_ordinary_body_is_within_the_budget(body, tag):
+    assert Markdown("js-default").tokens(body)[0].tag == tag
 
 
 def test_a_body_past_the_budget_still_has_its_media():

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from anyio import from_thread
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
@@ -91,6 +92,9 @@ class Visit:
     @cached_property
     def form(self) -> Fields:
         async def read() -> Fields:
+            if not self.request.headers.get("content-type", "").startswith("multipart/"):
+                # Starlette would take unescaped UTF-8, which curl sends, for Latin-1.
+                return Fields(QueryParams((await self.request.body()).decode(errors="replace")).multi_items())
             async with self.request.form(max_fields=_MOST_FIELDS, max_part_size=MOST_REQUEST_BYTES) as form:
                 pairs = [
                     (name, value if isinstance(value, str) else Upload(value.filename or "", await value.read()))

@@ -24,11 +24,11 @@ def feed(visit: Visit) -> Page:
 
 
 def show(visit: Visit, activity_id: str, refusal: Refusal | None = None) -> Page:
-    after = number_in(visit.query["after"] or "0")
+    mark, after = feed_mark(visit.looking), number_in(visit.query["after"] or "0")
     with visit.call("page.activity") as call:
         write, table, _ = entry = open_activity(call, activity_id)
         rows, has_more = changes_of_write(call, table, write.revision, after) if table and write.rows else ([], False)
-    return visit.page("write.html", entry=entry, rows=rows, has_more=has_more, is_first=not after, refusal=refusal)
+    return visit.page("write.html", entry=entry, rows=rows, has_more=has_more, after=after, mark=mark, refusal=refusal)
 
 
 def undo_write(visit: Visit, activity_id: str) -> Page:

@@ -1,7 +1,7 @@
 """Editing a record's body."""
 
 from tablegate.errors import Refusal
-from tablegate.tables.model.gate import open_table
+from tablegate.tables.activity.feed import watch_table
 from tablegate.tables.rows.bodies import read_body, write_body
 from tablegate.tables.storage.journal import Intent
 from tablegate_functions.web.routes.records import RECORD_PATH, after_write
@@ -10,7 +10,8 @@ from tablegate_functions.web.visit import Page, Route, Visit, number_in
 
 def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = None) -> Page:
     with visit.call("page.body") as call:
-        table = open_table(call, table_id, "write")
+        table, mark = watch_table(call, table_id)
+        table.require("write")
         # A record that was archived meanwhile must not take the typed text with it.
         current = None if refusal and refusal.code == "RECORD_NOT_FOUND" else read_body(call, table, number_in(number))
     version = str(current["version"]) if current else visit.form["version"]
@@ -18,6 +19,7 @@ def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = Non
     return visit.page(
         "body.html",
         table=table,
+        mark=mark,
         number=number,
         text=visit.form.lines("body") if refusal or not current else current["body"],
         version=version,

@@ -1,7 +1,7 @@
 """The Activity Feed as one caller sees it, and the marks that tell an open page whether anything has changed."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -54,16 +54,20 @@ def activities_by_id(call: Call, activity_ids: Sequence[str], *opened: Table) ->
 
 def feed_mark(call: Call) -> str:
     """Covers several writes, because an earlier one can finish after a later one."""
-    stamps = "".join(item.stamp for item in call.state.query(ACTIVITY, descending=True, limit=_MARKED_WRITES))
-    return hashlib.sha256(stamps.encode()).hexdigest()[:16]
+    return _mark(item.stamp for item in call.state.query(ACTIVITY, descending=True, limit=_MARKED_WRITES))
 
 
 def watch_table(call: Call, table_id: str) -> tuple[Table, str]:
-    """The table, and a mark that changes with every write to it. ClickHouse is asked only if one was abandoned."""
+    """The table, and a mark that changes with every write to it or to a table whose labels it shows."""
     table = open_table(call, table_id)
     if _settled_if_abandoned(call, table):
         table = open_table(call, table_id)
-    return table, f"{table.head.stamp}.{table.structure.version}"
+    linked = open_tables(call, {column.table_session for column in table.structure.columns} - {table.id})
+    return table, _mark(f"{each.head.stamp}.{each.structure.version}" for each in (table, *linked.values()))
+
+
+def _mark(stamps: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join(stamps).encode()).hexdigest()[:16]
 
 
 def _entries(call: Call, writes: Sequence[Activity], *opened: Table) -> Iterator[Entry]:

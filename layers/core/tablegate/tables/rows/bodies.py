@@ -43,10 +43,12 @@ def write_body(
         if if_version is not None and if_version != version:
             message = f"The body is at version {version}, not {if_version}: someone has changed it."
             raise Refusal("VERSION_CONFLICT", message, "Read it again and redo your change on that.", version=version)
-        lost = [each for each in current["media"] if each["url"] not in kept]
+        # Otherwise a token that may not read could test guesses at the addresses.
+        may_read = "read" in call.caller.scopes
+        lost = [each for each in current["media"] if each["url"] not in kept or not may_read]
         if lost and not allow_media_loss:
             remedy = "Keep them in the new body, or set allow_media_loss if the user wants them gone."
-            listed = {"media": lost} if "read" in call.caller.scopes else {}
+            listed = {"media": lost} if may_read else {}
             raise Refusal("MEDIA_WOULD_BE_LOST", "The new body leaves out images or attachments.", remedy, **listed)
         # A link from a live record would bring a hidden file back into everyone's sight.
         for name in hidden_among(call, table, files_linked(table.id, media) - files_linked(table.id, current["media"])):

@@ -22,6 +22,7 @@ from tablegate.tools.verbs import Media
 
 MOST_FILE_BYTES = 4 * 2**20
 _MOST_NAME_CHARACTERS = 200
+_WORD = r"[^\W_]+"
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ def upload(call: Call, table: Table, file_name: str, content: bytes) -> Attachme
     call.note(table=table.id, wrote=True)
     for copy in count(1):
         name = path.name if copy == 1 else f"{path.stem} ({copy}){path.suffix}"
+        if hidden_among(call, table, [name]):
+            continue
         attachment = Attachment(name, len(content), call.caller.email, time.time(), store_key)
         try:
             call.state.commit(Put(attachment_key(table, name), asdict(attachment), ABSENT))
@@ -82,7 +85,7 @@ def list_files(call: Call, table: Table, limit: int) -> list[str]:
 
 def open_file(call: Call, table: Table, name: str) -> Attachment:
     item = call.state.get(attachment_key(table, name))
-    if not item or hidden_among(call, table, [name]):
+    if not item or (not table.shows_archived and hidden_among(call, table, [name])):
         raise file_not_found(name)
     return Attachment(**item.data)
 
@@ -97,7 +100,7 @@ def uploaded_among(call: Call, table: Table, names: Iterable[str]) -> set[str]:
 
 def hidden_among(call: Call, table: Table, names: Collection[str]) -> set[str]:
     """The files that an archived record has ever named, and that no live one names now."""
-    if table.shows_archived or not names:
+    if not names:
         return set()
 
     def named_by(source: str, cells: str) -> set[str]:
@@ -117,9 +120,10 @@ def hidden_among(call: Call, table: Table, names: Collection[str]) -> set[str]:
 
 
 def may_link(body: str, names: Iterable[str]) -> str:
-    """SQL for whether a body is worth parsing for links to these files."""
-    spellings = {spelled for name in names for spelled in (name, quote(name), quote(name, safe=""))}
-    return f"arrayExists(name -> position({body}, name) > 0, [{', '.join(map(quote_text, spellings))}])"
+    """SQL for whether a body is worth parsing for links to these files. A link may escape any punctuation."""
+    words = ", ".join(f"[{', '.join(map(quote_text, ['', *re.findall(_WORD, name)]))}]" for name in names)
+    has_all = f"arrayAll(word -> position(decodeURLComponent({body}), word) > 0, words)"
+    return f"arrayExists(words -> {has_all}, [{words}])"
 
 
 def files_named(table_id: str, sheet: int, text: str) -> set[str]:

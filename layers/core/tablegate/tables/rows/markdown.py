@@ -61,7 +61,7 @@ class Markdown(MarkdownIt):
     """With HTML off. A short text can ask for millions of table cells or retries, so its work is counted."""
 
     def __init__(self, preset: str) -> None:
-        super().__init__()
+        super().__init__(preset)
         self.inline = _CountingInline()
         # A list takes two levels of nesting for each of its own.
         self.configure(preset, options_update={"html": False, "maxNesting": 30})

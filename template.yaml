@@ -116,6 +116,9 @@ Metadata:
     - &as_table_reader
       Environment: {Variables: {TABLEGATE_READER_SECRET: !Ref TableReaderSecret}}
       VpcConfig: *in_vpc
+    - &as_query_reader
+      Environment: {Variables: {TABLEGATE_READER_SECRET: !Ref QueryReaderSecret}}
+      VpcConfig: *in_vpc
     - &as_table_writer
       Environment:
         Variables: {TABLEGATE_READER_SECRET: !Ref TableReaderSecret, TABLEGATE_WRITER_SECRET: !Ref TableWriterSecret}
@@ -193,6 +196,15 @@ Resources:
         GenerateStringKey: password
         ExcludePunctuation: true
 
+  QueryReaderSecret:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: The ClickHouse user that reads the joinable datasets and the tables' rows together.
+      GenerateSecretString:
+        SecretStringTemplate: '{"username": "tablegate_query_reader"}'
+        GenerateStringKey: password
+        ExcludePunctuation: true
+
   TableWriterSecret:
     Type: AWS::SecretsManager::Secret
     Properties:
@@ -231,6 +243,43 @@ Resources:
           - Effect: Allow
             Action: secretsmanager:GetSecretValue
             Resource: !Ref DatasetReaderSecret
+
+  RunQueries:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:BatchGetItem
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [tables, structures, heads, "quota#*"]}}
+          - Effect: Allow
+            Action: dynamodb:UpdateItem
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["quota#*"]}}
+          - Effect: Allow
+            Action: dynamodb:Query
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [tables, members]}}
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !Ref QueryReaderSecret
+
+  ListSources:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:BatchGetItem
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [tables, structures, heads]}}
+          - Effect: Allow
+            Action: dynamodb:Query
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [tables]}}
 
   ListTables:
     Type: AWS::IAM::ManagedPolicy
@@ -409,6 +458,8 @@ Resources:
           TABLEGATE_FUNCTIONS: !Sub >-
             {"dataset_query:contacts": "${ContactsQuery}",
             "dataset_query:bol_shipments": "${TradeQuery}",
+            "run_query": "${RunQuery}",
+            "describe_sources": "${DescribeSources}",
             "list_resources": "${ListResources}",
             "describe": "${Describe}",
             "execute": "${Execute}",
@@ -428,6 +479,8 @@ Resources:
             Resource:
               - !GetAtt ContactsQuery.Arn
               - !GetAtt TradeQuery.Arn
+              - !GetAtt RunQuery.Arn
+              - !GetAtt DescribeSources.Arn
               - !GetAtt ListResources.Arn
               - !GetAtt Describe.Arn
               - !GetAtt Execute.Arn
@@ -478,6 +531,47 @@ Resources:
   TradeQueryRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/dureach_trade_query", Target: !Sub "integrations/${TradeQueryIntegration}"}
+
+  RunQuery:
+    <<: *function
+    Properties:
+      Handler: tablegate_functions.tools.run_query
+      Role: !GetAtt RunQueryRole.Arn
+      <<: *as_query_reader
+  RunQueryRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref RunQueries, *join_vpc]
+  RunQueryPermission:
+    Type: AWS::Lambda::Permission
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref RunQuery}
+  RunQueryIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt RunQuery.Arn}
+  RunQueryRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/run_query", Target: !Sub "integrations/${RunQueryIntegration}"}
+
+  DescribeSources:
+    <<: *function
+    Properties:
+      Handler: tablegate_functions.tools.describe_sources
+      Role: !GetAtt DescribeSourcesRole.Arn
+  DescribeSourcesRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ListSources]
+  DescribeSourcesPermission:
+    Type: AWS::Lambda::Permission
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref DescribeSources}
+  DescribeSourcesIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt DescribeSources.Arn}
+  DescribeSourcesRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/describe_sources", Target: !Sub "integrations/${DescribeSourcesIntegration}"}
 
   ListResources:
     <<: *function
@@ -887,5 +981,6 @@ Outputs:
   ClickHouseUrl: {Value: !Ref ClickHouseUrl}
   DatasetReaderSecret: {Value: !Ref DatasetReaderSecret}
   TableReaderSecret: {Value: !Ref TableReaderSecret}
+  QueryReaderSecret: {Value: !Ref QueryReaderSecret}
   TableWriterSecret: {Value: !Ref TableWriterSecret}
   UserPoolId: {Condition: UsesCognito, Value: !Ref UserPool}

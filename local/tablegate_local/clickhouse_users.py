@@ -1,11 +1,12 @@
 """The ClickHouse users that a stack's functions connect as, and the least that each must be granted."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tablegate.config import Config, Dataset
+from tablegate.errors import invalid
 from tablegate.sql.quoting import quote_name
 from tablegate.tables.upkeep.installing import ROWS
 from tablegate_functions.environment import read_secret, url_as_user
@@ -38,19 +39,32 @@ class Users(NamedTuple):
     dataset_reader: User
     table_reader: User
     table_writer: User
+    # Runs run_query, and can change nothing.
+    query_reader: User
 
 
 def stack_users(outputs: Mapping[str, str], config: Config) -> Users:
     def user(secret: str, grants: list[str]) -> User:
+        if secret not in outputs:
+            raise invalid(
+                "stack", f"The stack has no {secret}: it is from an earlier version.", "Deploy it again first."
+            )
         stored = read_secret(outputs[secret])
         return User(stored["username"], grants, stored["password"], url_as_user(outputs["ClickHouseUrl"], stored))
 
-    declared = [f"SELECT({column_list(each)}) ON {source_of(each)}" for each in config.datasets.values()]
+    def declared(datasets: Iterable[Dataset]) -> list[str]:
+        return [f"SELECT({column_list(each)}) ON {source_of(each)}" for each in datasets]
+
     return Users(
-        user("DatasetReaderSecret", declared),
+        user("DatasetReaderSecret", declared(config.datasets.values())),
         user("TableReaderSecret", [f"SELECT ON {ROWS}", _SEND_CELLS]),
         user("TableWriterSecret", [f"SELECT ON {ROWS}", f"INSERT ON {ROWS}", _SEND_CELLS]),
+        user("QueryReaderSecret", [*declared(joinable(config).values()), f"SELECT ON {ROWS}"]),
     )
+
+
+def joinable(config: Config) -> dict[str, Dataset]:
+    return {view: dataset for view, dataset in config.datasets.items() if dataset.is_joinable}
 
 
 def source_of(dataset: Dataset) -> str:

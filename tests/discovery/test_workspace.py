@@ -1,4 +1,4 @@
-from tablegate.access.quotas import quota_for
+from tablegate.access.quotas import charge, quota_for
 from tablegate.discovery import workspace
 from tests.support.site import JANE, OMAR
 
@@ -25,7 +25,7 @@ def test_the_workspace_shows_what_the_caller_may_read(make_site):
     site = make_site(CONFIG)
     omar = site.assistant(OMAR)
     space_id = omar.run("db.create_database", name="Sales")["space_id"]
-    quota_for(site.deployment.config, "contacts", JANE, {}).charge(site.deployment.state, 30)
+    charge(site.deployment.state, [quota_for(site.deployment.config, "contacts", JANE, {})], 30)
 
     assert site.assistant(JANE, ["read"]).call("get_workspace") == {
         "Databases": [{"Lookup": "line-data", "Name": "Line data", "ContainerCount": 1}],

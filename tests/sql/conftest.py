@@ -1,7 +1,7 @@
 import pytest
 
 from tablegate.config import DEFAULT_CONFIG
-from tests.sql import sample_table
+from tests.sql import sample_table, shop
 from tests.support.site import Site
 
 
@@ -11,6 +11,11 @@ def assistant(make_deployment):
     site = Site(make_deployment(DEFAULT_CONFIG.read_text().replace("daily_rows = 5000", "daily_rows = 5000000")))
     yield site.assistant()
     site.close()
+
+
+@pytest.fixture(scope="session")
+def shop_sources(engine):
+    return shop.load(engine)
 
 
 @pytest.fixture(scope="session")

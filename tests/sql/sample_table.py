@@ -4,7 +4,7 @@ Beside it are rows that no condition may see.
 """
 
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, datetime
 from unittest import mock
 
 from tablegate.cells.base import Workspace
@@ -19,7 +19,7 @@ from tablegate.tables.storage import sources
 from tablegate.tables.storage.layout import MAP_TYPES
 from tablegate.tables.storage.unfiltered import ROWS
 
-TODAY = date(2025, 3, 1)
+NOW = datetime(2025, 3, 1, 12, tzinfo=UTC)
 WORKSPACE = Workspace(lambda: {"jane@example.com": True}, ())
 _TYPES = {
     "Company Name": ("text",),
@@ -70,7 +70,7 @@ def fill(engine):
 
 def select(engine, condition, columns=None):
     """The guarded query, and its rows in the wire format."""
-    with mock.patch.object(dates, "today", lambda: TODAY):
+    with mock.patch.object(dates, "now", lambda: NOW):
         query = guard_select(condition, columns, FIELDS)
     limit = 50 if query.limit is None else query.limit
     result = engine.read(query.sql(sources.rows(TABLE, query.where), limit, query.offset))

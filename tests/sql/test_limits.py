@@ -5,7 +5,7 @@ import pytest
 from tablegate.config import DEFAULT_CONFIG
 from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
-from tablegate.sql.dataset import guard_query
+from tablegate.queries.tools import guard_own_view
 from tablegate.sql.table import guard_select
 from tests.sql.sample_table import FIELDS
 
@@ -50,7 +50,7 @@ COSTLY = {
 @pytest.mark.parametrize(("sql", "mentions"), COSTLY.values(), ids=COSTLY)
 def test_costly_sql_is_refused_with_its_cause(sql, mentions):
     with pytest.raises(Refusal, match=mentions):
-        guard_query(sql, "bol_shipments", SHIPMENTS)
+        guard_own_view(sql, "bol_shipments", SHIPMENTS)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_costly_sql_is_refused_with_its_cause(sql, mentions):
     ids=["patterns", "ors", "list", "calls"],
 )
 def test_long_plain_sql_still_runs(engine, condition):
-    assert engine.read(guard_query(where(condition), "bol_shipments", SHIPMENTS).sql(1, 0)).rows == [[1]]
+    assert engine.read(guard_own_view(where(condition), "bol_shipments", SHIPMENTS).sql(1, 0)).rows == [[1]]
 
 
 @pytest.mark.parametrize(

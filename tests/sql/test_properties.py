@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from tablegate.config import DEFAULT_CONFIG
 from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
-from tablegate.sql.dataset import guard_query
+from tablegate.queries.tools import guard_own_view
 from tablegate.sql.quoting import quote_name, quote_text
-from tablegate.sql.table import guard_select, rename_field
+from tablegate.sql.renaming import rename_field
+from tablegate.sql.table import guard_select
 from tablegate.sql.tokens import scan
 from tablegate.stores.engine_errors import EngineError
 from tests.sql.random_sql import RandomSql
@@ -32,20 +33,29 @@ def answer(engine, sql):
         result = engine.read(sql)
     except EngineError:
         return None
-    return result.types, result.rows
+    return result.rows
+
+
+def corrected(sql):
+    """With the functions that give the right answer in every script, and for no rows."""
+    suffixes = {"LOWER": "UTF8", "UPPER": "UTF8", "MIN": "OrNull", "MAX": "OrNull", "AVG": "OrNull"}
+    for token in reversed(scan(sql)):
+        if token.key in suffixes:
+            sql = sql[: token.start] + token.text.lower() + suffixes[token.key] + sql[token.end :]
+    return sql
 
 
 def accepted(sql_maker, count, damaged=False):
     for _ in range(count):
         sql = sql_maker.damaged(sql_maker.query()) if damaged else sql_maker.query()
         with suppress(Refusal):
-            yield sql, guard_query(sql, "bol_shipments", SHIPMENTS)
+            yield sql, guard_own_view(sql, "bol_shipments", SHIPMENTS)
 
 
 def test_an_accepted_query_gets_the_engines_own_answer(engine):
     compared = 0
     for sql, query in accepted(RandomSql(1), 500):
-        own = answer(engine, sql.replace("bol_shipments", "tablegate.bol_shipments") + "\nLIMIT 300")
+        own = answer(engine, corrected(sql).replace("bol_shipments", "tablegate.bol_shipments") + "\nLIMIT 300")
         if own is not None:
             assert answer(engine, query.sql(300, 0)) == own, sql
             compared += 1
@@ -62,7 +72,7 @@ def test_no_answer_changes_when_only_a_hidden_column_does(engine):
     queries = [*accepted(RandomSql(2), 200), *accepted(RandomSql(3), 1000, damaged=True)]
     assert sum("declared_value" in sql for sql, _ in queries) > 30
     for sql, query in queries:
-        other = guard_query(sql, "bol_shipments", twin)
+        other = guard_own_view(sql, "bol_shipments", twin)
         assert answer(engine, query.sql(300, 0)) == answer(engine, other.sql(300, 0)), sql
 
 

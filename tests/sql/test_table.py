@@ -7,7 +7,8 @@ from tablegate.cells.column import Column
 from tablegate.cells.types import cell_type
 from tablegate.errors import Refusal
 from tablegate.sql.fields import Field
-from tablegate.sql.table import guard_filter, guard_select, rename_field
+from tablegate.sql.renaming import rename_field
+from tablegate.sql.table import guard_filter, guard_select
 from tablegate.stores.engine_errors import EngineError
 from tablegate.tables.storage import sources
 from tablegate.tools.call import refusal_for
@@ -51,8 +52,8 @@ def test_the_widest_table_can_be_read_whole_and_summed_by_long_names(table):
 
 
 def test_a_filter_stays_one_term_beside_others(table):
-    sql = guard_filter("WHERE stage = 'open' OR cost > 1", FIELDS).sql
-    assert table.read(f"SELECT id FROM {sources.rows(TABLE)} AND {sql} ORDER BY id").rows == [[2], [3], [5]]
+    sql = guard_filter("WHERE stage = 'open' OR cost > 1", FIELDS).where
+    assert table.read(f"SELECT id FROM {sources.rows(TABLE, 'id > 2')} AND {sql} ORDER BY id").rows == [[3], [5]]
 
 
 @pytest.mark.parametrize(

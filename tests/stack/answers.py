@@ -16,6 +16,8 @@ IS_RIGHT = {
     "ContactsQuery": lambda answer: _has_three_rows(answer) and answer["quota"]["remaining"] < 5000,
     "TradeQuery": lambda answer: [row[0] for row in answer["rows"]] == ["export", "import"],
     "DatasetQuery": _has_three_rows,
+    "RunQuery": lambda answer: answer["rows"][0][0] > 2025,
+    "DescribeSources": lambda answer: [each["name"] for each in answer["sources"]] == ["companies"],
     "ListResources": lambda answer: answer == {"tables": [], "spaces": [], "next_cursor": None},
     "Describe": lambda answer: "records" in answer["schema"]["properties"],
     "Execute": lambda answer: answer["url"].endswith(f"/external/databases/{answer['proposal_id']}"),

@@ -28,13 +28,15 @@ def test_setup_prints_the_least_grants_and_no_password_and_lets_the_first_admin_
         f"GRANT SELECT ON {ROWS}, CREATE TEMPORARY TABLE ON *.* TO tablegate_table_reader WITH REPLACE OPTION;",
         f"GRANT SELECT ON {ROWS}, INSERT ON {ROWS}, CREATE TEMPORARY TABLE ON *.* "
         "TO tablegate_table_writer WITH REPLACE OPTION;",
+        f"GRANT SELECT(company_name, company_domain) ON tablegate.contacts, SELECT ON {ROWS} "
+        "TO tablegate_query_reader WITH REPLACE OPTION;",
     ]
     secret = stack.client("secretsmanager").get_secret_value(SecretId=stack.template.outputs["TableWriterSecret"])
     assert json.loads(secret["SecretString"])["password"] not in result.output
     assert not stack.clickhouse.grants
     assert ADMIN in Person(stack).open(re.search(r"Sign in: (\S+)", result.stderr)[1]).html.get_text()
     assert stack.command("setup", "--create-users", as_administrator=True).stdout == result.stdout
-    assert len(stack.clickhouse.grants) == 3
+    assert len(stack.clickhouse.grants) == 4
 
 
 def test_members_tokens_and_quotas_need_no_clickhouse_credentials(stack):

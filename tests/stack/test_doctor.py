@@ -93,6 +93,7 @@ def test_a_sound_stack_passes_and_each_later_change_is_found(sound_stack):
     stack.command("member", "add", "ada@example.com")
     grants["tablegate_dataset_reader"].add("SELECT(texts) ON tablegate.tablegate_rows")
     grants["tablegate_table_writer"].remove("CREATE TEMPORARY TABLE ON *.*")
+    grants["tablegate_query_reader"].add("INSERT ON tablegate.tablegate_rows")
     del stack.clickhouse.hashes["tablegate_table_reader"]
     output = stack.command("doctor", "--config", local, config=False, as_administrator=True, fails=True).output
     for said in (
@@ -104,7 +105,8 @@ def test_a_sound_stack_passes_and_each_later_change_is_found(sound_stack):
         "tablegate_dataset_reader has more than it needs: SELECT(texts) ON tablegate.tablegate_rows.",
         "tablegate_table_writer lacks CREATE TEMPORARY TABLE ON *.*.",
         "tablegate_table_reader: Authentication failed",
-        "Found 8 faults.",
+        "tablegate_query_reader has more than it needs: INSERT ON tablegate.tablegate_rows.",
+        "Found 9 faults.",
     ):
         assert said in output
     stack.command("setup", "--create-users", as_administrator=True)

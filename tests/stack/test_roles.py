@@ -45,6 +45,9 @@ def use_tables(stack):
         write = sheet.run("db.insert", records=[record], upsert_on=["Name"], idempotency_key="once")
     assert sheet.run("db.insert", records=[{"Quote": "none.pdf"}])["row_errors"]
     assert sheet.rows(f"WHERE owner = '{OMAR}'")[0]["Company"]["label"] == "Acme"
+    (source,) = assistant.call("describe_sources", names=[linked.id])["sources"]
+    joined = f"SELECT count() FROM {sheet.id}, {source['name']} c JOIN companies ON c.name = company_name WHERE owner = '{OMAR}'"
+    assert assistant.call("run_query", sql=joined)["quotas"]
     sheet.update("id = 1", Stage="Won")
     sheet.run("db.update_rich", record_id=1, body="Notes")
     sheet.run("db.get_rich", record_id=1)
@@ -180,6 +183,7 @@ def test_no_tool_can_make_a_token_or_a_member_and_only_one_can_write_rows(stack)
         "Execute",
         "Web",
     }
+    assert able("secretsmanager:GetSecretValue", template.outputs["QueryReaderSecret"]) == {"RunQuery"}
     for action in ("Scan", "Query", "GetItem", "BatchGetItem"):
         assert able(f"dynamodb:{action}", iam.table_arn("a-container"), "members") == set()
 
@@ -193,6 +197,7 @@ def test_each_clickhouse_user_sends_only_what_it_is_granted(used):
             needs.add(" ".join(statement.split()[:3]))
     assert sent == {
         "tablegate_dataset_reader": {"tablegate.contacts", "tablegate.bol_shipments"},
+        "tablegate_query_reader": {"tablegate.contacts", "tablegate.tablegate_rows"},
         "tablegate_table_reader": {"tablegate.tablegate_rows", "format"},
         "tablegate_table_writer": {"tablegate.tablegate_rows", "format", "INSERT INTO tablegate.tablegate_rows"},
     }

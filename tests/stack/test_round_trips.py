@@ -25,11 +25,17 @@ def calls_of(assistant):
     space = assistant.call("nirvai_describe", ref=sheet.id)["space_id"]
     [database] = assistant.call("get_workspace", kinds=["Databases"])["Databases"]
     view = [{"op": "view", "view": {"name": "All"}}]
+    spelt = assistant.call("nirvai_describe", ref=sheet.id)["space"]
+    named = Sheet.create(assistant, name="Named")
+    joined = f'SELECT count() FROM "{spelt}".named, {sheet.id}, {links.id}, {named.id}'
     return {
         "A metered dataset query": lambda: assistant.call("dureach_contacts_query", sql="SELECT count() FROM contacts"),
         "An unmetered dataset query": lambda: assistant.call(
             "dureach_trade_query", sql="SELECT count() FROM bol_shipments"
         ),
+        "`run_query`, of a metered dataset": lambda: assistant.call("run_query", sql="SELECT count() FROM companies"),
+        "`run_query`, of any number of tables by name": lambda: assistant.call("run_query", sql=joined),
+        "`describe_sources`, of up to 33 tables": lambda: assistant.call("describe_sources"),
         "`nirvai_list_resources`": lambda: assistant.call("nirvai_list_resources"),
         "`nirvai_describe`, of a table": lambda: assistant.call("nirvai_describe", ref=links.id),
         "`db.select`": sheet.rows,

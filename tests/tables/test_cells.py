@@ -70,7 +70,7 @@ def test_every_type_reads_back_in_any_time_zone_and_its_read_form_can_be_written
         rows = read_back(sheet, [written, expected, dict.fromkeys(written)])
     time.tzset()
     stored = [{name: row[name] for name in written} for row in rows]
-    assert stored == [expected, expected, dict.fromkeys(written)]
+    assert stored == [expected, expected, dict.fromkeys(written) | {"a checkbox": False}]
     assert stored[0]["a checkbox"] is False
     for cell in open_table(sheet.runner.call(), sheet.id).schema.cells[:-1]:
         value = expected[cell.column.name]

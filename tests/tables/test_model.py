@@ -55,8 +55,12 @@ class Model:
     def condition(self):
         name = self.column()
         value = self.random.choice([*VALUES[self.types[name]], None])
+        value = self.shown({name: value}, name)
         sql = f"WHERE {name} IS NULL" if value is None else f"WHERE {name} = {value!r}"
-        return sql, [each for each, row in self.rows.items() if row.get(name) == value]
+        return sql, [each for each, row in self.rows.items() if self.shown(row, name) == value]
+
+    def shown(self, row, name):
+        return bool(row.get(name)) if self.types[name] == "checkbox" else row.get(name)
 
     def add(self, record):
         self.rows[self.next_id] = dict(record)
@@ -131,7 +135,9 @@ class Model:
         if write and self.random.random() < 0.25:
             assert self.jane.undo(write)["skipped"] == []
             self.types, self.rows = before
-        expected = [{"id": each} | {name: row.get(name) for name in self.types} for each, row in self.rows.items()]
+        expected = [
+            {"id": each} | {name: self.shown(row, name) for name in self.types} for each, row in self.rows.items()
+        ]
         assert self.sheet.rows("LIMIT 500") == expected
 
 

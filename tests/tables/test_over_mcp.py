@@ -157,7 +157,7 @@ def test_a_call_over_4_mib_is_refused_with_its_limit(site):
     deals = Sheet.create(site.assistant())
     assert "4 MiB" in deals.refusal("insert", records=[{"Name": "x" * 60_000}] * 75)["message"]
     assert deals.insert(*[{"Name": "x" * 60_000}] * 65)["inserted_count"] == 65
-    assert deals.refusal("select")["code"] == "result_too_large"
+    assert deals.refusal("select", condition="LIMIT 50")["code"] == "result_too_large"
 
 
 def test_a_write_larger_than_an_answer_can_still_be_described(site):

@@ -42,7 +42,7 @@ def views_of(sheet):
         ([{"name": "A", "type": "text", "min": 1}], "takes no min"),
         ([{"name": "A", "type": "rating", "max": 10}], "range"),
         ([{"name": "A", "type": "relation", "table_session": "x' OR '1"}], "No table"),
-        ([{"name": "A", "type": "relation", "table_session": ""}], "No table"),
+        ([{"name": "A", "type": "relation", "table_session": "tbl_0"}], "No table"),
         ([text(f"c{n}") for n in range(201)], "200 columns"),
         ([{"name": "A", "type": "select", "options": [str(n) for n in range(501)]}], "500 options"),
         (
@@ -198,7 +198,7 @@ def test_an_owner_is_removed_only_with_an_heir(deals):
 def test_a_link_retyped_to_text_is_its_label(jane, deals):
     link = {"name": "Deal", "type": "relation", "table_session": deals.id}
     sheet = Sheet.create(jane, [link], [{"Deal": 2}])
-    nowhere = {"op": "add", "column": link | {"name": "Other", "table_session": ""}}
+    nowhere = {"op": "add", "column": link | {"name": "Other", "table_session": "tbl_0"}}
     assert sheet.refusal("edit", changes=[nowhere])["code"] == "TABLE_NOT_FOUND"
     sheet.edit({"op": "retype", "column": "Deal", "to": {"type": "text"}})
     assert sheet.values("Deal") == ["Beta"]

@@ -32,18 +32,21 @@ class ToolFunction:
         if "wake" in event:
             # The call itself will report an engine that can't be reached.
             with suppress(EngineError, Refusal):
-                if {"QueryDatasets", "WriteTables"}.intersection(event["wake"]):
+                if {"QueryDatasets", "RunQueries", "WriteTables"}.intersection(event["wake"]):
                     self.deployment.engine.connect()
             return {}
         try:
             caller = Caller(**event["caller"])
-            return {"answer": self.run(event["tool"], lambda: event["arguments"], caller, event["request_id"])}
+            answer = self.run(event["tool"], lambda: event["arguments"], caller, event["request_id"], over_mcp=True)
+            return {"answer": answer}
         except Refusal as refusal:
             return refusal.answer(event["request_id"])
 
-    def run(self, name: str, arguments: Callable[[], Any], caller: Caller, request_id: str) -> Any:
+    def run(
+        self, name: str, arguments: Callable[[], Any], caller: Caller, request_id: str, over_mcp: bool = False
+    ) -> Any:
         known = self._catalogue.named(name)
-        call = Call(self.deployment, caller, known.name if known else "unknown", request_id)
+        call = Call(self.deployment, caller, known.name if known else "unknown", request_id, over_mcp=over_mcp)
         with call.logged():
             tool = call.tool = self._catalogue.find(name, caller)
             if self._function not in (None, tool.function):

@@ -17,7 +17,6 @@ class TableQuery:
         self.filters = [Filter(*parts) for parts in zip(*map(query.every, _FILTER_PARTS), strict=False)]
 
     def selection(self, table: Table) -> Selection:
-        """Read it with `select_rows(call, table, it.condition(), it.columns, archived=it.archived)`."""
         view, archived, search, sort, order = self.settings.values()
         if archived:
             table.require("full")

@@ -37,7 +37,10 @@ class Section(BaseModel):
 
 
 class Dataset(Section):
-    tool: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,63}$")] | None = None
+    tool: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,63}$")] | Literal[False] | None = None
+    # What its own tool takes.
+    sql: Literal["narrow", "full"] = "narrow"
+    joinable: bool | None = None
     source: Annotated[str, Field(pattern=SOURCE_NAME)]
     description: str = ""
     daily_rows: Annotated[int, Field(ge=0)] | None = None
@@ -45,6 +48,11 @@ class Dataset(Section):
     cut: dict[str, Positive] = {}
     notes: dict[str, str] = {}
     columns: Annotated[dict[Annotated[str, Field(min_length=1)], str], Field(min_length=1)]
+
+    @property
+    def is_joinable(self) -> bool:
+        """Whether run_query may read it."""
+        return self.sql == "full" if self.joinable is None else self.joinable
 
     @property
     def location(self) -> tuple[str, str]:
@@ -86,5 +94,13 @@ class Config(Section):
     datasets: dict[SqlName, Dataset] = {}
     databases: dict[Lookup, Database] = {}
 
-    def tool_name(self, view: str) -> str:
-        return self.datasets[view].tool or f"{view}.query"
+    @property
+    def dataset_tools(self) -> dict[str, str]:
+        """The name of each dataset's own tool, for those that have one."""
+        return {view: each.tool or f"{view}.query" for view, each in self.datasets.items() if each.tool is not False}
+
+    def tools_for(self, view: str) -> list[str]:
+        """The listed names of the tools that read a dataset."""
+        dataset = self.datasets[view]
+        own = [] if dataset.tool is False else [listed_name(dataset.tool or f"{view}.query")]
+        return own + ["run_query"] * dataset.is_joinable

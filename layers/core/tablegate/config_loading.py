@@ -32,8 +32,8 @@ def parse_config(text: str, origin: str = "the configuration") -> Config:
             faults.append(f"unknown key {key}" if fault["type"] == "extra_forbidden" else f"{key}: {message}")
         raise _bad_config(origin, "; ".join(fault.removeprefix(": ") for fault in faults)) from error
     taken = {tool.listed_name for tool in BUILT_IN_TOOLS}
-    for view in config.datasets:
-        if (name := listed_name(config.tool_name(view))) in taken:
+    for view, tool in config.dataset_tools.items():
+        if (name := listed_name(tool)) in taken:
             raise _bad_config(origin, f"datasets.{view} would be listed as '{name}', which is another tool's name")
         taken.add(name)
     return config

@@ -53,6 +53,9 @@ class Refusal(Exception):
         # The request whose log line has told of it.
         self.logged_as: str | None = None
 
+    def __str__(self) -> str:
+        return self.message
+
     @property
     def http_status(self) -> int:
         return _HTTP_STATUS.get(self.code, 400)
@@ -78,8 +81,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def did_you_mean(word: str, candidates: Iterable[str]) -> str:
+def did_you_mean(word: str, candidates: Iterable[str], closeness: float = 0.6) -> str:
     """A sentence offering the nearest candidate, with a leading space, or nothing when none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in candidates}
-    nearest = get_close_matches(word[:100].casefold(), by_folded, n=1)
+    nearest = get_close_matches(word[:100].casefold(), by_folded, n=1, cutoff=closeness)
     return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""

@@ -14,7 +14,7 @@ from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import StateUnavailable
 from tablegate_local.checks import aws, datasets, grants, rows_table, workspace
 from tablegate_local.checks.fault import Fault, Skipped
-from tablegate_local.clickhouse_users import stack_users
+from tablegate_local.clickhouse_users import joinable, stack_users
 from tablegate_local.stack import stack_outputs
 from tablegate_local.target import Target
 
@@ -64,8 +64,11 @@ def _stack_checks(target: Target, name: str, engines: ExitStack) -> dict[str, Ch
         "State table": lambda: aws.state_table(outputs["StateTable"]),
         **_common_checks(target, widest("dataset_reader"), widest("table_reader"), partial(as_user, "table_writer")),
         "Sign-in": lambda: aws.user_pool(outputs.get("UserPoolId"), target.deployment.state, name),
-        "ClickHouse's dataset reader": lambda: grants.dataset_reader(
-            as_user("dataset_reader"), users().dataset_reader, config
+        "ClickHouse's dataset reader": lambda: grants.reader(
+            as_user("dataset_reader"), users().dataset_reader, config, config.datasets
+        ),
+        "ClickHouse's query reader": lambda: grants.reader(
+            as_user("query_reader"), users().query_reader, config, joinable(config)
         ),
         "ClickHouse's table reader": lambda: grants.table_user(as_user("table_reader"), users().table_reader),
         "ClickHouse's table writer": lambda: grants.table_user(as_user("table_writer"), users().table_writer),

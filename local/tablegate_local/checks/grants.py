@@ -1,8 +1,8 @@
 """What each of a stack's ClickHouse users can do. Each is asked as itself, so roles count too."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from tablegate.config import Config
+from tablegate.config import Config, Dataset
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.engine_errors import EngineError
 from tablegate.tables.upkeep.installing import ROWS
@@ -14,13 +14,21 @@ _CHANGES = ("INSERT", "ALTER DELETE", "ALTER UPDATE", "TRUNCATE", "DROP TABLE")
 _SYNTAX_ERROR, _ACCESS_DENIED = 62, 497
 
 
-def dataset_reader(engine: Engine, user: User, config: Config) -> Iterator[Fault]:
+def reader(engine: Engine, user: User, config: Config, readable: Mapping[str, Dataset]) -> Iterator[Fault]:
+    """Of the datasets, it may read the declared columns of those in `readable`, and no more."""
     sources = dict.fromkeys(map(source_of, config.datasets.values()))
-    excess = [f"SELECT(texts) ON {ROWS}", *(f"{change} ON {on}" for on in (ROWS, *sources) for change in _CHANGES)]
+    excess = [f"{change} ON {on}" for on in (ROWS, *sources) for change in _CHANGES]
+    excess += [] if f"SELECT ON {ROWS}" in user.grants else [f"SELECT(texts) ON {ROWS}"]
+    closed = sources.keys() - map(source_of, readable.values())
+    excess += [
+        f"SELECT({column_list(each)}) ON {source_of(each)}"
+        for each in config.datasets.values()
+        if source_of(each) in closed
+    ]
     # A grant on a whole table covers the columns that it has hidden, and any that it gets later.
     faults = list(_compare(engine, user, excess + [f"SELECT ON {source}" for source in sources]))
     yield from faults
-    for view, dataset in () if faults else config.datasets.items():
+    for view, dataset in () if faults else readable.items():
         try:
             engine.read(f"SELECT {column_list(dataset)} FROM {source_of(dataset)} LIMIT 0")
         except EngineError as error:

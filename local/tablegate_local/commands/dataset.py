@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tablegate.config import listed_name
+from tablegate.errors import counted
 from tablegate.reading import Hints
 from tablegate_local.printing import print_table
 from tablegate_local.target import Target, with_target
@@ -52,8 +52,9 @@ def dataset() -> None:
 
 
 @dataset.command()
-@click.argument("name")
+@click.argument("name", required=False)
 @click.argument("file", type=_FILE, required=False)
+@click.option("--database", metavar="DB", help="Every table of a database that exists, in place of NAME and FILE.")
 @click.option("--source", metavar="DB.TABLE", help="A table or view that exists, in place of FILE.")
 @click.option("--columns", metavar="A,B", default="", help="The columns that assistants may read.")
 @click.option("--all-columns", is_flag=True, help="Let assistants read every column.")
@@ -63,8 +64,9 @@ def dataset() -> None:
 @_with_reading_options
 def add(
     target: Target,
-    name: str,
+    name: str | None,
     file: Path | None,
+    database: str | None,
     source: str | None,
     columns: str,
     all_columns: bool,
@@ -72,13 +74,20 @@ def add(
     hints: Hints,
     **settings: Any,
 ) -> None:
-    """Declare a dataset from a file, which is loaded, or from a table."""
+    """Declare a dataset from a file, which is loaded, from a table, or from each table of a database."""
     from tablegate_local.loading.adding import Declaration, add_from_file, add_from_source
 
     if columns and all_columns:
         raise click.UsageError("Give --columns or --all-columns, not both.")
+    settings = {key: value for key, value in settings.items() if value is not None}
+    if database:
+        if name or source or types or hints != Hints() or "description" in settings or not all_columns:
+            raise click.UsageError("--database goes with --all-columns, and takes no other choice but --daily-rows.")
+        return _add_database(target, database, settings)
+    if not name:
+        raise click.UsageError("Give the dataset a NAME, or declare a whole --database.")
     exposed = None if all_columns else [each.strip() for each in columns.split(",") if each.strip()]
-    declaration = Declaration(name, exposed, {key: value for key, value in settings.items() if value is not None})
+    declaration = Declaration(name, exposed, settings)
     if file and not source:
         with _progress(file) as progress:
             rows = add_from_file(target, declaration, file, types, hints, progress)
@@ -93,10 +102,28 @@ def add(
         print_table(["COLUMN", "TYPE"], declared.items())
     else:
         raise click.UsageError("Give either a FILE or --source DB.TABLE.")
-    tool = listed_name(target.deployment.config.tool_name(name))
-    granting = f"Run `tablegate setup --stack {target.stack} --create-users` for its grant, and deploy the stack again"
+    own, *others = target.deployment.config.tools_for(name)
+    return _say_how_to_offer(target, f"it as the tool {own}" + "".join(f", and in {each}" for each in others))
+
+
+def _add_database(target: Target, database: str, settings: dict[str, Any]) -> None:
+    from tablegate_local.loading.databases import add_database
+
+    entries, skipped = add_database(target, database, settings)
+    click.echo(f"Added {counted(len(entries), 'dataset')}.")
+    _print_notes([f"{table} is left out: {reason}." for table, reason in skipped.items()])
+    if entries:
+        print_table(
+            ["DATASET", "SOURCE", "COLUMNS"],
+            [(name, each["source"], len(each["columns"])) for name, each in entries.items()],
+        )
+        _say_how_to_offer(target, "them in run_query")
+
+
+def _say_how_to_offer(target: Target, what: str) -> None:
+    granting = f"Run `tablegate setup --stack {target.stack} --create-users` for the grants, and deploy the stack again"
     then = granting if target.stack else "Start or restart `tablegate serve`"
-    click.echo(f"{then} to offer it as the tool {tool}.")
+    click.echo(f"{then} to offer {what}.")
 
 
 @dataset.command()
@@ -123,7 +150,7 @@ def list_datasets(target: Target) -> None:
     rows = [
         (
             name,
-            listed_name(config.tool_name(name)),
+            ", ".join(config.tools_for(name)) or "none",
             ".".join(each.location),
             "unmetered" if each.daily_rows is None else each.daily_rows,
             ", ".join(each.columns),

@@ -24,21 +24,24 @@ _DECLARED = Key("demo", "database")
 
 
 def add_demo(target: Target) -> None:
-    add_datasets(target.deployment)
-    _declare_database(target)
+    _configure(target, add_datasets(target.deployment))
     admins = [member.email for member in current_members(target.deployment.state) if member.role == "admin"]
     if admins:
         add_crm(target.deployment, admins[0])
 
 
-def _declare_database(target: Target) -> None:
+def _configure(target: Target, filled: list[str]) -> None:
     deployment = target.deployment
     is_own_file = target.config_path == target.require_folder().path / "tablegate.toml"
     if not is_own_file or deployment.state.get(_DECLARED):
         return
-    if _LOOKUP not in deployment.config.databases:
-        from tablegate_local.loading.config_file import adding_entry
+    from tablegate_local.loading.config_file import adding, editing, setting
 
-        with adding_entry(target.config_path, "databases", _LOOKUP, _DATABASE) as save:
+    # Only those that hold the demo's own rows, and that nobody has decided about.
+    undecided = {view: {"joinable": True} for view in filled if deployment.config.datasets[view].joinable is None}
+    edits = [setting("datasets", undecided)]
+    edits += [] if _LOOKUP in deployment.config.databases else [adding("databases", {_LOOKUP: _DATABASE})]
+    for edit in edits:
+        with editing(target.config_path, edit) as save:
             deployment.config = save()
     deployment.state.commit(Put(_DECLARED, {}))

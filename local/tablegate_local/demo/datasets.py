@@ -194,9 +194,9 @@ _GENERATED = {
 }
 
 
-def add_datasets(deployment: Deployment) -> None:
-    """Fill the packaged datasets that are still declared as packaged, and whose tables don't exist."""
-    engine = deployment.engine
+def add_datasets(deployment: Deployment) -> list[str]:
+    """Fill and name the packaged datasets that are still declared as packaged, and whose tables don't exist."""
+    engine, filled = deployment.engine, []
     existing = {row[0] for row in engine.read(f"SHOW TABLES FROM {OWN_DATABASE}").rows}
     for view, packaged in load_config(DEFAULT_CONFIG).datasets.items():
         _, table = packaged.location
@@ -212,3 +212,5 @@ def add_datasets(deployment: Deployment) -> None:
             with staged(client, table, definition(columns, order="id")) as stage:
                 client.command(f"INSERT INTO {stage} {generate()}")
                 client.command(f"RENAME TABLE {stage} TO {own(table)}")
+        filled.append(view)
+    return filled

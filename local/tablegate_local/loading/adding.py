@@ -10,7 +10,7 @@ from tablegate.config import OWN_DATABASE, SOURCE_NAME, VIEW_NAME, Dataset
 from tablegate.errors import did_you_mean, invalid, shown
 from tablegate.reading import Hints
 from tablegate_local.loading.column_types import column_type
-from tablegate_local.loading.config_file import adding_entry, with_entry
+from tablegate_local.loading.config_file import Edit, adding, edited, editing
 from tablegate_local.loading.files import Progress, open_table
 from tablegate_local.loading.filling import Rows, Wanted, fill, read_rows
 from tablegate_local.loading.staging import columns_of, definition, own, prepare, staged
@@ -28,7 +28,12 @@ class Declaration:
     settings: dict[str, Any]
 
     def entry(self, source: str, columns: dict[str, str]) -> dict[str, Any]:
-        return {"source": source, **self.settings, "columns": columns}
+        # A quota limits what leaves only while no function can pack rows into one value.
+        sql = {} if "daily_rows" in self.settings else {"sql": "full"}
+        return {"source": source, **sql, **self.settings, "columns": columns}
+
+    def edit(self, source: str, columns: dict[str, str]) -> Edit:
+        return adding("datasets", {self.name: self.entry(source, columns)})
 
     def check(self, target: Target, source: str) -> None:
         """Refuse a bad name or setting before any slow work."""
@@ -40,7 +45,7 @@ class Declaration:
             raise invalid("name", f"{shown(self.name)} can't be a dataset's name.", remedy)
         if not re.fullmatch(SOURCE_NAME, source):
             raise invalid("source", f"{shown(source)} is not a table's name.", "Write it as DATABASE.TABLE.")
-        with_entry(target.config_path, "datasets", self.name, self.entry(source, _ANY_COLUMN))
+        edited(target.config_path, self.edit(source, _ANY_COLUMN))
 
     def exposed(self, available: Collection[str], find: Callable[[str], str | None]) -> list[str]:
         if self.columns is None:
@@ -69,7 +74,7 @@ def add_from_source(target: Target, declaration: Declaration, source: str) -> di
         raise invalid("source", f"ClickHouse has no table or view {database}.{table}.", remedy)
     exposed = declaration.exposed(available, lambda name: name if name in available else None)
     columns = {name: available[name] for name in exposed}
-    with adding_entry(target.config_path, "datasets", declaration.name, declaration.entry(source, columns)) as save:
+    with editing(target.config_path, declaration.edit(source, columns)) as save:
         target.deployment.config = save()
     return columns
 
@@ -96,7 +101,7 @@ def add_from_file(
         prepare(client)
         with staged(client, name, definition(rows.types)) as stage:
             fill(target.deployment.engine, client, stage, rows, progress)
-            with adding_entry(target.config_path, "datasets", name, declaration.entry(name, rows.types)) as save:
+            with editing(target.config_path, declaration.edit(name, rows.types)) as save:
                 client.command(f"RENAME TABLE {stage} TO {own(name)}")
                 try:
                     target.deployment.config = save()

@@ -14,31 +14,51 @@ from tablegate.config import Config
 from tablegate.config_loading import parse_config
 from tablegate.errors import invalid
 
+Entries = dict[str, dict[str, Any]]
+# From the file's text to its new text.
+Edit = Callable[[Path, tomlkit.TOMLDocument], str]
 
-def with_entry(path: Path, section: str, name: str, entry: dict[str, Any]) -> tuple[str, Config]:
-    """The file's text with [section.name] added, and what that text means. Nothing is written."""
-    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
-    if name in document.get(section, {}):
-        raise invalid("name", f"{path} already has [{section}.{name}].", "Choose another name.")
-    if isinstance(document.get(section), tomlkit.items.InlineTable):
-        document[section][name] = entry
-        text = document.as_string()
-    else:
+
+def adding(section: str, entries: Entries) -> Edit:
+    def edit(path: Path, document: tomlkit.TOMLDocument) -> str:
+        for name in entries.keys() & document.get(section, {}).keys():
+            raise invalid("name", f"{path} already has [{section}.{name}].", "Choose another name.")
+        if isinstance(document.get(section), tomlkit.items.InlineTable):
+            document[section].update(entries)
+            return document.as_string()
         # At the very end, so that it never comes between a comment and the table that the comment is about.
-        text = f"{document.as_string().rstrip()}\n\n{tomlkit.dumps({section: {name: entry}})}".lstrip()
+        return f"{document.as_string().rstrip()}\n\n{tomlkit.dumps({section: entries})}".lstrip()
+
+    return edit
+
+
+def setting(section: str, entries: Entries) -> Edit:
+    """For keys of entries that exist."""
+
+    def edit(path: Path, document: tomlkit.TOMLDocument) -> str:
+        for name, keys in entries.items():
+            document[section][name].update(keys)
+        return document.as_string()
+
+    return edit
+
+
+def edited(path: Path, edit: Edit) -> tuple[str, Config]:
+    """The file's new text, and what it means. Nothing is written."""
+    text = edit(path, tomlkit.parse(path.read_text(encoding="utf-8-sig")))
     return text, parse_config(text, str(path))
 
 
 @contextmanager
-def adding_entry(path: Path, section: str, name: str, entry: dict[str, Any]) -> Iterator[Callable[[], Config]]:
-    """Check the entry and write the new file beside the old. The function that is given puts it in place."""
+def editing(path: Path, edit: Edit) -> Iterator[Callable[[], Config]]:
+    """Check the edit and write the new file beside the old. The function that is given puts it in place."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.new")
     # The file is about to be replaced, so it is its folder that two editors take turns on.
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
-        text, config = with_entry(path, section, name, entry)
+        text, config = edited(path, edit)
         draft.unlink(missing_ok=True)
         with draft.open("x", encoding="utf-8") as file:
             shutil.copymode(path, draft)

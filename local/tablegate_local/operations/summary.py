@@ -1,7 +1,7 @@
 """Who read and wrote what: the call log's lines, added up."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ class Total:
 def summarise(lines: Iterable[Line]) -> dict[Actor, dict[Touch, Total]]:
     # Keyed by the lines' own fields at first, which leaves the least to do for each of a million.
     alike: dict[tuple[object, ...], tuple[Line, Total]] = {}
-    for line in lines:
+    for line in _by_source(lines):
         get = line.get
         columns, rows = get("columns"), get("rows")
         outcome = get("wrote"), "error" in line, not (columns or rows)
@@ -56,6 +56,16 @@ def summarise(lines: Iterable[Line]) -> dict[Actor, dict[Touch, Total]]:
             total.rows += part.rows
             total.columns |= part.columns
     return summary
+
+
+def _by_source(lines: Iterable[Line]) -> Iterator[Line]:
+    """A query of several sources is a read of each."""
+    for line in lines:
+        if not line.get("sources"):
+            yield line
+            continue
+        for kind, sources in line["sources"].items():
+            yield from (line | {kind: name, "columns": columns} for name, columns in sources.items())
 
 
 def _actor(line: Line) -> Actor:

@@ -6,11 +6,11 @@ from starlette.responses import PlainTextResponse
 
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal
-from tablegate.sql.table import guard_select
+from tablegate.sql.tree import Item, Name
 from tablegate.tables.activity.feed import watch_table
 from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.rows.browsing import TESTS, Selection
-from tablegate.tables.rows.selecting import select_rows
+from tablegate.tables.rows.selecting import read_rows
 from tablegate.tools.call import Call
 from tablegate_functions.web.table_query import TableQuery
 from tablegate_functions.web.visit import Page, Route, Visit, number_in
@@ -42,9 +42,7 @@ def show(visit: Visit, table_id: str) -> Page:
 
 def _grid(call: Call, table: Table, selection: Selection, skip: int) -> dict[str, Any]:
     call.note(table=table.id)
-    condition, entries = selection.condition(skip, _PAGE_ROWS), selection.columns or ["*"]
-    query = guard_select(condition, entries, table.schema.fields)
-    is_whole = selection.limit is None and not selection.offset
+    query, is_whole = selection.query((), skip, _PAGE_ROWS), selection.is_whole
     headings = []
     for output in query.outputs:
         cell = table.schema.find(output.field.name) if output.field else None
@@ -54,8 +52,9 @@ def _grid(call: Call, table: Table, selection: Selection, skip: int) -> dict[str
             is_sortable = is_whole and bool(named or output.label.isidentifier())
             title = named.column.name if named and named is cell else output.label
             headings.append(Heading(output.label, title, cell.column if cell else None, is_sortable))
-    entries = entries if query.grouped else [f'id AS "{_RECORD}"', *entries]
-    answer = select_rows(call, table, condition, entries, archived=selection.archived)
+    if not query.grouped:
+        query = selection.query([Item(Name(("id",)), _RECORD)], skip, _PAGE_ROWS)
+    answer = read_rows(call, table, query, archived=selection.archived)
     return {
         "headings": headings,
         "rows": [(row.get(_RECORD), [row[heading.key] for heading in headings]) for row in answer["rows"]],
@@ -70,8 +69,8 @@ def count(visit: Visit, table_id: str) -> Page:
     with visit.call("page.count") as call:
         table = open_table(call, table_id)
         selection = TableQuery(visit.query).selection(table)
-        rows = select_rows(call, table, selection.matching, ["count()"], archived=selection.archived)["rows"]
-    return PlainTextResponse(f"{rows[0]['count()'] if rows else 0:,}")
+        (row,) = read_rows(call, table, selection.count(), archived=selection.archived)["rows"]
+    return PlainTextResponse(f"{row['count']:,}")
 
 
 def poll(visit: Visit, table_id: str) -> Page:

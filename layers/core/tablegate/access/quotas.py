@@ -1,7 +1,8 @@
 """Rows per member per UTC day."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from tablegate.access.members import change_member, member_id
@@ -31,31 +32,44 @@ class Quota:
         return Key(f"quota#{member_id(self.email)}", f"{self.day}#{self.name}")
 
     def used(self, state: State) -> int:
-        counter = state.get(self.key)
-        return int(counter.data["count"]) if counter else 0
+        return used_of(state, [self])[0]
 
-    def require_some_left(self, state: State) -> None:
-        if self.used(state) >= self.limit:
-            raise self._exceeded(0)
-
-    def charge(self, state: State, rows: int) -> int:
-        """Take the rows, at least one, and give what remains. Takes nothing if they don't all fit."""
-        accepted, used = state.add(self.key, max(rows, 1), self.limit, expires_at=(self.day + 2) * _DAY)
-        remaining = max(self.limit - used, 0)
-        if not accepted:
-            raise self._exceeded(remaining)
-        return remaining
-
-    def _exceeded(self, remaining: int) -> Refusal:
+    def exceeded(self, remaining: int, cost: int = 0) -> Refusal:
         later = f"wait until {self.resets_at}, or ask an admin to raise the quota."
         return Refusal(
             "quota_exceeded",
-            f"Today's quota {self.name} has {remaining} of {self.limit} rows left.",
+            f"Today's quota {self.name} has {remaining} of {self.limit} rows left."
+            + f" This answer costs {cost}." * bool(cost),
             f"Ask again with a limit of {remaining}, {later}" if remaining else later[0].upper() + later[1:],
             quota=self.name,
             remaining=remaining,
             resets_at=self.resets_at,
         )
+
+
+def used_of(state: State, quotas: Sequence[Quota]) -> list[int]:
+    return [int(each.data["count"]) if each else 0 for each in state.get_many([quota.key for quota in quotas])]
+
+
+def require_some_left(state: State, quotas: Sequence[Quota]) -> None:
+    for quota, used in zip(quotas, used_of(state, quotas), strict=True):
+        if used >= quota.limit:
+            raise quota.exceeded(0)
+
+
+def charge(state: State, quotas: Sequence[Quota], rows: int) -> list[int]:
+    """Take the rows, at least one, from each quota, and give what remains. Takes nothing unless all have room."""
+    cost, remaining = max(rows, 1), []
+    with ExitStack() as refunds:
+        for quota in quotas:
+            expiry = (quota.day + 2) * _DAY
+            accepted, used = state.add(quota.key, cost, quota.limit, expiry)
+            remaining.append(max(quota.limit - used, 0))
+            if not accepted:
+                raise quota.exceeded(remaining[-1], cost)
+            refunds.callback(state.add, quota.key, -cost, MOST_DAILY_ROWS, expiry)
+        refunds.pop_all()
+    return remaining
 
 
 def quota_name(view: str) -> str:

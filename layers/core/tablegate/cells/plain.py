@@ -1,12 +1,14 @@
 """Text, text of a known shape, dates and checkboxes."""
 
 import re
+from dataclasses import replace
 from datetime import date
 from typing import Any, ClassVar
 
 from tablegate.cells.base import BadCell, CellType, Stored
 from tablegate.config import EMAIL
 from tablegate.errors import shown
+from tablegate.sql.fields import Field
 
 MOST_CELL_BYTES = 64 * 1024
 _EPOCH = date(1970, 1, 1)
@@ -96,6 +98,9 @@ class Checkbox(CellType):
 
     def sql(self, prefix: str = "") -> str:
         return f"toBool({super().sql(prefix)})"
+
+    def field(self) -> Field:
+        return replace(super().field(), sql=f"ifNull({self.sql()}, false)")
 
     def read(self, value: Any) -> bool:
         return bool(value)

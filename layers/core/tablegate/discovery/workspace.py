@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tablegate.access.quotas import quota_for
-from tablegate.config import listed_name
+from tablegate.access.quotas import quota_for, used_of
 from tablegate.containers.visibility import readable_databases
 from tablegate.tables.model.gate import visible_spaces
 from tablegate.tools.call import Call
@@ -36,18 +35,22 @@ def _databases(call: Call) -> Overview:
 
 def _datasets(call: Call) -> Overview:
     config, caller = call.deployment.config, call.caller
+    views = [view for view, each in config.datasets.items() if config.tools_for(view) and caller.is_among(each.readers)]
+    quotas = {view: quota for view in views if (quota := quota_for(config, view, caller.email, caller.limits))}
+    used = dict(zip(quotas, used_of(call.state, list(quotas.values())), strict=True))
     datasets = []
-    for view, dataset in config.datasets.items():
-        if not caller.is_among(dataset.readers):
-            continue
+    for view in views:
         entry: dict[str, Any] = {
             "Name": view,
-            "Tool": listed_name(config.tool_name(view)),
-            "Description": dataset.description,
+            "Tool": config.tools_for(view)[0],
+            "Description": config.datasets[view].description,
         }
-        if quota := quota_for(config, view, caller.email, caller.limits):
-            remaining = max(quota.limit - quota.used(call.deployment.state), 0)
-            entry["Quota"] = {"Name": quota.name, "DailyRows": quota.limit, "Remaining": remaining}
+        if quota := quotas.get(view):
+            entry["Quota"] = {
+                "Name": quota.name,
+                "DailyRows": quota.limit,
+                "Remaining": max(quota.limit - used[view], 0),
+            }
         datasets.append(entry)
     return {"Datasets": datasets}
 

@@ -5,7 +5,7 @@ from decimal import Context, Decimal, Inexact
 
 from tablegate.errors import Refusal
 from tablegate.sql.dates import WIDE_SPAN, out_of_span
-from tablegate.sql.faults import refuse
+from tablegate.sql.faults import Misfit, refuse
 from tablegate.sql.typed import (
     MOST_DIGITS,
     NULL,
@@ -33,8 +33,8 @@ def calculate(op: str, left: Typed, right: Typed) -> Typed:
         return _with_date(op, left, right)
     if not kinds <= NUMERIC:
         raise _wrong_kinds(op, left, right)
-    if op == "/" and left.kind == "decimal" and (reciprocal := _reciprocal(right)):
-        op, right = "*", reciprocal
+    if op == "/" and left.kind == "decimal" and (factor := reciprocal(right)):
+        op, right = "*", factor
     # A decimal quotient would be cut off at the dividend's places.
     if op == "/" or "number" in kinds:
         return Typed(f"({as_float(left)} {op} {as_float(right)})", "number")
@@ -42,6 +42,15 @@ def calculate(op: str, left: Typed, right: Typed) -> Typed:
         return _with_decimal(op, left, right)
     bound = {"*": left.bound * right.bound, "%": left.bound}.get(op, left.bound + right.bound)
     return Typed(f"({f' {op} '.join(as_integers([left, right], bound))})", "integer", bound)
+
+
+def rounded(value: Typed, places: Typed | None = None) -> Typed:
+    """Halves go away from zero. The engine takes a float's to the even neighbour, and 1.005 for less than it shows."""
+    to = f", {places.sql}" if places else ""
+    if value.kind != "number":
+        return value.through(f"round({value.sql}{to})")._replace(bound=value.bound * 2)
+    as_shown = f"toDecimal256OrNull(toString(if(abs({value.sql}) < 1e30, {value.sql}, NULL)), 40)"
+    return Typed(f"coalesce(toFloat64(toString(round({as_shown}{to}))), {value.sql})", "number")
 
 
 def summand(value: Typed) -> Typed:
@@ -60,26 +69,27 @@ def fail_unless(condition: str) -> str:
 
 
 def _with_decimal(op: str, left: Typed, right: Typed) -> Typed:
+    scales = left.scale or 0, right.scale or 0
     if op == "*":
-        scale = left.scale + right.scale
+        scale = sum(scales)
         operands = as_wide_decimal(left), as_wide_decimal(right)
     else:
-        scale = max(left.scale, right.scale)
+        scale = max(scales)
         operands = as_wide_decimal(left, scale), as_wide_decimal(right, scale)
     if scale > MOST_DIGITS:
         raise too_large()
     return Typed(f"({operands[0]} {op} {operands[1]})", "decimal", scale=scale, wide=True)
 
 
-def _reciprocal(divisor: Typed) -> Typed | None:
+def reciprocal(divisor: Typed) -> Typed | None:
     """For a literal such as 4 or 100, which can be divided by exactly."""
     if not isinstance(divisor.literal, Decimal) or not divisor.literal:
         return None
     try:
-        reciprocal = of_number(f"{Context(prec=10, traps=[Inexact]).divide(1, divisor.literal):f}")
+        factor = of_number(f"{Context(prec=10, traps=[Inexact]).divide(1, divisor.literal):f}")
     except Inexact:
         return None
-    return reciprocal if reciprocal.kind != "number" and reciprocal.scale <= 10 else None
+    return factor if factor.kind != "number" and (factor.scale or 0) <= 10 else None
 
 
 def _with_date(op: str, left: Typed, right: Typed) -> Typed:
@@ -102,11 +112,11 @@ def _with_date(op: str, left: Typed, right: Typed) -> Typed:
     is_valid = f"abs(toInt32({day.sql}) {op} {count} - {middle}) <= {reach}"
     if days.kind != "integer":
         is_valid += f" AND {count} % 1 = 0"
-    return Typed(f"({day.sql} {op} (toInt32({count}) + {fail_unless(is_valid)}))", "date")
+    return Typed(f"({day.sql} {op} (toInt32({count}) + {fail_unless(is_valid)}))", "date", wide=True)
 
 
 def _wrong_kinds(op: str, left: Typed, right: Typed) -> Refusal:
-    return refuse(
+    return Misfit(
         f"Can't work out {left} {op} {right}.",
-        "Arithmetic takes numbers. Days can be added to a date, and toDate() makes a date of a timestamp or text.",
+        "Arithmetic takes numbers. Add days or an INTERVAL to a date. toDate() makes a date of a timestamp or text.",
     )

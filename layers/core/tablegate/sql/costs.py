@@ -5,41 +5,59 @@ It looks at the clock between steps, but not while it plans a query, compiles pa
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from tablegate.sql.faults import refuse
-from tablegate.sql.tree import AGGREGATES, COMPARISONS, LIKES, RANGES, Node, walk
+from tablegate.sql.printing import COMPARISONS, LIKES, RANGES
+from tablegate.sql.terms import Term, walk
 
 _PERCENT = "% wildcards"
 _UNDERSCORE = "_ wildcards"
-_PATTERN = "bytes of LIKE patterns"
-_CROSS = "comparisons of one column or calculation with another"
+_PATTERN = "bytes of LIKE patterns and regular expressions"
 _DISTINCT = "aggregates of distinct values"
-_KEYS = "GROUP BY keys"
-_MOST_IN_A_QUERY = {_PERCENT: 1024, _UNDERSCORE: 256, _PATTERN: 6000, _CROSS: 100, _DISTINCT: 256, _KEYS: 256}
+_SOURCES = "reads of a source, with its CTEs written out"
+_SELECTS = "subqueries, with its CTEs written out"
+_WINDOWS = "window functions"
+_CROSS = "comparisons of one column or calculation with another in one SELECT"
+KEYS = "GROUP BY keys"
+SETS = "sets of GROUP BY keys"
+JOINS = "joins in one SELECT"
+_MOST = {_PERCENT: 1024, _UNDERSCORE: 256, _PATTERN: 6000, _DISTINCT: 256, _SOURCES: 100, _SELECTS: 150, _WINDOWS: 100}
+_MOST |= {_CROSS: 100, KEYS: 256, SETS: 64, JOINS: 24}
 _MOST_UNDERSCORES_IN_A_PATTERN = 64
 _MOST_BYTES_MATCHED_ON_EVERY_ROW = 64
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
+_TAKES_A_REGULAR_EXPRESSION = re.compile("[mM]atch|[rR]egexp|^extract(All|Groups|$)|[sS]imilarTo")
+_COUNTED = {"source": _SOURCES, "subquery": _SELECTS, "window": _WINDOWS}
 
 
-def check_costs(nodes: Iterable[Node], group_keys: int) -> None:
-    """`nodes` is every node of the query, each as often as it occurs."""
-    counts = Counter({_KEYS: group_keys})
-    for node in nodes:
-        if node.op in LIKES:
-            _count_wildcards(node, counts)
-        elif node.op in COMPARISONS or node.op in RANGES:
-            # The planner derives every consequence of a < b AND b < c AND …
-            counts[_CROSS] += sum(not arg.constant for arg in node.args) > 1
-        elif node.op == "uniqExact" or (node.op in AGGREGATES and node.text):
-            counts[_DISTINCT] += 1
+def require_at_most(what: str, count: int) -> None:
+    if count > _MOST[what]:
+        raise refuse(f"The SQL has more than {_MOST[what]} {what}.", "Split it over several calls.")
+
+
+def check_comparisons(terms: Sequence[Term]) -> None:
+    """The planner derives every consequence of a < b AND b < c AND …"""
+    compared = (term.parts for term in walk(terms) if term.op in COMPARISONS or term.op in RANGES)
+    require_at_most(_CROSS, sum(sum(not part.constant for part in parts) > 1 for parts in compared))
+
+
+def check_costs(terms: Sequence[Term]) -> None:
+    counts: Counter[str] = Counter()
+    for term in walk(terms, into_subqueries=True):
+        if term.op in _COUNTED:
+            counts[_COUNTED[term.op]] += 1
+        elif term.op == "aggregate":
+            counts[_DISTINCT] += term.label == "distinct"
+        elif term.op in LIKES and len(term.parts) > 1:
+            _count_wildcards(term.parts[0], term.parts[1], counts)
+        elif term.parts and _TAKES_A_REGULAR_EXPRESSION.search(term.op):
+            counts[_PATTERN] += sum(len(text.encode()) for part in term.parts for text in _texts(part))
     for what, count in counts.items():
-        if count > _MOST_IN_A_QUERY[what]:
-            raise refuse(f"The SQL has more than {_MOST_IN_A_QUERY[what]} {what}.", "Split it over several calls.")
+        require_at_most(what, count)
 
 
-def _count_wildcards(like: Node, counts: Counter[str]) -> None:
-    subject, pattern = like.args
+def _count_wildcards(subject: Term, pattern: Term, counts: Counter[str]) -> None:
     for text in _texts(pattern):
         wildcards = _ESCAPED.sub("", text)
         counts[_PATTERN] += len(text.encode())
@@ -51,7 +69,7 @@ def _count_wildcards(like: Node, counts: Counter[str]) -> None:
                 "Use % and length(). For an underscore itself, write \\_.",
             )
     # Blocks are sized by the bytes read, which a literal repeated on every row escapes.
-    repeated = [text for arg in (like.args if not pattern.constant else [subject]) for text in _texts(arg)]
+    repeated = [text for part in ([subject] if pattern.constant else [subject, pattern]) for text in _texts(part)]
     if any(len(text.encode()) > _MOST_BYTES_MATCHED_ON_EVERY_ROW for text in repeated):
         raise refuse(
             f"In LIKE, a text over {_MOST_BYTES_MATCHED_ON_EVERY_ROW} bytes can only be the pattern itself.",
@@ -59,5 +77,5 @@ def _count_wildcards(like: Node, counts: Counter[str]) -> None:
         )
 
 
-def _texts(node: Node) -> list[str]:
-    return [part.text for part in walk(node) if part.op == "text"]
+def _texts(term: Term) -> list[str]:
+    return [part.value.literal for part in walk([term]) if part.op == "literal" and isinstance(part.value.literal, str)]

@@ -9,14 +9,29 @@ from tablegate.sql.faults import refuse
 Span = tuple[date, date]
 
 WIDE_SPAN: Span = (date(1900, 1, 1), date(2299, 12, 31))
+# Full SQL leaves the limit to the engine, whose later versions hold more.
+ANY_SPAN: Span = (date.min, date.max)
+# What a Date and a DateTime hold.
+NARROW_SPANS: dict[str, Span] = {
+    "date": (date(1970, 1, 1), date(2149, 6, 6)),
+    "timestamp": (date(1970, 1, 1), date(2106, 2, 6)),
+}
 
 _MOMENT = re.compile(
     r"(\d{4})[-/](\d\d?)[-/](\d\d?)([ T]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[-+]\d\d(?::?\d\d)?)?)?", re.ASCII
 )
 
 
-def today() -> date:
-    return datetime.now(UTC).date()
+_COMPACT_DAY = re.compile(r"^(\d{4})(\d\d)(\d\d)\Z")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def spelt_out(text: str) -> str:
+    """The engine also reads a day as 20250131."""
+    return _COMPACT_DAY.sub(r"\1-\2-\3", text)
 
 
 def read_moment(text: str, span: Span) -> datetime:

@@ -10,9 +10,20 @@ def refuse(message: str, remedy: str) -> Refusal:
     return invalid("sql", message, remedy)
 
 
-def too_complex() -> Refusal:
+class Misfit(Refusal):
+    """Kinds that a table's own rules don't combine. In full SQL, the engine has the last word on those."""
+
+    def __init__(self, message: str, remedy: str) -> None:
+        super().__init__("validation_error", message, remedy, field="sql")
+
+
+class Unjudged(Misfit):
+    """A type that a table's rules know too little of, which is no sign of a mistake."""
+
+
+def too_complex(limit: str) -> Refusal:
     return refuse(
-        "The SQL is too complex, once its aliases are written out.",
+        f"The SQL is too complex: with its aliases and CTEs written out, it has more than {limit}.",
         "Use fewer terms, less nesting and fewer aliases of aliases. IN (…) is lighter than a chain of ORs.",
     )
 

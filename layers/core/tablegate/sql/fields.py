@@ -1,13 +1,15 @@
-"""What the guard needs to know of a typed table's columns."""
+"""What the guard needs to know of a source and its columns."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-# In the engine, each possibly Nullable: String, Float64, Int64 or UInt64, Decimal(38,4), Date32,
-# DateTime64(3,'UTC') and Bool. A list is Array(String), and [] when empty.
-Kind = Literal["text", "number", "integer", "decimal", "date", "timestamp", "boolean", "list"]
+# A typed table's, in the engine, are each possibly Nullable: String, Float64, Int64 or UInt64, Decimal(38,4), Date32,
+# DateTime64(3,'UTC') and Bool. Its list is Array(String), and [] when empty.
+Kind = Literal[
+    "text", "number", "integer", "decimal", "date", "timestamp", "boolean", "list", "interval", "null", "other"
+]
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,21 @@ class Field:
     kind: Kind
     # For a field with a closed set of values: gives a text's stored spelling, or raises the Refusal.
     canonical: Callable[[str], str] | None = None
+    # A dataset's column has the engine's type, and may show only its first characters.
+    type_name: str = ""
+    cut: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    # A dataset's name, or a table's id.
+    name: str
+    fields: Sequence[Field]
+    # The trusted text that follows FROM.
+    sql: str
+    is_table: bool = False
 
 
 def fold(name: str) -> str:
-    """The form in which names are compared."""
+    """The form in which a table's names are compared."""
     return unicodedata.normalize("NFC", unicodedata.normalize("NFC", name).casefold())

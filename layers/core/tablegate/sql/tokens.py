@@ -71,7 +71,9 @@ def check_length(sql: str) -> None:
     except UnicodeEncodeError:
         raise _not_text() from None
     if too_long:
-        raise refuse("SQL exceeds 16 KiB", "Shorten it, or split a long IN list over several calls.")
+        raise refuse(
+            "SQL exceeds 16 KiB", "Shorten it. In run_query, a subquery can stand for a long IN or NOT IN list."
+        )
 
 
 def _end_of_comment(sql: str, position: int) -> int:

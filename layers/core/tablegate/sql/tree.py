@@ -1,109 +1,205 @@
-"""The guard's own picture of a query. It can hold only what is allowed."""
+"""A query as it was written. It can hold only what is allowed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from tablegate.sql.faults import too_complex
-
-# The engine's analysis of a query can't be interrupted, so its work is bounded here.
-MOST_NODES = 5000
-MOST_DEPTH = 64
-_CHARACTERS_PER_NODE = 16
-
-LITERALS = frozenset({"text", "number", "boolean", "null"})
-ARITHMETIC = frozenset({"+", "-", "*", "/", "%"})
-COMPARISONS = frozenset({"=", "!=", "<", "<=", ">", ">="})
-LIKES = frozenset({"LIKE", "NOT LIKE", "ILIKE", "NOT ILIKE"})
-MEMBERSHIPS = frozenset({"IN", "NOT IN"})
-RANGES = frozenset({"BETWEEN", "NOT BETWEEN"})
-AGGREGATES = frozenset({"count", "sum", "avg", "min", "max", "uniqExact"})
+from tablegate.sql.functions import Function
 
 
-class Node(NamedTuple):
-    """An expression. `op` is a literal's kind, "name" (a "column" once resolved), "star", an operator or a function."""
+class Value(NamedTuple):
+    kind: Literal["text", "number", "boolean", "null"]
+    text: str
+
+
+class Name(NamedTuple):
+    parts: tuple[str, ...]
+    # Where its last part stands in the SQL.
+    start: int = 0
+    end: int = 0
+
+
+class Operation(NamedTuple):
+    """An operator or another piece of syntax, by the name of the engine's function for it."""
 
     op: str
     args: tuple["Node", ...] = ()
-    # A leaf's value or name. On an aggregate, "DISTINCT" or nothing.
-    text: str = ""
-    qualifier: str | None = None
-    size: int = 1
-    depth: int = 1
-    aggregated: bool = False
-    constant: bool = True
 
 
-def leaf(op: str, text: str = "", qualifier: str | None = None) -> Node:
-    is_literal = op in LITERALS
-    size = 1 + len(text) // _CHARACTERS_PER_NODE if is_literal else 1
-    return Node(op, (), text, qualifier, size, 1, False, is_literal)
+class Call(NamedTuple):
+    function: Function
+    args: tuple["Node", ...]
+    # The first brackets of quantile(0.9)(x).
+    parameters: tuple["Node", ...] = ()
+    distinct: bool = False
+    # Of FILTER (WHERE …).
+    condition: "Node | None" = None
+    respects_nulls: bool = False
+    window: "Window | None" = None
 
 
-def branch(op: str, args: tuple[Node, ...], text: str = "") -> Node:
-    size, depth, aggregated, constant = 1, 0, op in AGGREGATES, True
-    for arg in args:
-        size += arg.size
-        depth = max(depth, arg.depth)
-        aggregated = aggregated or arg.aggregated
-        constant = constant and arg.constant
-    if op in RANGES:
-        # The engine turns BETWEEN into two comparisons, each with a copy of the operand.
-        size += args[0].size
-    elif op in MEMBERSHIPS:
-        # A list of literals is one value to the engine.
-        literals = [arg for arg in args[1:] if not arg.args]
-        size -= len(literals) * 3 // 4
-    if size > MOST_NODES or depth >= MOST_DEPTH:
-        raise too_complex()
-    return Node(op, args, text, None, size, depth + 1, aggregated, constant and not aggregated)
+class Cast(NamedTuple):
+    value: "Node"
+    type_name: str
+    function: str = "CAST"
 
 
-def walk(node: Node) -> Iterator[Node]:
-    pending = [node]
-    while pending:
-        node = pending.pop()
-        yield node
-        pending += node.args
+class Lambda(NamedTuple):
+    parameters: tuple[str, ...]
+    body: "Node"
+
+
+class Aliased(NamedTuple):
+    """(expression AS name), inside another expression."""
+
+    value: "Node"
+    name: str
+
+
+class Subquery(NamedTuple):
+    query: "Query"
+    # "EXISTS", "IN", or "min" or "max" for a comparison with ANY or ALL of its rows.
+    use: str = ""
+
+
+Node = Value | Name | Operation | Call | Cast | Lambda | Aliased | Subquery
+NULL = Value("null", "NULL")
 
 
 class Item(NamedTuple):
-    """One entry of the select list. `label` is its alias, or else its spelling."""
+    """One entry of a select list. `label` is its alias, or else its spelling."""
 
     node: Node
     label: str
     aliased: bool = False
 
 
+class Star(NamedTuple):
+    qualifier: tuple[str, ...] = ()
+    excepted: tuple[str, ...] = ()
+    replaced: tuple[Item, ...] = ()
+    # Of COLUMNS('…'), and of APPLY.
+    pattern: str = ""
+    applied: tuple[Function, ...] = ()
+
+
 class SortKey(NamedTuple):
     node: Node
     # What follows the key in SQL, such as " DESC NULLS FIRST".
     direction: str = ""
+    collation: str | None = None
+    # With WITH FILL, its FROM, TO and STEP.
+    fill: tuple[tuple[str, Node], ...] | None = None
+
+
+class Window(NamedTuple):
+    base: str | None = None
+    partition: tuple[Node, ...] = ()
+    order: tuple[SortKey, ...] = ()
+    # Of keywords and digits alone.
+    frame: str = ""
+
+
+class Relation(NamedTuple):
+    """A source or a CTE by its name, or a subquery."""
+
+    origin: "tuple[str, ...] | Query"
+    alias: str | None = None
+    column_names: tuple[str, ...] = ()
+    is_final: bool = False
+
+
+class Join(NamedTuple):
+    # "," or keywords, such as "LEFT JOIN".
+    kind: str
+    relation: Relation
+    on: Node | None = None
+    # None for NATURAL.
+    using: tuple[str, ...] | None = ()
+
+
+class ArrayJoin(NamedTuple):
+    kind: str
+    items: tuple[Item, ...]
+
+
+class Limit(NamedTuple):
+    rows: Node | None = None
+    offset: Node | None = None
+    by: tuple[Node, ...] = ()
+    with_ties: bool = False
+
+
+class With(NamedTuple):
+    tables: tuple[Relation, ...] = ()
+    values: tuple[Item, ...] = ()
+    is_recursive: bool = False
 
 
 @dataclass
 class Select:
-    items: list[Item] = field(default_factory=list)
+    items: list[Item | Star] = field(default_factory=list)
     distinct: bool = False
-    # The names by which columns may be qualified.
-    qualifiers: tuple[str, ...] = ()
+    source: Relation | None = None
+    joins: list[Join | ArrayJoin] = field(default_factory=list)
     where: Node | None = None
-    group_by: list[Node] = field(default_factory=list)
+    # One set of keys, unless `grouping` is "GROUPING SETS".
+    group_by: list[tuple[Node, ...]] = field(default_factory=list)
+    grouping: Literal["", "ALL", "ROLLUP", "CUBE", "GROUPING SETS"] = ""
+    totals: bool = False
     having: Node | None = None
+    windows: dict[str, Window] = field(default_factory=dict)
+    qualify: Node | None = None
     order_by: list[SortKey] = field(default_factory=list)
-    limit: int | None = None
-    offset: int | None = None
+    # With INTERPOLATE, what each column that it names is filled with.
+    interpolated: tuple[Item, ...] | None = None
+    limit_by: Limit | None = None
+    limit: Limit = field(default_factory=Limit)
 
-    @property
-    def results(self) -> list[Node]:
-        """The expressions that are worked out after grouping."""
-        having = [self.having] if self.having else []
-        return [*(item.node for item in self.items), *having, *(key.node for key in self.order_by)]
 
-    @property
-    def expressions(self) -> list[Node]:
-        return [*self.results, *self.group_by, *([self.where] if self.where else [])]
+class Query(NamedTuple):
+    branches: tuple["Select | Query", ...]
+    # Between the branches, such as "UNION ALL".
+    operators: tuple[str, ...] = ()
+    shared: With = With()
 
-    @property
-    def grouped(self) -> bool:
-        return bool(self.group_by) or any(node.aggregated for node in self.results)
+
+def children(node: Node) -> tuple[Node, ...]:
+    """Those of the same SELECT."""
+    match node:
+        case Operation():
+            return node.args
+        case Call():
+            window = node.window or Window()
+            condition = (node.condition,) if node.condition else ()
+            return (*node.parameters, *node.args, *condition, *window.partition, *(key.node for key in window.order))
+        case Cast() | Aliased():
+            return (node.value,)
+        case Lambda():
+            return (node.body,)
+    return ()
+
+
+def walk(*nodes: Node | None) -> Iterator[Node]:
+    pending = [node for node in nodes if node]
+    while pending:
+        yield (node := pending.pop())
+        pending += children(node)
+
+
+def is_aggregate(node: Node) -> bool:
+    return isinstance(node, Call) and node.function.aggregates and not node.window
+
+
+def whole_number(node: Node | None) -> int | None:
+    is_whole = isinstance(node, Value) and node.kind == "number" and node.text.isdigit()
+    return int(node.text) if is_whole and isinstance(node, Value) else None
+
+
+def number(value: int) -> Value:
+    return Value("number", str(value))
+
+
+def both(*conditions: Node | None) -> Node | None:
+    given = tuple(each for each in conditions if each)
+    return Operation("and", given) if len(given) > 1 else next(iter(given), None)

@@ -1,15 +1,16 @@
-"""A table's expression as SQL with its kind, and the conversions between kinds that lose nothing."""
+"""An expression as SQL with its kind, and the conversions between kinds that lose nothing."""
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, date
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tablegate.errors import Refusal, shown
 from tablegate.sql.dates import WIDE_SPAN, out_of_span, read_day, read_moment
-from tablegate.sql.faults import refuse
+from tablegate.sql.faults import Misfit, Unjudged, refuse
 from tablegate.sql.fields import Field, Kind
 from tablegate.sql.quoting import quote_text
+from tablegate.sql.type_names import shape_of
 
 NUMERIC = frozenset({"boolean", "integer", "decimal", "number"})
 # What fits in 128 bits. Two such values can be added or multiplied in 256.
@@ -22,16 +23,20 @@ _KIND_WORDS = {
     "boolean": "true or false",
     "list": "a list",
     "null": "NULL",
+    "interval": "an interval",
+    "other": "a value of another type",
 }
+_LARGEST_ID = 2**53
 
 
 class Typed(NamedTuple):
     sql: str
-    kind: Kind | Literal["null"]
+    kind: Kind
     # Of an integer: no value is larger in magnitude.
-    bound: int = 1
-    # Of a decimal: its places, and whether it is held in 256 bits.
-    scale: int = 0
+    bound: int = 2**64
+    # Of a decimal: its places, if they are known.
+    scale: int | None = 0
+    # A decimal that may be held in 256 bits, or a date or time that may be before 1970.
     wide: bool = False
     # The value, where it is known without the engine.
     literal: str | Decimal | date | None = None
@@ -39,22 +44,57 @@ class Typed(NamedTuple):
     field: Field | None = None
     # For text from a closed set: gives a literal as it would appear here, or refuses it.
     spell: Callable[[str], str] | None = None
+    # It comes from a typed table, and so follows the tables' rules.
+    exact: bool = False
+    # How many of its characters an answer may show.
+    cut: int | None = None
+    # Of an array that is written out.
+    members: tuple["Typed", ...] = ()
 
     def __str__(self) -> str:
         kind = _KIND_WORDS.get(self.kind, "a number")
         if self.field:
-            return f"{shown(self.field.name)} ({kind})"
+            return f"{shown(self.field.name)} ({self.field.type_name or kind})"
         return kind if self.literal is None else f"{shown(str(self.literal))} ({kind})"
+
+    def through(self, sql: str) -> "Typed":
+        """Another value of the same type."""
+        return Typed(sql, self.kind, self.bound, self.scale, self.wide, exact=self.exact)
 
 
 NULL = Typed("NULL", "null")
 
 
-def of_field(field: Field) -> Typed:
-    bound = 2**64 if field.kind == "integer" else 1
-    scale = 4 if field.kind == "decimal" else 0
-    sql = field.sql if field.sql.isidentifier() else f"({field.sql})"
-    return Typed(sql, field.kind, bound, scale, field=field, spell=field.canonical)
+def of_field(field: Field, sql: str) -> Typed:
+    if field.type_name:
+        return of_type(field.type_name, sql)._replace(field=field, cut=field.cut)
+    # Two cells with the same options are the same, in whatever order they were written.
+    sql = f"arraySort({sql})" if field.kind == "list" else sql
+    bound, scale = _LARGEST_ID if field.kind == "integer" else 1, 4 if field.kind == "decimal" else 0
+    is_wide = field.kind in ("date", "timestamp")
+    return Typed(sql, field.kind, bound, scale, is_wide, field=field, spell=field.canonical, exact=True)
+
+
+def of_type(type_name: str, sql: str) -> Typed:
+    shape = shape_of(type_name)
+    # The Float32 that is shown as 1.1 would otherwise be 1.10000002 in every calculation.
+    sql = f"toFloat64(toString({sql}))" if shape.base == "Float32" else sql
+    return Typed(sql, shape.kind, scale=shape.scale if shape.kind == "decimal" else 0, wide=shape.wide)
+
+
+def of_plain_number(text: str) -> Typed:
+    """As the engine reads it."""
+    value = Decimal(text)
+    return Typed(text, "integer" if text.lstrip("-").isdigit() and abs(value) < 2**63 else "number", literal=value)
+
+
+def exactly(value: Typed) -> Typed:
+    """A value from elsewhere, as it is when it meets a table's."""
+    if value.scale is None or value.kind in ("other", "interval"):
+        raise Unjudged(f"Can't use {value} here.", "Use a number, text or a date.")
+    if isinstance(value.literal, Decimal) and not value.exact:
+        return of_number(str(value.literal))
+    return of_day(value.literal) if isinstance(value.literal, date) else value
 
 
 def of_text(text: str) -> Typed:
@@ -64,7 +104,7 @@ def of_text(text: str) -> Typed:
 def of_day(day: date) -> Typed:
     if not WIDE_SPAN[0] <= day <= WIDE_SPAN[1]:
         raise out_of_span(f"The date {day}", WIDE_SPAN)
-    return Typed(f"toDate32('{day}')", "date", literal=day)
+    return Typed(f"toDate32('{day}')", "date", wide=True, literal=day)
 
 
 def of_number(text: str) -> Typed:
@@ -100,7 +140,7 @@ def as_integers(values: Sequence[Typed], bound: int) -> list[str]:
 
 def as_wide_decimal(value: Typed, scale: int | None = None) -> str:
     """In 256 bits, by way of 128: the engine fails a narrowing that doesn't fit, but lets a product wrap round."""
-    scale = value.scale if scale is None else scale
+    scale = (value.scale or 0) if scale is None else scale
     if scale > MOST_DIGITS or value.bound >= 10**MOST_DIGITS:
         raise too_large()
     if isinstance(value.literal, Decimal):
@@ -113,13 +153,21 @@ def too_large() -> Refusal:
     return refuse("A calculation could need more digits than can be kept exactly.", "Use fewer or smaller factors.")
 
 
+def expect(value: Typed, kinds: frozenset[str] | set[str], where: str, remedy: str) -> None:
+    if value.kind == "other":
+        raise Unjudged(f"{where} can't take {value}.", remedy)
+    if value.kind not in kinds and value.kind != "null":
+        list_remedy = "Test a list with has(column, 'option')."
+        raise Misfit(f"{where} can't take {value}.", list_remedy if value.kind == "list" else remedy)
+
+
 def align(values: Sequence[Typed], action: str) -> list[Typed]:
     """The values in one kind, so that the engine has nothing to round or guess. NULL stays as it is."""
     present = [value for value in values if value.kind != "null"]
     kinds = {value.kind for value in present}
     convert: Callable[[Typed], Typed]
     if "list" in kinds:
-        raise refuse(
+        raise Misfit(
             f"Can't {action} {next(value for value in present if value.kind == 'list')}.",
             "Test a list with has(column, 'option'), or with IS NULL.",
         )
@@ -132,7 +180,7 @@ def align(values: Sequence[Typed], action: str) -> list[Typed]:
     else:
         first = present[0]
         other = next(value for value in present if value.kind != first.kind and {value.kind, first.kind} - NUMERIC)
-        raise refuse(
+        raise Misfit(
             f"Can't {action} {first} with {other}.",
             "Write numbers, true and false without quotes, and text and dates with them: '2025-01-31'.",
         )
@@ -146,7 +194,7 @@ def _numeric_conversion(values: list[Typed]) -> Callable[[Typed], Typed]:
         return lambda value: value if value.kind == "integer" else Typed(as_float(value), "number")
     if "decimal" not in kinds:
         return lambda value: value._replace(kind="integer")
-    scale = max(value.scale for value in values)
+    scale = max(value.scale or 0 for value in values)
     if all(_fits_narrow(value, scale) for value in values):
         return lambda value: Typed(
             value.sql if value.literal is None else f"toDecimal128('{value.literal:f}', {scale})",
@@ -171,9 +219,9 @@ def _as_timestamp(value: Typed) -> Typed:
     if value.kind == "timestamp":
         return value
     if value.literal is None:
-        return Typed(f"toDateTime64({value.sql}, 3, 'UTC')", "timestamp")
+        return Typed(f"toDateTime64({value.sql}, 3, 'UTC')", "timestamp", wide=True)
     text = str(value.literal)
     moment = read_moment(text, WIDE_SPAN).astimezone(UTC)
     if text.partition(".")[2].split("+")[0].split("-")[0][3:].strip("0Z"):
         raise refuse(f"{shown(text)} is finer than a millisecond.", "Give at most three decimals of a second.")
-    return Typed(f"toDateTime64('{moment:%Y-%m-%d %H:%M:%S.%f}', 3, 'UTC')", "timestamp")
+    return Typed(f"toDateTime64('{moment:%Y-%m-%d %H:%M:%S.%f}', 3, 'UTC')", "timestamp", wide=True)

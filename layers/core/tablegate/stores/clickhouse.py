@@ -37,6 +37,10 @@ _COMMON: Settings = {
     "output_format_json_quote_denormals": 1,
     "output_format_json_quote_decimals": 1,
     "output_format_write_statistics": 0,
+    # Otherwise a day before 1970 comes out as another day, and "1.1" may be read as its neighbour.
+    "enable_extended_results_for_datetime_functions": 1,
+    "date_time_overflow_behavior": "throw",
+    "precise_float_parsing": 1,
 }
 _READER: Settings = _COMMON | {
     "max_memory_usage": 2 * _GIB,
@@ -45,6 +49,12 @@ _READER: Settings = _COMMON | {
     "output_format_parallel_formatting": 0,
     # Keeps small scans' decompressed blocks, where the engine has room set aside for that. It holds no answers.
     "use_uncompressed_cache": 1,
+    # An outer join's missing side is NULL, not 0 or ''.
+    "join_use_nulls": 1,
+    "cast_keep_nullable": 1,
+    # Ties are broken on every output, whatever its type.
+    "allow_suspicious_types_in_order_by": 1,
+    "function_range_max_elements_in_block": 10_000_000,
     # Last, because the settings of an embedded client are applied in order.
     "readonly": 2,
 }
@@ -74,6 +84,8 @@ class Result(NamedTuple):
     names: list[str]
     types: list[str]
     rows: list[list[Any]]
+    # Of WITH TOTALS.
+    totals: list[Any] | None = None
 
 
 class _Pool:
@@ -164,8 +176,8 @@ class Engine:
         """Run a read-only query. Integers are exact; decimals, dates, UUIDs, inf and nan are strings."""
         with self._readers.client() as client:
             answer = from_json(client.raw_query(sql, fmt="JSONCompact"))
-        columns = answer["meta"]
-        return Result([column["name"] for column in columns], [column["type"] for column in columns], answer["data"])
+        names, types = ([column[part] for column in answer["meta"]] for part in ("name", "type"))
+        return Result(names, types, answer["data"], answer.get("totals"))
 
     def stream(self, sql: str, seconds: float) -> Generator[Any, None, None]:
         """Each value of a read-only query's one column: one snapshot of any size, never all in memory."""

@@ -19,7 +19,7 @@ _QUERY_FAULTS = (
         "Filter on aggregates with HAVING, and don't nest them.",
     ),
     (
-        {43, 44, 53, 59, 70, 386},
+        {43, 44, 53, 59, 70, 130, 386},
         "An operator or function was given a type that it doesn't take.",
         "Check the columns' types: compare text with quoted text and numbers with numbers.",
     ),
@@ -33,8 +33,20 @@ _QUERY_FAULTS = (
     (
         {69, 321, 395, 407},
         "A calculation went out of range, so no result is given.",
-        "Use smaller factors, or keep dates between 1900 and 2299.",
+        "Use smaller factors or a shorter range(), or keep dates between 1900 and 2299.",
     ),
+    ({125}, "A subquery that stands for one value gave several rows.", "Aggregate in it, add LIMIT 1, or use IN."),
+    ({427}, "A regular expression can't be read.", "Use RE2's syntax, with no look-around. Double each backslash."),
+    (
+        {48},
+        "The engine can't run this construct here. Most often it is a subquery that uses the outer query's columns.",
+        "Write it as a JOIN on a grouped subquery, or use EXISTS in WHERE.",
+    ),
+    ({62}, "A call or a clause has the wrong form.", "Check each function's arguments, and each window's frame."),
+    ({403}, "The engine can't join on this condition.", "Put an equality in ON, and the rest in WHERE."),
+    ({181}, "This source doesn't take FINAL.", "Leave it out."),
+    ({306}, "A recursive CTE doesn't end within 1,000 steps.", "Give it a condition that stops it."),
+    ({475}, "WITH FILL can't take this key or step.", "Fill a number or a date, with FROM, TO and STEP of its type."),
     ({241}, "The query needs more memory than it may use.", "Filter more rows out, or group by fewer values."),
 )
 

@@ -38,6 +38,7 @@ class Call:
     started: float = field(default_factory=time.monotonic)
     time_limit: float = TIME_LIMIT_SECONDS
     tool: Tool | None = None
+    over_mcp: bool = False
     _noted: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -60,10 +61,11 @@ class Call:
         columns: list[str] | None = None,
         rows: int | None = None,
         wrote: bool | None = None,
+        sources: dict[str, dict[str, list[str]]] | None = None,
     ) -> None:
         """What the log line says was touched. Declared names and counts only: never SQL, values or free text."""
         given = {"verb": verb, "dataset": dataset, "table": table, "columns": columns, "rows": rows, "wrote": wrote}
-        self._noted.update((name, value) for name, value in given.items() if value is not None)
+        self._noted.update((name, value) for name, value in (given | {"sources": sources}).items() if value is not None)
 
     @contextmanager
     def logged(self) -> Iterator[None]:

@@ -6,15 +6,19 @@ from tablegate.errors import Refusal, did_you_mean, shown
 from tablegate.tools.contract import Tool
 from tablegate.tools.dataset import dataset_tool
 from tablegate.tools.discovery import DISCOVERY_TOOLS
+from tablegate.tools.queries import QUERY_TOOLS
 from tablegate.tools.tables import TABLE_TOOLS
 
-BUILT_IN_TOOLS = [*TABLE_TOOLS, *DISCOVERY_TOOLS]
+BUILT_IN_TOOLS = [*QUERY_TOOLS, *TABLE_TOOLS, *DISCOVERY_TOOLS]
 
 
 class Catalogue:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self.tools = [*(dataset_tool(config, view) for view in config.datasets), *BUILT_IN_TOOLS]
+        self.tools = [
+            *(dataset_tool(name, view, config.datasets[view]) for view, name in config.dataset_tools.items()),
+            *BUILT_IN_TOOLS,
+        ]
         self._by_name = {name: tool for tool in self.tools for name in (tool.name, tool.listed_name)}
 
     def usable_by(self, caller: Caller) -> list[Tool]:

@@ -29,6 +29,15 @@ class Arguments(BaseModel):
                     given = given | {name: from_json(given[name], allow_inf_nan=False)}
         return given
 
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, given: Any) -> Any:
+        """Some clients fill in every optional argument, with null or ""."""
+        if not isinstance(given, dict):
+            return given
+        optional = _optional_fields(cls)
+        return {name: value for name, value in given.items() if name not in optional or value not in (None, "")}
+
     @classmethod
     def parse(cls, given: Any) -> Self:
         try:
@@ -40,7 +49,7 @@ class Arguments(BaseModel):
             raise invalid(
                 _path(faults[0]) or "arguments",
                 " ".join(map(cls._sentence, faults[:_MOST_FAULTS_NAMED])),
-                f"The arguments are: {', '.join(cls.model_fields)}.",
+                cls._remedy(faults[0]),
             ) from None
 
     @classmethod
@@ -51,11 +60,29 @@ class Arguments(BaseModel):
         return plain
 
     @classmethod
+    def _keys_beside(cls, fault: ErrorDetails) -> list[str]:
+        """Those of the object that an unknown key is in. A step of its path may be the tag of a union's member."""
+        schema = cls.json_schema()
+        for step in fault["loc"][:-1]:
+            choices = [*schema.get("oneOf", ()), *schema.get("anyOf", ())]
+            tagged = (
+                each for each in choices if any(key.get("const") == step for key in each.get("properties", {}).values())
+            )
+            inside = schema.get("items") if isinstance(step, int) else schema.get("properties", {}).get(step)
+            schema = inside or next(tagged, {})
+        return list(schema.get("properties", ()))
+
+    @classmethod
+    def _remedy(cls, fault: ErrorDetails) -> str:
+        if fault["type"] == "extra_forbidden" and len(fault["loc"]) > 1 and (keys := cls._keys_beside(fault)):
+            return f"That object's keys are: {', '.join(keys)}."
+        return f"The arguments are: {', '.join(cls.model_fields)}."
+
+    @classmethod
     def _sentence(cls, fault: ErrorDetails) -> str:
         path = _path(fault)
         if fault["type"] == "extra_forbidden":
-            hint = did_you_mean(path, cls.model_fields) if len(fault["loc"]) == 1 else ""
-            return f"Unknown argument {shown(path)}.{hint}"
+            return f"Unknown argument {shown(path)}.{did_you_mean(str(fault['loc'][-1]), cls._keys_beside(fault))}"
         if fault["type"] == "missing":
             return f"{path} is required."
         if fault["type"] == "model_type":
@@ -64,7 +91,16 @@ class Arguments(BaseModel):
 
 
 # The managed policies of template.yaml.
-Right = Literal["QueryDatasets", "ListTables", "ReadTables", "WriteTables", "SeeWorkspace", "DescribeContainers"]
+Right = Literal[
+    "QueryDatasets",
+    "RunQueries",
+    "ListSources",
+    "ListTables",
+    "ReadTables",
+    "WriteTables",
+    "SeeWorkspace",
+    "DescribeContainers",
+]
 
 
 @dataclass(frozen=True)
@@ -100,6 +136,11 @@ class Tool:
 
 def _path(fault: ErrorDetails) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in fault["loc"]).lstrip(".")
+
+
+@cache
+def _optional_fields(model: type[Arguments]) -> set[str]:
+    return {name for name, declared in model.model_fields.items() if not declared.is_required()}
 
 
 @cache

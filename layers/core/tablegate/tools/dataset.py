@@ -5,16 +5,16 @@ from typing import Annotated, Any, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from tablegate.config import Config
+from tablegate.config import Dataset
 from tablegate.tools.contract import Arguments, Tool
 
 LAST_PAGE = 20
-RUN_DATASET_QUERY = "tablegate.datasets.query:dataset_query"
+RUN_DATASET_QUERY = "tablegate.queries.tools:dataset_query"
 _RULES = (
     "One ClickHouse SELECT with optional DISTINCT, WHERE, GROUP BY, HAVING and ORDER BY. No LIMIT, OFFSET, joins, "
     "subqueries or CASE. Operators: comparisons, AND/OR/NOT, arithmetic, BETWEEN, IS NULL, IN, LIKE, ILIKE. "
     "Functions: count, sum, avg, min, max, uniqExact, lower, upper, length, coalesce, toDate, toYear, toMonth. "
-    "lower and upper are ASCII-only, ILIKE is not; length counts bytes."
+    "length counts bytes."
 )
 
 
@@ -22,6 +22,12 @@ class QueryArguments(Arguments):
     sql: Annotated[str, Field(description=_RULES)]
     page: Annotated[int, Field(ge=1, le=LAST_PAGE, description="Page 2 and later need ORDER BY.")] = 1
     limit: Annotated[int, Field(ge=1, le=50, description="Rows a page.")] = 25
+
+
+class FullQueryArguments(QueryArguments):
+    sql: Annotated[
+        str, Field(description="One ClickHouse SELECT from this view: subqueries, CTEs, windows and LIMIT too.")
+    ]
 
 
 class ResultColumn(TypedDict):
@@ -40,12 +46,12 @@ class QueryPage(TypedDict):
     page: int
     limit: int
     has_more: bool
+    totals: NotRequired[list[Any]]
     hint: NotRequired[str]
     quota: NotRequired[QuotaLeft]
 
 
-def dataset_tool(config: Config, view: str) -> Tool:
-    dataset = config.datasets[view]
+def dataset_tool(tool_name: str, view: str, dataset: Dataset) -> Tool:
     columns = []
     for name, engine_type in dataset.columns.items():
         remarks = [dataset.notes[name]] if name in dataset.notes else []
@@ -61,10 +67,10 @@ def dataset_tool(config: Config, view: str) -> Tool:
         "" if dataset.daily_rows is None else "Rows returned count against a daily quota, so aggregate where you can.",
     ]
     return Tool(
-        config.tool_name(view),
+        tool_name,
         f"Query {view}",
         " ".join(filter(None, sentences)),
-        QueryArguments,
+        FullQueryArguments if dataset.sql == "full" else QueryArguments,
         QueryPage,
         example,
         run=RUN_DATASET_QUERY,

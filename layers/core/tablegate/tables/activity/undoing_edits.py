@@ -112,7 +112,7 @@ class _Reversal:
         if views_then.get(fold(name)) != after or (before and self.draft.fault_in(before)):
             self.skipped.append(f"The view {name}, or a column that it needs, has been changed since.")
         elif before:
-            self.draft.save_view(before)
+            self.draft.save_view(before, is_saved=True)
         else:
             self.draft.views = [view for view in self.draft.views if fold(view.name) != fold(name)]
 

@@ -8,7 +8,8 @@ from tablegate.cells.column import Column
 from tablegate.cells.types import cell_type
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.fields import fold
-from tablegate.sql.table import guard_select, rename_field
+from tablegate.sql.renaming import rename_field
+from tablegate.sql.table import guard_tree, parse_select
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import Structure, View, checked_options, declare_column, require_free_name
 from tablegate.tools import shapes
@@ -72,8 +73,8 @@ class Draft:
         self.columns.append(column)
         self.steps.append(Step("add", column.name, f"add the {column.type} column {column.name}"))
 
-    def save_view(self, view: View) -> None:
-        if fault := self.fault_in(view):
+    def save_view(self, view: View, *, is_saved: bool = False) -> None:
+        if fault := self.fault_in(view, is_saved=is_saved):
             details = fault.details | {"view": view.name}
             raise Refusal(fault.code, f"In the view {shown(view.name)}: {fault.message}", fault.remedy, **details)
         names = [fold(each.name) for each in self.views]
@@ -104,9 +105,10 @@ class Draft:
     def put_column(self, column: Column) -> None:
         self.columns = [column if each.id == column.id else each for each in self.columns]
 
-    def fault_in(self, view: View, schema: Schema | None = None) -> Refusal | None:
+    def fault_in(self, view: View, schema: Schema | None = None, *, is_saved: bool = True) -> Refusal | None:
+        fields = (schema or self._schema()).fields
         try:
-            guard_select(view.condition or "", view.columns or None, (schema or self._schema()).fields)
+            guard_tree(parse_select(view.condition or "", view.columns, fields), fields, is_saved=is_saved)
         except Refusal as fault:
             if fault.http_status >= 500:
                 raise

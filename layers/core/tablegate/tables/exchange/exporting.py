@@ -14,7 +14,9 @@ from tablegate.cells.base import CellType
 from tablegate.cells.numeric import Currency, Number
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
-from tablegate.sql.table import Output, TableSelect, guard_select
+from tablegate.sql.relations import TIMES
+from tablegate.sql.table import Output, TableSelect
+from tablegate.sql.tree import Item, Name
 from tablegate.sql.wire import wire_converter
 from tablegate.stores.state import Delete, Key, Put
 from tablegate.tables.exchange.formulas import guarded
@@ -41,8 +43,7 @@ def export_rows(call: Call, table: Table, selection: Selection) -> str:
     """Gives the file's key in the file store, where it stays for KEPT_SECONDS at least."""
     deployment = call.deployment
     call.note(table=table.id)
-    columns = selection.columns or ["*", "created_at", "updated_at"]
-    query = guard_select(selection.condition(), columns, table.schema.fields)
+    query = selection.query([Item(Name((name,)), name) for name in TIMES] if selection.has_all_columns else ())
     call.note(columns=[field.name for field in query.fields_read])
     _discard_old(deployment)
     key = f"{_EXPORTS}/{table.id}/{new_id('export')}.csv"

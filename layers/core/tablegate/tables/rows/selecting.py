@@ -1,14 +1,16 @@
 """Reading a table's rows through the SQL guard."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tablegate.sql.table import Output, guard_select
+from tablegate.sql.table import Output, TableSelect, guard_select
 from tablegate.sql.wire import wire_converter
 from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.links import label_links
 from tablegate.tables.storage import sources
 from tablegate.tools.call import Call
+from tablegate.tools.reading import read_guarded, rows_that_fit
 from tablegate.tools.verbs import Selected
 
 DEFAULT_ROWS = 50
@@ -19,12 +21,15 @@ def select_rows(
     call: Call, table: Table, condition: str | None, columns: Sequence[str] | None, *, archived: bool = False
 ) -> Selected:
     call.note(table=table.id)
-    query = guard_select(condition or "", columns or None, table.schema.fields)
-    call.note(columns=[field.name for field in query.fields_read])
+    return read_rows(call, table, guard_select(condition or "", columns, table.schema.fields), archived=archived)
+
+
+def read_rows(call: Call, table: Table, query: TableSelect, *, archived: bool = False) -> Selected:
+    call.note(table=table.id, columns=[field.name for field in query.fields_read])
     limit = min(DEFAULT_ROWS if query.limit is None else query.limit, MOST_ROWS)
     sql = query.sql(sources.rows(table, query.where, archived=archived), limit + 1, query.offset)
     # A page in id order ends after its first block, and the engine's own blocks are eight times as long.
-    result = call.deployment.engine.read(f"{sql} SETTINGS max_block_size = 8192")
+    result = read_guarded(call, f"{sql} SETTINGS max_block_size = 8192", query.context)
     labels = [output.label for output in query.outputs]
     readers = [_reader(table, *pair) for pair in zip(query.outputs, result.types, strict=True)]
     rows = [
@@ -32,17 +37,19 @@ def select_rows(
         for row in result.rows[:limit]
     ]
     label_links(call, (value for row in rows for value in row.values()))
+    if query.limit is None:
+        rows = rows[: rows_that_fit(call, rows)]
     call.note(rows=len(rows))
-    answer = Selected(rows=rows, row_count=len(rows), truncated=len(result.rows) > limit)
+    answer = Selected(rows=rows, row_count=len(rows), truncated=len(result.rows) > len(rows))
     if answer["truncated"]:
-        answer["next_offset"] = query.offset + limit
+        answer["next_offset"] = query.offset + len(rows)
     return answer
 
 
 def _reader(table: Table, output: Output, engine_type: str) -> Callable[[Any], Any]:
     if output.field and (cell := table.schema.find(output.field.name)):
         return cell.read
-    if "DateTime" in engine_type:
+    if re.match(r"(Nullable\()?DateTime", engine_type):
         return iso_moment
     return wire_converter(engine_type) or (lambda value: value)
 

@@ -11,8 +11,13 @@ _LABEL_CHARACTERS = 200
 
 
 def rows(table: Table, where: str = "", *, archived: bool = False) -> str:
-    """The live rows, or else the archived ones."""
-    return f"{present(table)} WHERE {_state(table, archived)}" + (f" AND ({where})" if where else "")
+    """The live rows, or else the archived ones.
+
+    The others are dropped as they are read. Beside a caller's condition in a WHERE, the planner could run that one
+    first, and its failure would tell what a hidden row holds.
+    """
+    chosen = f"{present(table)} AND {_state(table, archived)} SETTINGS apply_prewhere_after_final = 1"
+    return f"(SELECT * FROM {chosen})" + (f" WHERE {where}" if where else "")
 
 
 def body(table: Table, record_id: int, *, archived: bool = False) -> str:

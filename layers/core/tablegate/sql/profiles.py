@@ -1,63 +1,39 @@
-"""The functions that are allowed, and the words for what isn't."""
+"""How much of SQL each kind of caller may write, and the words for what it may not."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
-from tablegate.errors import Refusal, did_you_mean, shown
+from tablegate.errors import Refusal, shown
 from tablegate.sql.faults import refuse
 from tablegate.sql.tokens import Token
 
 
-class Function(NamedTuple):
-    name: str
-    fewest: int = 1
-    most: int = 1
+class Profile(NamedTuple):
+    # It has the functions that functions.tsv lists under these.
+    levels: tuple[str, ...]
+    constructs: frozenset[str] = frozenset()
+    # Where to turn for more, as a sentence.
+    elsewhere: str = ""
+
+    @property
+    def is_full(self) -> bool:
+        return self.levels[-1] == "full"
+
+    @property
+    def is_table(self) -> bool:
+        return self.levels[-1] == "table"
 
 
-# Keyed by the name in upper case.
-Functions = Mapping[str, Function]
-
-DATASET_FUNCTIONS: Functions = {
-    function.name.upper(): function
-    for function in (
-        Function("count", 0),
-        *map(Function, ("sum", "avg", "min", "max")),
-        Function("uniqExact", 1, 32),
-        *map(Function, ("lower", "upper", "length")),
-        Function("coalesce", 1, 32),
-        *map(Function, ("toDate", "toYear", "toMonth")),
-    )
-}
-TABLE_FUNCTIONS: Functions = {**DATASET_FUNCTIONS, "HAS": Function("has", 2, 2), "TODAY": Function("today", 0, 0)}
-
-_NEAREST_FUNCTION = {
-    "IFNULL": "coalesce",
-    "ISNULL": "coalesce",
-    "NVL": "coalesce",
-    "YEAR": "toYear",
-    "MONTH": "toMonth",
-    "DATE": "toDate",
-    "UNIQ": "uniqExact",
-    "COUNTDISTINCT": "uniqExact",
-    "NOW": "today",
-    "CURRENT_DATE": "today",
-    "CONTAINS": "has",
-}
-
-_ONE_TABLE = "Query one table at a time, and carry values from one call to the next with IN (…)."
-_LEAVE_OUT = "Leave it out."
-_PAGING = "Use the `limit` and `page` arguments."
 _CONSTRUCTS = {
     word: (construct, remedy)
     for words, construct, remedy in (
-        ("JOIN INNER LEFT RIGHT FULL CROSS OUTER NATURAL ASOF SEMI ANTI ANY PASTE ARRAY", "A JOIN", _ONE_TABLE),
-        ("SELECT EXISTS", "A subquery", _ONE_TABLE),
+        ("JOIN INNER LEFT RIGHT FULL CROSS OUTER NATURAL ASOF SEMI ANTI ANY PASTE ARRAY", "A JOIN", ""),
+        ("SELECT EXISTS", "A subquery", ""),
         ("UNION INTERSECT EXCEPT", "{}", "Run one plain SELECT in each call, and name the columns that you want."),
         ("WITH", "WITH (a CTE, WITH TOTALS, ROLLUP, CUBE or FILL)", "Use aliases, and ask for totals in another call."),
         ("OVER WINDOW QUALIFY", "A window function ({})", "Use GROUP BY."),
-        ("LIMIT OFFSET FETCH TOP", "{}", _PAGING),
-        ("SETTINGS FORMAT FINAL SAMPLE COLLATE APPLY REPLACE", "{}", _LEAVE_OUT),
-        ("INTO", "INTO OUTFILE", _LEAVE_OUT),
+        ("LIMIT OFFSET FETCH TOP", "{}", "Use the `limit` and `page` arguments."),
+        ("SETTINGS FORMAT FINAL SAMPLE COLLATE APPLY REPLACE", "{}", "Leave it out."),
+        ("INTO", "INTO OUTFILE", "Leave it out."),
         ("GLOBAL", "GLOBAL IN or GLOBAL JOIN", "Use a plain IN over literals."),
         ("PREWHERE", "{}", "Use WHERE."),
         ("FILTER", "{}", "To count the rows that meet a condition, use sum(condition)."),
@@ -69,28 +45,40 @@ _CONSTRUCTS = {
         ("DIV MOD", "{}", "Use / or %."),
         ("DISTINCT", "DISTINCT in this place", "Use GROUP BY, or count(DISTINCT column)."),
         ("||", "Joining text with ||", "Select the parts as separate columns."),
-        ("::", "A cast with ::", "Use toDate() for dates. Other types can't be converted."),
+        ("::", "A cast", "Use toDate() for dates."),
         ("[", "An array or [name]", 'Write a list as IN (1, 2), and quote a name as "Company Name".'),
         ("{ ? $ @ :", "A parameter ({})", "Write the value into the SQL."),
         (";", "A second statement", "Send one in each call."),
     )
     for word in words.split()
 }
+_NEVER = {"SETTINGS", "FORMAT", "SAMPLE", "INTO", "{", "$", "@", ";"}
 _CLAUSE_WORDS = {"FROM", "WHERE", "GROUP", "HAVING", "ORDER", "BY", "AS", "ASC", "DESC", "NULLS", "ON", "USING", "ALL"}
 _OPERATOR_WORDS = {"AND", "OR", "NOT", "IS", "IN", "LIKE", "ILIKE", "BETWEEN", "NULL", "TRUE", "FALSE"}
 # An alias without AS can't be one of these.
 KEYWORDS = _CLAUSE_WORDS | _OPERATOR_WORDS | (_CONSTRUCTS.keys() - {"DATE", "TIMESTAMP", "TOP"})
+
+IN_RUN_QUERY = "run_query takes full SQL, and reads this too."
+NARROW = Profile(("narrow",), elsewhere='An admin can give this dataset full SQL, with sql = "full".')
+TABLE = Profile(
+    ("narrow", "table"), frozenset({"CASE", "INTERVAL", "DATE", "TIMESTAMP", "FILTER", "||", "["}), IN_RUN_QUERY
+)
+FULL = Profile(("narrow", "table", "full"), frozenset(_CONSTRUCTS.keys() - _NEVER))
 
 
 def is_construct(token: Token) -> bool:
     return token.key in _CONSTRUCTS
 
 
-def unexpected(token: Token, expected: str) -> Refusal:
+def not_allowed(construct: str, remedy: str, profile: Profile) -> Refusal:
+    return refuse(f"{construct} is not allowed.", f"{remedy} {profile.elsewhere}".strip())
+
+
+def unexpected(token: Token, expected: str, profile: Profile) -> Refusal:
     """The refusal for a token that is out of place, naming the construct that it starts."""
-    if token.key in _CONSTRUCTS:
+    if token.key in _CONSTRUCTS and token.key not in profile.constructs:
         construct, remedy = _CONSTRUCTS[token.key]
-        return refuse(f"{construct.format(token.key)} is not allowed.", remedy)
+        return not_allowed(construct.format(token.key), remedy, FULL if token.key in _NEVER else profile)
     return misplaced(token, expected)
 
 
@@ -99,13 +87,4 @@ def misplaced(token: Token, expected: str) -> Refusal:
     return refuse(
         f"Expected {expected}, but found {found}.",
         "Mend the SQL there. Text goes in 'single quotes', and a name with spaces in \"double quotes\".",
-    )
-
-
-def unknown_function(token: Token, functions: Functions) -> Refusal:
-    names = [function.name for function in functions.values()]
-    nearest = _NEAREST_FUNCTION.get(token.key, token.text)
-    return refuse(
-        f"The function {shown(token.text)} is not allowed.{did_you_mean(nearest, names)}",
-        f"Use only these: {', '.join(names)}.",
     )

@@ -1,1 +1,0 @@
-"""Read-only SQL over allow-listed ClickHouse views."""

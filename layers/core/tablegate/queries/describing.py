@@ -1,0 +1,124 @@
+"""describe_sources: what run_query can read, in pages."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from pydantic_core import to_json
+
+from tablegate.access.quotas import quota_for
+from tablegate.cells.base import CellType
+from tablegate.queries.sources import Readable
+from tablegate.sql.fields import fold
+from tablegate.tables.model.entries import TableEntry
+from tablegate.tables.model.gate import Table, open_tables
+from tablegate.tools.call import Call
+from tablegate.tools.queries import SourceColumn, SourceFacts, Sources, SourcesArguments
+
+_PAGE_SOURCES = 50
+_PAGE_BYTES = 40_000
+# What one round trip opens.
+_TABLES_AT_ONCE = 33
+_TYPES = {"text": "String", "number": "Float64", "integer": "Int64", "decimal": "Decimal(38, 4)", "date": "Date32"}
+_TYPES |= {"timestamp": "DateTime64(3)", "boolean": "Bool", "list": "Array(String)"}
+_MOST_OPTIONS = 100
+
+
+def describe_sources(call: Call, arguments: SourcesArguments) -> Sources:
+    readable, start = Readable(call), int(arguments.cursor or 0)
+    entries = {entry.id: entry for namesakes in readable.tables.values() for entry in namesakes}
+    # Nothing is ever deleted, so paging by position can't skip a source.
+    names = _named(readable, entries, arguments.names) if arguments.names else [*readable.datasets, *entries]
+    words = fold(arguments.search or "").split()
+    answer, size = Sources(sources=[]), 0
+    for position, facts in enumerate(_described(call, readable, entries, names[start:]), start):
+        if not facts or not all(word in _searched(facts) for word in words):
+            continue
+        size += len(to_json(facts))
+        if answer["sources"] and (size > _PAGE_BYTES or len(answer["sources"]) == _PAGE_SOURCES):
+            answer["next_cursor"] = str(position)
+            break
+        answer["sources"].append(facts)
+    config = call.deployment.config
+    apart = [
+        name
+        for name in config.dataset_tools
+        if name not in readable.datasets and call.caller.is_among(config.datasets[name].readers)
+    ]
+    if apart and not start and not arguments.names:
+        tools = ", ".join(config.tools_for(name)[0] for name in apart[:20])
+        answer["note"] = f"Other datasets are read only through their own tools: {tools}."
+    return answer
+
+
+def _named(readable: Readable, entries: dict[str, TableEntry], names: Sequence[str]) -> list[str]:
+    found: list[str] = []
+    for name in map(str.strip, names):
+        parts = tuple(name.split("."))
+        meant = [name] if name in readable.datasets else [each for each in readable.table_ids(parts) if each in entries]
+        if not meant:
+            raise readable.unknown(parts, "names")
+        found += meant
+    return list(dict.fromkeys(found))
+
+
+def _described(
+    call: Call, readable: Readable, entries: dict[str, TableEntry], names: Sequence[str]
+) -> Iterator[SourceFacts | None]:
+    remaining = iter(names)
+    while some := list(islice(remaining, _TABLES_AT_ONCE)):
+        ids = [name for name in some if name in entries]
+        tables = open_tables(call, ids)
+        for name in some:
+            if name not in entries:
+                yield _dataset(call, name)
+            else:
+                yield _table(readable, entries, tables[name]) if name in tables else None
+
+
+def _searched(facts: SourceFacts) -> str:
+    columns = (f"{each['name']} {each.get('title', '')} {each.get('note', '')}" for each in facts["columns"])
+    return fold(" ".join([facts["name"], facts.get("description", ""), *columns]))
+
+
+def _dataset(call: Call, name: str) -> SourceFacts:
+    config = call.deployment.config
+    dataset, columns = config.datasets[name], []
+    for column, type_name in dataset.columns.items():
+        cut = f"first {dataset.cut[column]} characters shown" if column in dataset.cut else None
+        columns.append(SourceColumn(name=column, type=type_name))
+        if note := "; ".join(filter(None, [dataset.notes.get(column), cut])):
+            columns[-1]["note"] = note
+    facts = SourceFacts(name=name, columns=columns)
+    if dataset.description:
+        facts["description"] = dataset.description
+    if quota := quota_for(config, name, call.caller.email, call.caller.limits):
+        facts["daily_rows"] = quota.limit
+    return facts
+
+
+def _table(readable: Readable, entries: dict[str, TableEntry], table: Table) -> SourceFacts:
+    times = [SourceColumn(name=name, type=_TYPES["timestamp"]) for name in ("created_at", "updated_at")]
+    columns = [
+        SourceColumn(name="id", type="UInt64"),
+        *(_column(readable, entries, cell) for cell in table.schema.cells),
+    ]
+    description = f"The table {table.name} in {table.space}."
+    return SourceFacts(
+        name=readable.name_of(table), description=description, table_session=table.id, columns=columns + times
+    )
+
+
+def _column(readable: Readable, entries: dict[str, TableEntry], cell: CellType) -> SourceColumn:
+    column = cell.column
+    facts = SourceColumn(name=column.key, type=_TYPES[cell.kind])
+    if fold(column.name) != column.key.replace("_", " "):
+        facts["title"] = column.name
+    if column.options:
+        facts["options"] = list(column.options[:_MOST_OPTIONS])
+    if len(column.options) > _MOST_OPTIONS:
+        facts["note"] = f"{len(column.options)} options in all, which nirvai_describe lists"
+    elif column.currency or column.type in ("person", "agent", "file"):
+        facts["note"] = column.currency or {"person": "a member's email"}.get(column.type, f"the {column.type}'s name")
+    if column.table_session in entries:
+        facts["links_to"] = readable.name_of(entries[column.table_session])
+    return facts

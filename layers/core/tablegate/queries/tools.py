@@ -1,0 +1,95 @@
+"""run_query, and each dataset's own tool."""
+
+from tablegate.config import Dataset
+from tablegate.errors import did_you_mean, invalid, shown
+from tablegate.queries.pages import open_quotas, pay, read_page
+from tablegate.sql.fields import Source
+from tablegate.sql.parse import Parser
+from tablegate.sql.profiles import FULL, IN_RUN_QUERY, NARROW
+from tablegate.sql.statement import Statement, dataset_source, guard_statement
+from tablegate.tools.call import Call
+from tablegate.tools.dataset import LAST_PAGE, QueryArguments, QueryPage
+from tablegate.tools.queries import Rows, RunQueryArguments
+from tablegate.tools.reading import rows_that_fit
+
+_NO_MORE_PAGES = f"Page {LAST_PAGE} is the last, and more rows match. Narrow the query with WHERE, or aggregate."
+_HOW_TO_ORDER = "Add ORDER BY. For a UNION, write SELECT * FROM (… UNION …) ORDER BY …."
+_LAST_BRANCH = (
+    "ORDER BY and LIMIT apply to the last SELECT alone. For all rows, write SELECT * FROM (… UNION …) ORDER BY …."
+)
+
+
+def run_query(call: Call, arguments: RunQueryArguments) -> Rows:
+    # Imported here, because a dataset's own tool needs nothing of the tables.
+    from tablegate.queries.sources import Readable
+
+    limit, offset = arguments.limit, arguments.offset
+    readable, parser = Readable(call), Parser(arguments.sql, FULL)
+    query = parser.statement()
+    readable.open(parser.named_sources)
+    statement = guard_statement(query, FULL, readable.find, whole_in=0 if offset else limit)
+    call.note(sources=_sources_read(statement))
+    if offset and not statement.ordered:
+        raise invalid("sql", "An offset needs ORDER BY.", f"{_HOW_TO_ORDER} Then start again from offset 0.")
+    quotas = open_quotas(call, statement)
+    page = read_page(call, statement, limit, offset)
+    if rows_that_fit(call, page.rows) < len(page.rows):
+        if statement.ordered and not statement.context.is_paged:
+            # There is a second page after all, so rows that tie need a fixed order.
+            page = read_page(call, guard_statement(query, FULL, readable.find), limit, offset)
+        fitting = rows_that_fit(call, page.rows)
+        page.rows, page.has_more = page.rows[:fitting], page.has_more or fitting < len(page.rows)
+    answer = Rows(columns=page.columns, rows=page.rows, has_more=page.has_more)
+    if page.totals:
+        answer["totals"] = page.totals
+    if page.has_more and statement.ordered:
+        answer["next_offset"] = offset + len(page.rows)
+    elif page.has_more or statement.ends_last_branch:
+        answer["hint"] = _LAST_BRANCH if statement.ends_last_branch else f"More rows match. To page: {_HOW_TO_ORDER}"
+    if left := pay(call, statement, quotas, page, answer):
+        answer["quotas"] = left
+    return answer
+
+
+def dataset_query(call: Call, arguments: QueryArguments) -> QueryPage:
+    assert call.tool and call.tool.dataset
+    view, number, limit = call.tool.dataset, arguments.page, arguments.limit
+    call.note(dataset=view)
+    statement = guard_own_view(arguments.sql, view, call.deployment.config.datasets[view], limit if number == 1 else 0)
+    call.note(columns=[name for fields in statement.context.read.values() for name in fields])
+    if number > 1 and not statement.ordered:
+        raise invalid("sql", "Page 2 and later need ORDER BY.", "Add ORDER BY, and start again from page 1.")
+    quotas = open_quotas(call, statement)
+    page = read_page(call, statement, limit, (number - 1) * limit)
+    answer = QueryPage(columns=page.columns, rows=page.rows, page=number, limit=limit, has_more=page.has_more)
+    if page.totals:
+        answer["totals"] = page.totals
+    if statement.ends_last_branch or (page.has_more and number == LAST_PAGE):
+        answer["hint"] = _LAST_BRANCH if statement.ends_last_branch else _NO_MORE_PAGES
+    for left in pay(call, statement, quotas, page, answer):
+        answer["quota"] = left
+    return answer
+
+
+def guard_own_view(sql: str, view: str, dataset: Dataset, whole_in: int = 0) -> Statement:
+    profile = (
+        FULL if dataset.sql == "full" else NARROW._replace(elsewhere=IN_RUN_QUERY) if dataset.is_joinable else NARROW
+    )
+    source = dataset_source(view, dataset)
+
+    def find(name: tuple[str, ...]) -> Source:
+        remedy = f"Write FROM {view}: this tool reads nothing else." + " run_query joins sources." * dataset.is_joinable
+        if len(name) > 1:
+            raise invalid("sql", f"A database prefix, such as {shown(name[0])}, is not allowed.", remedy)
+        if name[0] != view:
+            raise invalid("sql", f"Unknown table {shown(name[0])}.{did_you_mean(name[0], [view])}", remedy)
+        return source
+
+    return guard_statement(Parser(sql, profile).statement(), profile, find, whole_in)
+
+
+def _sources_read(statement: Statement) -> dict[str, dict[str, list[str]]]:
+    read: dict[str, dict[str, list[str]]] = {}
+    for source, fields in statement.context.read.items():
+        read.setdefault("table" if source.is_table else "dataset", {})[source.name] = list(fields)
+    return read

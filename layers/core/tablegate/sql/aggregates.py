@@ -1,0 +1,98 @@
+"""An aggregate or a window function on typed arguments."""
+
+from typing import NamedTuple
+
+from tablegate.sql.arithmetic import MOST_ROWS, summand
+from tablegate.sql.calls import attempt, result_of
+from tablegate.sql.context import Context
+from tablegate.sql.exact import truth
+from tablegate.sql.functions import Function
+from tablegate.sql.printing import print_operation
+from tablegate.sql.typed import NULL, NUMERIC, Typed, as_float, exactly, expect
+
+_COUNTS = ("count", "uniqExact", "uniq")
+
+
+class Aggregate(NamedTuple):
+    function: Function
+    args: list[Typed]
+    parameters: list[Typed]
+    distinct: bool
+    conditions: list[Typed]
+    # What follows the call, such as its OVER clause.
+    suffix: str
+    # Whether it may be asked about no rows at all.
+    may_be_empty: bool
+
+    def normalised(self) -> "Aggregate":
+        """With the combinators that SQL also has words for, in those words."""
+        rest, args, conditions = self.function.combinators, self.args, self.conditions
+        if rest[-1:] == ("If",) and args:
+            rest, args, conditions = rest[:-1], args[:-1], [*conditions, args[-1]]
+        distinct = self.distinct or rest[-1:] == ("Distinct",)
+        function = self.function._replace(combinators=rest[:-1] if rest[-1:] == ("Distinct",) else rest)
+        may_be_empty = self.may_be_empty or bool(conditions)
+        return Aggregate(function, args, self.parameters, distinct, conditions, self.suffix, may_be_empty)
+
+    def sql(self, name: str, args: list[str], *more_conditions: str) -> str:
+        distinct, combinators = self.distinct, "".join(self.function.combinators)
+        if name in _COUNTS and distinct and not combinators:
+            name, distinct = "uniqExact" if name == "count" else name, False
+        # Over no rows the engine gives 0, 1970 or nan for a type that isn't Nullable.
+        if (
+            self.function.role == "picking"
+            and self.may_be_empty
+            and not combinators
+            and "NULLS " not in self.suffix[:15]
+        ):
+            combinators = "OrNull"
+        conditions = [*(each.sql for each in self.conditions), *more_conditions]
+        name += combinators + "Distinct" * distinct + "If" * bool(conditions)
+        name += f"({', '.join(each.sql for each in self.parameters)})" if self.parameters else ""
+        condition = [print_operation("and", conditions)] if len(conditions) > 1 else conditions
+        return f"{name}({', '.join([*args, *condition])}){self.suffix}"
+
+
+def aggregate(call: Aggregate, context: Context) -> Typed:
+    function, args = call.function, call.args
+    is_exact = context.profile.is_table or any(arg.exact for arg in args)
+    context.calls.append((function.name, args))
+    if context.profile.is_table:
+        call = call._replace(conditions=[Typed(truth(each), "boolean") for each in call.conditions])
+    sql = call.sql(function.name, [arg.sql for arg in args])
+    if set(function.combinators) - {"OrNull", "OrDefault"}:
+        return Typed(sql, "other")
+    value = None
+    if is_exact and function.takes(len(args)) and not function.combinators:
+        value = attempt(lambda: _exact(call), context)
+    value = value or result_of(function, args, sql)
+    if function.gives == "same" and args:
+        # It is one of the cells, so it is read and spelt as they are.
+        cut = None if context.profile.is_full else args[0].cut
+        value = value._replace(field=args[0].field, spell=args[0].spell, cut=cut)
+    return value._replace(exact=is_exact)
+
+
+def _exact(call: Aggregate) -> Typed | None:
+    name, args = call.function.name, call.args
+    if name in _COUNTS:
+        filled = [f"notEmpty({arg.sql})" for arg in args if arg.kind == "list"]
+        sql = call.sql(name if name == "count" else "uniqExact", [arg.sql for arg in args], *filled)
+        return Typed(f"ifNull({sql}, 0)" if args else sql, "integer", MOST_ROWS)
+    if name in ("min", "max"):
+        expect(args[0], NUMERIC | {"text", "date", "timestamp"}, f"{name}()", "")
+    if name not in ("sum", "avg", "quantile", "stddevPop", "stddevSamp"):
+        return None
+    value = exactly(args[0])
+    expect(value, NUMERIC, f"{name}()", "Use it on numbers, or count() the rows.")
+    if value.kind == "null":
+        return NULL
+    if name == "sum":
+        total = summand(value)
+        sql = call.sql(name, [total.sql])
+        return total._replace(sql=f"ifNull({sql}, 0)" if call.may_be_empty else sql)
+    if name == "avg":
+        return Typed(call.sql(name, [summand(value).sql]), "number")
+    # The engine's plain quantile is of a random sample.
+    call = call._replace(parameters=[Typed(as_float(each), "number") for each in call.parameters])
+    return Typed(call.sql("quantileExactInclusive" if name == "quantile" else name, [as_float(value)]), "number")

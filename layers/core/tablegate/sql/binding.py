@@ -1,0 +1,257 @@
+"""From a written expression to a Term: names resolved, types inferred, and SQL of our own printed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+
+from tablegate.errors import shown
+from tablegate.sql import calendar
+from tablegate.sql.aggregates import Aggregate, aggregate
+from tablegate.sql.calls import apply
+from tablegate.sql.context import Context
+from tablegate.sql.faults import refuse
+from tablegate.sql.functions import Function, listed
+from tablegate.sql.printing import COMPARING, MEMBERSHIPS, RANGES
+from tablegate.sql.quoting import quote_text
+from tablegate.sql.scopes import Scope, member_of
+from tablegate.sql.terms import Term, branch, literal
+from tablegate.sql.tree import (
+    Aliased,
+    Call,
+    Cast,
+    Item,
+    Lambda,
+    Name,
+    Node,
+    Operation,
+    SortKey,
+    Subquery,
+    Value,
+    Window,
+)
+from tablegate.sql.type_names import shape_of
+from tablegate.sql.typed import NULL, Typed, of_number, of_plain_number, of_text, of_type
+
+# What has no row in functions.tsv, since it can't be called by name.
+_SYNTAX = {op: Function(op, "scalar", "boolean", "full", "3") for op in RANGES} | {
+    "grouping": Function("grouping", "scalar", "integer", "full", "any")
+}
+# Each step can make a constant eight times as long, and the planner can't be stopped while it works them out.
+_MOST_FOLDS = 4
+
+
+class ExpressionBinder(ABC):
+    def __init__(self, context: Context, outer: Scope | None, shared: Mapping[str, Item]) -> None:
+        self.context = context
+        self.scope = Scope(context, outer, shared, self._apart)
+        self.windows: Mapping[str, Window] = {}
+        self.may_be_empty = True
+        self._parameters: list[dict[str, Term]] = []
+
+    @abstractmethod
+    def subquery(self, node: Subquery) -> Term: ...
+
+    @abstractmethod
+    def as_rows(self, node: Node) -> Node:
+        """What follows IN. A subquery there, or the name of a CTE, stands for all of its rows."""
+
+    def bind(self, node: Node, per_row: bool = False) -> Term:
+        """`per_row` is for the places where no aggregate can stand."""
+        self.context.enter()
+        match node:
+            case Name():
+                term = self._name(node, per_row)
+            case Value():
+                term = self._value(node)
+            case Operation():
+                term = self._call(_SYNTAX.get(node.op) or listed()[node.op.upper()], node.args, per_row)
+            case Call() if node.function.aggregates or node.function.role == "window":
+                term = self._aggregate(node, per_row)
+            case Call():
+                _require_arguments(node.function, len(node.args), self.context)
+                if node.window:
+                    raise refuse(f"{node.function.name}() can't take OVER.", "Put OVER on the aggregate inside it.")
+                term = self._call(node.function, node.args, per_row)
+            case Cast():
+                term = self._cast(node, self.bind(node.value, per_row))
+            case Lambda():
+                term = self._lambda(node, per_row)
+            case Aliased():
+                term = self.bind(node.value, per_row) if self._parameters else self.scope.alias(node.name)
+            case Subquery():
+                term = self.subquery(node)
+        self.context.leave()
+        return term
+
+    def bind_with(self, parameters: dict[str, Term], node: Node, per_row: bool = False) -> Term:
+        self._parameters.append(parameters)
+        term = self.bind(node, per_row)
+        self._parameters.pop()
+        return term
+
+    def sort_keys(self, keys: Iterable[tuple[SortKey, Term]]) -> tuple[dict[str, str], list[Term]]:
+        """Each key's SQL with what follows it, and every term in them."""
+        printed: dict[str, str] = {}
+        terms = []
+        for key, term in keys:
+            # A table's text is sorted as people sort it: adam, Bob, Émile.
+            collation = key.collation or ("en" if term.value.exact and term.value.kind == "text" else None)
+            after = key.direction + (f" COLLATE {quote_text(collation)}" if collation else "")
+            bounds = [(word, self.bind(node)) for word, node in key.fill or ()]
+            if key.fill is not None:
+                after += " WITH FILL" + "".join(f" {word} {bound.sql}" for word, bound in bounds)
+            terms += [term, *(bound for _, bound in bounds)]
+            # The engine would take a constant number for a position.
+            if not term.constant:
+                printed.setdefault(term.sql, after)
+        return printed, terms
+
+    def _apart(self, node: Node) -> Term:
+        """An alias means the same inside a lambda as outside it."""
+        parameters, self._parameters = self._parameters, []
+        self.context.enter(3)
+        term = self.bind(node)
+        self.context.leave(3)
+        self._parameters = parameters
+        return term
+
+    def _name(self, node: Name, per_row: bool) -> Term:
+        for parameters in reversed(self._parameters):
+            if node.parts[0] in parameters:
+                return member_of(parameters[node.parts[0]], node.parts[1:])
+        return self.scope.name(node.parts, per_row)
+
+    def _value(self, node: Value, is_compared_with: bool = False) -> Term:
+        is_table = self.context.profile.is_table
+        if node.kind == "number" and is_table and not is_compared_with:
+            (table,) = self.scope.relations.opened
+            if node.text in table.names:
+                key = table.other_names[table.names.index(node.text)]
+                remedy = f"Write {key} for the column, or {node.text}e0 for the number."
+                raise refuse(f"{node.text} is both a number and the name of a column.", remedy)
+        if node.kind == "number":
+            return literal(of_number(node.text) if is_table else of_plain_number(node.text))
+        if node.kind == "text":
+            return literal(of_text(node.text))
+        return literal(NULL if node.kind == "null" else Typed(node.text, "boolean", 1))
+
+    def _call(self, function: Function, nodes: tuple[Node, ...], per_row: bool) -> Term:
+        op = function.name
+        if op in MEMBERSHIPS and len(nodes) == 2:
+            nodes = (nodes[0], self.as_rows(nodes[1]))
+        parts: list[Term] = []
+        for node in nodes:
+            is_compared = op in COMPARING and parts and not parts[0].constant
+            parts.append(
+                self._value(node, True) if is_compared and isinstance(node, Value) else self.bind(node, per_row)
+            )
+        args = [part.value for part in parts]
+        if op in MEMBERSHIPS:
+            args[1:] = self._members(nodes[1:], parts[1:])
+        is_left_to_run = _leave_to_run(function, parts, args)
+        term = branch(apply(function, args, self.context), op, parts)
+        return term._replace(folds=0) if is_left_to_run else term
+
+    def _members(self, nodes: tuple[Node, ...], parts: list[Term]) -> list[Typed]:
+        if not parts:
+            raise refuse("IN takes a value and a list.", "Write x IN (1, 2).")
+        are_literals = all(part.op == "literal" or part.value.literal is not None for part in parts)
+        if not are_literals and not self.context.profile.is_full:
+            raise refuse("IN takes literals only.", "Write the values out, or compare with = and OR.")
+        if isinstance(nodes[0], Subquery) and nodes[0].use == "IN":
+            return [parts[0].value]
+        if len(parts) == 1 and not are_literals and parts[0].op not in ("tuple", "array"):
+            # Here the engine would take a name for a table's, and a call for a table function.
+            return [Typed(f"identity({parts[0].sql})", "other")]
+        return [part.value for part in parts]
+
+    def _aggregate(self, node: Call, per_row: bool) -> Term:
+        function = node.function
+        if function.role == "window" and not node.window:
+            raise refuse(f"{function.name}() is a window function.", "Follow it with OVER (ORDER BY …).")
+        inside = per_row or not node.window
+        parameters = [self.bind(each) for each in node.parameters]
+        args = [self.bind(each, inside) for each in node.args]
+        conditions = [self.bind(node.condition, inside)] if node.condition else []
+        window = self._window(node.window) if node.window else None
+        over, keys = self._over(window) if window else ("", [])
+        parts = [*parameters, *args, *conditions, *keys]
+        if any(part.windowed or (part.aggregated and not window) for part in parts):
+            raise refuse(
+                f"An aggregate or window function, or an alias of one, can't stand inside {function.name}().",
+                "Don't nest them: work the inner one out in a subquery. Rename an alias that hides a column.",
+            )
+        call = Aggregate(
+            function,
+            [each.value for each in args],
+            [each.value for each in parameters],
+            node.distinct,
+            [each.value for each in conditions],
+            " RESPECT NULLS" * node.respects_nulls + over,
+            bool(window.frame) if window else self.may_be_empty,
+        ).normalised()
+        _require_arguments(function, len(call.args), self.context)
+        label = "distinct" if call.distinct or function.name == "uniqExact" else ""
+        return branch(aggregate(call, self.context), "window" if window else "aggregate", parts, label)
+
+    def _window(self, window: Window) -> Window:
+        for _ in range(len(self.windows) + 1):
+            if window.base is None:
+                return window
+            if window.base not in self.windows:
+                break
+            base = self.windows[window.base]
+            partition, order = window.partition or base.partition, window.order or base.order
+            window = Window(base.base, partition, order, window.frame or base.frame)
+        raise refuse(f"Unknown window {shown(window.base)}.", "Define it after HAVING: WINDOW w AS (ORDER BY …).")
+
+    def _over(self, window: Window) -> tuple[str, list[Term]]:
+        partition = [self.bind(each) for each in window.partition]
+        order, terms = self.sort_keys([(key, self.bind(key.node)) for key in window.order])
+        clauses = [f"PARTITION BY {', '.join(each.sql for each in partition)}" if partition else ""]
+        clauses += [print_order(order).strip(), window.frame]
+        return f" OVER ({' '.join(filter(None, clauses))})", [*partition, *terms]
+
+    def _cast(self, node: Cast, part: Term) -> Term:
+        value, shape = part.value, shape_of(node.type_name)
+        if node.function == "CAST" and shape.base == "Date" and "Nullable" not in node.type_name:
+            return branch(calendar.to_date(value, self.context)._replace(exact=value.exact), "toDate", [part])
+        # As a float, 0.29 would become the decimal 0.28.
+        is_written_out = part.op == "literal" and value.kind == "number" and shape.kind == "decimal"
+        sql = f"{node.function}({quote_text(value.sql) if is_written_out else value.sql}, {quote_text(node.type_name)})"
+        self.context.calls.append(("CAST", [value]))
+        typed = Typed(sql, "number") if shape.kind == "number" else of_type(node.type_name, sql)
+        return branch(typed._replace(exact=value.exact), "CAST", [part])
+
+    def _lambda(self, node: Lambda, per_row: bool) -> Term:
+        # By depth and place, so that the same lambda is printed the same in the select list and in GROUP BY.
+        names = [f"_p{len(self._parameters)}_{place}" for place in range(len(node.parameters))]
+        terms = [Term(Typed(name, "other"), "parameter", constant=True, folds=1) for name in names]
+        body = self.bind_with(dict(zip(node.parameters, terms, strict=True)), node.body, per_row)
+        return branch(Typed(f"({', '.join(names)}) -> {body.sql}", "other"), "lambda", [body])
+
+
+def print_order(keys: Mapping[str, str]) -> str:
+    return f" ORDER BY {', '.join(key + after for key, after in keys.items())}" if keys else ""
+
+
+def _leave_to_run(function: Function, parts: list[Term], args: list[Typed]) -> bool:
+    """Hides a constant argument from the planner, if the result could be huge. A running query can be stopped."""
+    places = [place for place, part in enumerate(parts) if part.op != "lambda"]
+    if (
+        not places
+        or not all(part.folds for part in parts)
+        or function.gives not in ("text", "other", "integer", "number")
+    ):
+        return False
+    place = max(places, key=lambda place: parts[place].folds)
+    if function.role != "growing" and parts[place].folds <= _MOST_FOLDS:
+        return False
+    args[place] = args[place].through(f"materialize({args[place].sql})")
+    return True
+
+
+def _require_arguments(function: Function, count: int, context: Context) -> None:
+    if not context.profile.is_full and not function.takes(count):
+        wanted = function.arguments.replace("-", " to ")
+        given = f"{count} argument{'s' * (count != 1)}"
+        raise refuse(f"{function.name}() was given {given}, but takes {wanted}.", "Mend the call.")

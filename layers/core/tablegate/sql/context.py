@@ -1,0 +1,51 @@
+"""What is known and counted across the whole of one query while it is bound."""
+
+from collections.abc import Callable
+from itertools import count
+
+from tablegate.errors import Refusal
+from tablegate.sql import dates
+from tablegate.sql.faults import too_complex
+from tablegate.sql.fields import Field, Source
+from tablegate.sql.profiles import Profile
+from tablegate.sql.typed import Typed
+
+# Gives the source with this name in FROM, or raises the Refusal.
+FindSource = Callable[[tuple[str, ...]], Source]
+
+_MOST_STEPS = 30_000
+# Each takes up to three of the interpreter's 1,000 frames.
+_MOST_LEVELS = 250
+
+
+class Context:
+    def __init__(
+        self, profile: Profile, find_source: FindSource, *, is_saved: bool = False, is_paged: bool = True
+    ) -> None:
+        self.profile, self.find_source = profile, find_source
+        # A saved view keeps working even where the same text would now be refused as a likely mistake.
+        self.is_saved = is_saved
+        # Whether rows that tie must come in the same order each time.
+        self.is_paged = is_paged
+        # One moment, since an update runs its condition twice.
+        self.now = dates.now()
+        self.read: dict[Source, dict[str, Field]] = {}
+        self.has_outer_join = False
+        # For explaining a failure: each function as the engine knows it, and what looked wrong beforehand.
+        self.calls: list[tuple[str, list[Typed]]] = []
+        self.doubts: list[Refusal] = []
+        self._numbers = count(1)
+        self._steps = self._levels = 0
+
+    def new_name(self, letter: str) -> str:
+        return f"_{letter}{next(self._numbers)}"
+
+    def enter(self, levels: int = 1) -> None:
+        self._steps, self._levels = self._steps + 1, self._levels + levels
+        if self._levels > _MOST_LEVELS:
+            raise too_complex(f"{_MOST_LEVELS} levels of terms, aliases and subqueries")
+        if self._steps > _MOST_STEPS:
+            raise too_complex(f"{_MOST_STEPS:,} terms")
+
+    def leave(self, levels: int = 1) -> None:
+        self._levels -= levels

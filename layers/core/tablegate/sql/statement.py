@@ -1,0 +1,99 @@
+"""The guard for a whole SELECT, in the narrow profile or in full SQL."""
+
+from dataclasses import dataclass
+
+from tablegate.config import Dataset
+from tablegate.sql.context import Context, FindSource
+from tablegate.sql.costs import check_costs
+from tablegate.sql.fields import Field, Source
+from tablegate.sql.profiles import Profile
+from tablegate.sql.queries import Shared, bind_query, select_from
+from tablegate.sql.quoting import quote_name
+from tablegate.sql.relations import inner_name
+from tablegate.sql.terms import require_room
+from tablegate.sql.tree import Query, Select, whole_number
+from tablegate.sql.type_names import shape_of
+from tablegate.sql.typed import Typed
+
+
+@dataclass(frozen=True)
+class Statement:
+    labels: list[str]
+    values: list[Typed]
+    context: Context
+    # Whether its rows come in one order, so that it can be read in pages.
+    ordered: bool
+    # An ORDER BY or LIMIT after a set operation, which the engine applies to the last SELECT alone.
+    ends_last_branch: bool
+    _body: str
+    _own_limit: int | None
+    _own_offset: int
+
+    def sql(self, limit: int, offset: int) -> str:
+        if self._own_limit is not None:
+            limit = max(min(limit, self._own_limit - offset), 0)
+        offset += self._own_offset
+        return f"{self._body} LIMIT {limit:d}" + (f" OFFSET {offset:d}" if offset else "")
+
+
+def dataset_source(name: str, dataset: Dataset) -> Source:
+    fields = [
+        Field(column, column, "", shape_of(type_name).kind, type_name=type_name, cut=dataset.cut.get(column))
+        for column, type_name in dataset.columns.items()
+    ]
+    return Source(name, fields, ".".join(map(quote_name, dataset.location)))
+
+
+def guard_statement(query: Query, profile: Profile, find_source: FindSource, whole_in: int = 0) -> Statement:
+    """A query whose own LIMIT is at most `whole_in` has no second page, and is spared the sorting of ties."""
+    select = _only_select(query)
+    own = select.limit if select else None
+    own_limit, own_offset = (whole_number(own.rows), whole_number(own.offset)) if own else (None, None)
+    is_plain = bool(
+        own and not own.with_ties and (own_limit is None) == (not own.rows) and (own_offset is None) == (not own.offset)
+    )
+    ordered = bool(select and select.order_by and not select.limit.with_ties)
+    is_paged = ordered and not (is_plain and own_limit is not None and own_limit <= whole_in)
+    context = Context(profile, find_source, is_paged=is_paged)
+    bound = bind_query(query, context, Shared({}, {}), None, is_whole=True)
+    body = bound.body if is_plain else select_from(len(bound.columns), f"({bound.sql})", context.new_name("t"))
+    require_room(sum(term.size for term in bound.terms), body)
+    check_costs(bound.terms)
+    if profile.is_full:
+        # Imported here, because sqlglot would slow the start of the narrow tools.
+        from tablegate.sql.recheck import recheck
+
+        recheck(body, _quoted_names(context))
+    last = query.branches[-1]
+    return Statement(
+        [label for label, _ in bound.columns],
+        [term.value for _, term in bound.columns],
+        context,
+        ordered,
+        bool(query.operators and isinstance(last, Select) and (last.order_by or last.limit.rows)),
+        _prelude(context) + body,
+        own_limit if is_plain else None,
+        (own_offset or 0) if is_plain else 0,
+    )
+
+
+def _only_select(query: Query) -> Select | None:
+    if query.operators:
+        return None
+    (branch,) = query.branches
+    return _only_select(branch) if isinstance(branch, Query) else branch
+
+
+def _quoted_names(context: Context) -> set[str]:
+    datasets = {source: fields for source, fields in context.read.items() if not source.is_table}
+    return {name for source, fields in datasets.items() for name in (*source.sql[1:-1].split('"."'), *fields)}
+
+
+def _prelude(context: Context) -> str:
+    """The typed tables' live rows, with the columns that the query reads."""
+    tables = []
+    for place, (source, fields) in enumerate(context.read.items(), 1):
+        if source.is_table:
+            selected = ", ".join(f"{each.sql} AS {inner_name(source, each)}" for each in fields.values())
+            tables.append(f"_s{place} AS (SELECT {selected or 1} FROM {source.sql})")
+    return f"WITH {', '.join(tables)} " if tables else ""

@@ -1,0 +1,145 @@
+"""Full SQL, from the guard to the engine."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from benchmarks.agreement import PRINTING, outcome
+from tablegate.errors import Refusal
+from tablegate.sql.explaining import explain
+from tablegate.sql.functions import listed
+from tablegate.sql.recheck import recheck
+from tablegate.stores.engine_errors import EngineError
+from tests.sql import shop
+from tests.sql.twins import RandomFullSql, Twins
+
+
+@pytest.fixture
+def rows(engine, shop_sources):
+    def run(sql, limit=100, offset=0):
+        statement = shop.guarded(sql, shop_sources, whole_in=0)
+        try:
+            return engine.read(statement.sql(limit, offset)).rows
+        except EngineError as error:
+            raise explain(error.refusal(), error.code, error.text, statement.context) from None
+
+    return run
+
+
+@pytest.mark.parametrize("path", sorted(shop.FOLDER.glob("written_*.sql")), ids=lambda path: path.stem)
+def test_what_models_write_gets_the_bare_engines_rows_or_a_correction(engine, shop_sources, path):
+    with engine.operator(**PRINTING) as bare:
+        bare.command(f"USE {shop.DATABASE}")
+        outcomes = [outcome(sql, engine, bare, shop_sources) for sql in shop.queries(path)]
+        bare.command("USE default")
+    wrong = [each for each in outcomes if each[0].isupper() and not re.search("table function|SETTINGS", each[1])]
+    assert not wrong
+    assert Counter(kind for kind, _ in outcomes)["same rows"] > 0.85 * len(outcomes)
+
+
+def test_nothing_hidden_changes_an_answer_or_an_error(table, shop_sources):
+    twins, maker, outcomes = Twins(table, shop_sources), RandomFullSql(1), Counter()
+    for _ in range(500):
+        sql = maker.query()
+        one, other = twins.answers(sql)
+        assert one == other, sql
+        outcomes[one[0]] += 1
+    assert min(outcomes[kind] for kind in ("rows", "validation_error", "query_failed")) > 50
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("SELECT toDecimal32(1.5, 1) / toDecimal32(1.4, 1), toDecimal32(1, 1) / 0", [1.5 / 1.4, "inf"]),
+        ("SELECT toDecimal32('0.01', 2) / 8", ["0.00125"]),
+        (
+            "SELECT toDate('1965-06-15'), toStartOfMonth(toDate(materialize('1965-06-15')))",
+            ["1965-06-15", "1965-06-01"],
+        ),
+        ("SELECT toDate('2025-01-31') - INTERVAL 65 YEAR, '1965-06-15'::Date", ["1960-01-31", "1965-06-15"]),
+        ("SELECT count() FROM customers c LEFT JOIN orders o USING (customer_id) WHERE o.order_id IS NULL", [30]),
+        (
+            "SELECT min(signup_date), avg(credit_limit), sum(customer_id), count() FROM customers WHERE 0",
+            [None, None, 0, 0],
+        ),
+        ("SELECT maxIf(customer_id, 0) FROM customers GROUP BY country", [None]),
+        ("SELECT lower('Ö'), upper(concat('ö', country)) FROM suppliers ORDER BY country", ["ö", "ÖBR"]),
+        ("SELECT count() FROM (SELECT 1 UNION SELECT 1)", [1]),
+        ("SELECT (SELECT count() FROM orders WHERE customer_id = c.customer_id) AS n FROM customers c ORDER BY n", [0]),
+        ("SELECT sum(total) AS total FROM orders WHERE total < 0", ["0"]),
+        ("SELECT 5 > ALL (SELECT priority FROM orders WHERE 0), 5 > ALL (SELECT priority FROM orders)", [1, 0]),
+        ("WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 9) SELECT sum(n) FROM r", [45]),
+        ("SELECT intDiv(8, priority - 1) AS x FROM orders WHERE priority > 1 AND x > 2 AND x < 8 ORDER BY x", [4]),
+    ],
+)
+def test_the_answer_is_right_where_the_engines_default_is_not(rows, sql, expected):
+    assert rows(sql)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("sql", "says"),
+    [
+        ("SELECT c.nmae FROM customers c", "Unknown column 'c.nmae'. Did you mean 'name'"),
+        ("SELECT city, count() FROM customers", "'city' is neither in GROUP BY"),
+        ("SELECT toYear(city) FROM customers", r"toYear\('city' \(String\)\) has an argument that doesn't fit"),
+        ("SELECT 1 FROM customers WHERE city = 'x' AND name = 5", r"'name' \(String\) = '5'.*String and UInt8"),
+        ("SELECT toInt32(name) FROM customers", r"^toInt32\('name' \(String\)\) met a value that it can't read.$"),
+        ("SELECT name FROM customers, products, suppliers", "Several sources have a column 'name'"),
+        ("SELECT 1 FROM orders WHERE ordered_at = '2024-03-05'", "only at midnight"),
+        ("SELECT (SELECT order_id FROM orders)", "gave several rows"),
+        ("SELECT 1, 2 UNION ALL SELECT 3", "has 1 columns, and another 2"),
+        ("SELECT rank() FROM orders", "window function"),
+        ("SELECT toStartOfMnth(signup_date) FROM customers", "Did you mean 'toStartOfMonth'"),
+        ("SELECT * FROM numbers(3)", "table function"),
+        ("SELECT 1 FROM orders WHERE 0 IN system.one", "Unknown table 'system'"),
+        ("SELECT arrayReduce('max', [1])", "not allowed"),
+        ("SELECT CAST(name AS AggregateFunction(uniq, String)) FROM customers", "not allowed"),
+        ("SELECT 1 SETTINGS join_use_nulls = 0", "SETTINGS"),
+        ("SELECT 1 SETTINGS join_use_nulls = 1, max_memory_usage = 0", "SETTINGS"),
+        ("SELECT 1 INTO OUTFILE 'x'", "OUTFILE"),
+    ],
+)
+def test_a_refusal_says_what_to_mend(rows, sql, says):
+    with pytest.raises(Refusal, match=says):
+        rows(sql)
+
+
+def test_a_call_after_in_is_never_a_table_function(rows):
+    assert rows("SELECT 'CSV' IN format('CSV', '1'), '1' IN (format('CSV', '1'))") == [[1, 0]]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT channel, order_id FROM orders WHERE order_id <= 60 ORDER BY priority",
+        "SELECT channel, order_id FROM orders ORDER BY priority DESC LIMIT 60 OFFSET 7",
+        "SELECT * FROM (SELECT channel, order_id FROM orders ORDER BY priority LIMIT 60) ORDER BY channel",
+        "SELECT status, order_id FROM orders ORDER BY priority LIMIT 15 BY status",
+        "SELECT customer_id, count() AS n FROM orders GROUP BY 1 ORDER BY n LIMIT 6 * 10",
+    ],
+)
+def test_pages_neither_repeat_nor_skip(rows, sql):
+    paged = [row for offset in range(0, 70, 7) for row in rows(sql, 7, offset)]
+    assert paged == rows(sql)
+    assert len(set(map(tuple, paged))) == 60
+
+
+def test_every_listed_function_is_the_engines_and_has_no_outside_input(engine):
+    found = engine.read("SELECT name, alias_to, deterministic FROM system.functions").rows
+    aliases = {name.upper(): target for name, target, _ in found}
+    assert {each.name for each in listed().values()} <= {name for name, target, _ in found if not target}
+    assert listed().keys() <= aliases.keys()
+    changing = {name for name, _, is_fixed in found if is_fixed == 0}.intersection(
+        each.name for each in listed().values()
+    )
+    assert changing <= {"now", "now64", "today", "yesterday", "UTCTimestamp", "arrayJoin"}
+
+
+@pytest.mark.parametrize(
+    "printed", ["SELECT secret", 'SELECT "secret"', "SELECT file('x')", "SELECT 1 -- x", "SELECT 1; SELECT 2"]
+)
+def test_the_second_check_stops_a_word_that_is_not_ours(printed):
+    recheck("SELECT lowerUTF8(_t1.\"name\") AS _c1, 'secret'", {"name"})
+    with pytest.raises(AssertionError):
+        recheck(printed, {"name"})

@@ -25,7 +25,8 @@ PRINTING = {"output_format_json_quote_denormals": 1, "output_format_json_quote_d
 _CORRECTED = {
     "a quotient of decimals": r"toFloat64\(|toDecimal256\(",
     "min, max or avg of no rows": r"(min|max|avg|any|quantile\w*|argM..)OrNull",
-    "a correlated count of no rows": r"ifNull\(\(SELECT count",
+    "a correlated count of no rows": r"ifNull\(\(SELECT ",
+    "lag or lead past the edge": r"(lag|lead)\(toNullable",
     "an outer join's NULLs": r"(LEFT|RIGHT|FULL) (\w+ )?JOIN",
 }
 

@@ -84,9 +84,10 @@ class Server:
 class Bench:
     """Each process gets its own copy of one demo folder, since an embedded engine can't be shared."""
 
-    def __init__(self, folder: Path, exits: ExitStack) -> None:
+    def __init__(self, folder: Path, exits: ExitStack, add_data: Callable[[Path], object] = str) -> None:
         self.folder = folder
         self.token = make_demo(folder / "ours")
+        add_data(folder / "ours")
         for copy in ("theirs", "engine", "front"):
             shutil.copytree(folder / "ours" / "clickhouse", folder / copy, symlinks=True)
         subprocess.run(["uv", "-q", "venv", "--python", sys.executable, folder / "peer"], check=True)

@@ -101,6 +101,43 @@ def test_a_table_keeps_its_own_rules_in_a_join(site):
     assert "has(" in assistant.refusal("run_query", sql=f"SELECT 1 FROM {deals.id} WHERE tags = 'Urgent'")["remedy"]
 
 
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        (
+            "SELECT value * (1 - 0.7), value = 0.3 - 0.2, toDecimal64(value, 2) * 1.1 FROM @ WHERE id = 1",
+            [["0.03", 1, "0.11"]],
+        ),
+        ("WITH r AS (SELECT 0.7 AS k) SELECT sum(value * k) FROM @, r", [["0.21"]]),
+        ("SELECT * FROM (SELECT value FROM @ UNION ALL SELECT 0.15) ORDER BY 1", [["0.1"], ["0.15"], ["0.2"], [None]]),
+        ("SELECT value FROM @ INTERSECT SELECT 0.1", [["0.1"]]),
+        ("SELECT count() FROM @ WHERE value * 1.0001 IN (SELECT value FROM @)", [[0]]),
+        ("SELECT id FROM @ WHERE value > ALL (SELECT value FROM @ WHERE id = 1)", [[2]]),
+        ("SELECT round(count() * 1.5), corr(value, id) > 0 FROM @", [["5", 1]]),
+        ("SELECT lag(value, 1, 0.29) OVER (ORDER BY id) FROM @ ORDER BY id LIMIT 1", [["0.29"]]),
+        (
+            "SELECT count() FROM @ WHERE arrayJoin(tags) = 'urgent' AND 'urgent' IN tags "
+            "AND arrayExists(x -> x = 'urgent', tags)",
+            [[1]],
+        ),
+        ("SELECT id FROM @ WHERE tags = ['urgent', 'big, slow'] AND (stage, id) IN (('won', 1), ('open', 7))", [[1]]),
+        ("SELECT count() FROM (SELECT stage FROM @ UNION ALL SELECT stage FROM @) WHERE stage = 'won'", [[2]]),
+        (
+            'WITH d AS (SELECT * FROM @) SELECT sum(Value) AS value FROM d GROUP BY "Deal Owner" ORDER BY Value',
+            [["0.3"]],
+        ),
+        (
+            "SELECT due FROM @ WHERE id = 1 ORDER BY due WITH FILL FROM toDate('2024-01-01')",
+            [["2024-01-01"], ["2024-01-02"]],
+        ),
+    ],
+)
+def test_a_tables_values_stay_exact_and_checked_in_every_construct(site, sql, expected):
+    first = {"Value": "0.10", "Stage": "Won", "Tags": ["Urgent", "Big, slow"], "Due": "2024-01-02"}
+    deals = Sheet.create(Direct(site.deployment), records=[first, {"Value": "0.20"}, {}])
+    assert site.post("run_query", site.token(), sql=sql.replace("@", deals.id)).json().get("rows") == expected
+
+
 def test_a_name_that_two_tables_share_lists_their_ids(site):
     assistant = site.assistant()
     first = Sheet.create(assistant)

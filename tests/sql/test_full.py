@@ -8,10 +8,13 @@ import pytest
 from benchmarks.agreement import PRINTING, outcome
 from tablegate.errors import Refusal
 from tablegate.sql.explaining import explain
+from tablegate.sql.fields import Source
 from tablegate.sql.functions import listed
 from tablegate.sql.recheck import recheck
 from tablegate.stores.engine_errors import EngineError
 from tests.sql import shop
+from tests.sql.costly import LARGEST
+from tests.sql.sample_table import FIELDS
 from tests.sql.twins import RandomFullSql, Twins
 
 
@@ -67,6 +70,17 @@ def test_nothing_hidden_changes_an_answer_or_an_error(table, shop_sources):
         ("SELECT lower('Ö'), upper(concat('ö', country)) FROM suppliers ORDER BY country", ["ö", "ÖBR"]),
         ("SELECT count() FROM (SELECT 1 UNION SELECT 1)", [1]),
         ("SELECT (SELECT count() FROM orders WHERE customer_id = c.customer_id) AS n FROM customers c ORDER BY n", [0]),
+        (
+            "SELECT (SELECT coalesce(max(total), 0) + count() + 1 FROM orders WHERE order_id = -c.id) "
+            "FROM (SELECT customer_id AS id FROM customers) c",
+            ["1"],
+        ),
+        ("SELECT (SELECT sum(total) FROM orders WHERE order_id = -c.customer_id) FROM customers c", [None]),
+        ("SELECT lag(order_id) OVER (ORDER BY order_id) FROM orders ORDER BY order_id", [None]),
+        (
+            "SELECT NULL > ALL (SELECT 1), toDecimal32('0.29', 2) IN (0.29, 5), toUnixTimestamp(DATE '1969-12-31')",
+            [None, 1, -86400],
+        ),
         ("SELECT sum(total) AS total FROM orders WHERE total < 0", ["0"]),
         ("SELECT 5 > ALL (SELECT priority FROM orders WHERE 0), 5 > ALL (SELECT priority FROM orders)", [1, 0]),
         ("WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 9) SELECT sum(n) FROM r", [45]),
@@ -103,6 +117,14 @@ def test_the_answer_is_right_where_the_engines_default_is_not(rows, sql, expecte
 def test_a_refusal_says_what_to_mend(rows, sql, says):
     with pytest.raises(Refusal, match=says):
         rows(sql)
+
+
+@pytest.mark.parametrize("shape", LARGEST)
+def test_a_costly_shape_is_refused_before_it_is_planned(shop_sources, shape):
+    sources = shop_sources | {"deals": Source("deals", FIELDS, "rows", is_table=True)}
+    assert shop.guarded(LARGEST[shape](2), sources)
+    with pytest.raises(Refusal, match=r"more than|16 KiB"):
+        shop.guarded(LARGEST[shape](1500), sources)
 
 
 def test_a_call_after_in_is_never_a_table_function(rows):

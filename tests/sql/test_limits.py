@@ -7,19 +7,10 @@ from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
 from tablegate.queries.tools import guard_own_view
 from tablegate.sql.table import guard_select
+from tests.sql.costly import many, nested
 from tests.sql.sample_table import FIELDS
 
 SHIPMENTS = load_config(DEFAULT_CONFIG).datasets["bol_shipments"]
-
-
-def many(form, count, between=", "):
-    return between.join(form.replace("#", str(n)).replace("$", str(n + 1)) for n in range(count))
-
-
-def nested(form, count, inner):
-    for _ in range(count):
-        inner = form.replace("@", inner)
-    return inner
 
 
 def where(condition):

@@ -13,7 +13,7 @@ from tablegate.tools.queries import Rows, RunQueryArguments
 from tablegate.tools.reading import rows_that_fit
 
 _NO_MORE_PAGES = f"Page {LAST_PAGE} is the last, and more rows match. Narrow the query with WHERE, or aggregate."
-_HOW_TO_ORDER = "Add ORDER BY. For a UNION, write SELECT * FROM (… UNION …) ORDER BY …."
+_HOW_TO_ORDER = "Add ORDER BY. For a UNION or WITH TIES, write SELECT * FROM (…) ORDER BY …."
 _LAST_BRANCH = (
     "ORDER BY and LIMIT apply to the last SELECT alone. For all rows, write SELECT * FROM (… UNION …) ORDER BY …."
 )

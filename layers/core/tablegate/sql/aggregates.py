@@ -8,7 +8,7 @@ from tablegate.sql.context import Context
 from tablegate.sql.exact import truth
 from tablegate.sql.functions import Function
 from tablegate.sql.printing import print_operation
-from tablegate.sql.typed import NULL, NUMERIC, Typed, as_float, exactly, expect
+from tablegate.sql.typed import NULL, NUMERIC, Typed, align, as_float, exactly, expect
 
 _COUNTS = ("count", "uniqExact", "uniq")
 
@@ -55,11 +55,18 @@ class Aggregate(NamedTuple):
 
 def aggregate(call: Aggregate, context: Context) -> Typed:
     function, args = call.function, call.args
-    is_exact = context.profile.is_table or any(arg.exact for arg in args)
+    is_exact = any(arg.exact for arg in args) if args else {each.is_table for each in context.read} == {True}
+    is_exact = is_exact or context.profile.is_table
     context.calls.append((function.name, args))
     if context.profile.is_table:
         call = call._replace(conditions=[Typed(truth(each), "boolean") for each in call.conditions])
-    sql = call.sql(function.name, [arg.sql for arg in args])
+    printed = [
+        as_float(arg) if is_exact and function.gives == "number" and arg.kind == "decimal" else arg.sql for arg in args
+    ]
+    if function.name in ("lag", "lead") and 0 < len(args) < 3 and args[0].kind not in ("other", "list"):
+        # Past the edge the engine gives 0 or 1970 for a type that isn't Nullable.
+        printed[0] = f"toNullable({printed[0]})"
+    sql = call.sql(function.name, printed)
     if set(function.combinators) - {"OrNull", "OrDefault"}:
         return Typed(sql, "other")
     value = None
@@ -79,6 +86,9 @@ def _exact(call: Aggregate) -> Typed | None:
         filled = [f"notEmpty({arg.sql})" for arg in args if arg.kind == "list"]
         sql = call.sql(name if name == "count" else "uniqExact", [arg.sql for arg in args], *filled)
         return Typed(f"ifNull({sql}, 0)" if args else sql, "integer", MOST_ROWS)
+    if name.startswith(("lag", "lead")) and len(args) == 3:
+        value, otherwise = align([exactly(args[0]), exactly(args[2])], "choose between")
+        return value.through(call.sql(name, [value.sql, args[1].sql, otherwise.sql]))
     if name in ("min", "max"):
         expect(args[0], NUMERIC | {"text", "date", "timestamp"}, f"{name}()", "")
     if name not in ("sum", "avg", "quantile", "stddevPop", "stddevSamp"):

@@ -1,7 +1,7 @@
 """From a written expression to a Term: names resolved, types inferred, and SQL of our own printed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from tablegate.errors import shown
 from tablegate.sql import calendar
@@ -10,7 +10,7 @@ from tablegate.sql.calls import apply
 from tablegate.sql.context import Context
 from tablegate.sql.faults import refuse
 from tablegate.sql.functions import Function, listed
-from tablegate.sql.printing import COMPARING, MEMBERSHIPS, RANGES
+from tablegate.sql.printing import COMPARING, MEMBERSHIPS, RANGES, print_operation
 from tablegate.sql.quoting import quote_text
 from tablegate.sql.scopes import Scope, member_of
 from tablegate.sql.terms import Term, branch, literal
@@ -29,14 +29,14 @@ from tablegate.sql.tree import (
     Window,
 )
 from tablegate.sql.type_names import shape_of
-from tablegate.sql.typed import NULL, Typed, of_number, of_plain_number, of_text, of_type
+from tablegate.sql.typed import NULL, Typed, element_of, of_number, of_plain_number, of_text, of_type
 
 # What has no row in functions.tsv, since it can't be called by name.
 _SYNTAX = {op: Function(op, "scalar", "boolean", "full", "3") for op in RANGES} | {
     "grouping": Function("grouping", "scalar", "integer", "full", "any")
 }
 # Each step can make a constant eight times as long, and the planner can't be stopped while it works them out.
-_MOST_FOLDS = 4
+_MOST_FOLDS = 2
 
 
 class ExpressionBinder(ABC):
@@ -51,8 +51,8 @@ class ExpressionBinder(ABC):
     def subquery(self, node: Subquery) -> Term: ...
 
     @abstractmethod
-    def as_rows(self, node: Node) -> Node:
-        """What follows IN. A subquery there, or the name of a CTE, stands for all of its rows."""
+    def among_rows(self, left: Term, node: Node) -> tuple[Typed, Term] | None:
+        """Both sides of IN, if a subquery or the name of a CTE follows it."""
 
     def bind(self, node: Node, per_row: bool = False) -> Term:
         """`per_row` is for the places where no aggregate can stand."""
@@ -98,7 +98,9 @@ class ExpressionBinder(ABC):
             after = key.direction + (f" COLLATE {quote_text(collation)}" if collation else "")
             bounds = [(word, self.bind(node)) for word, node in key.fill or ()]
             if key.fill is not None:
-                after += " WITH FILL" + "".join(f" {word} {bound.sql}" for word, bound in bounds)
+                after += " WITH FILL" + "".join(
+                    f" {word} {calendar.fill_bound(term.value, bound.value)}" for word, bound in bounds
+                )
             terms += [term, *(bound for _, bound in bounds)]
             # The engine would take a constant number for a position.
             if not term.constant:
@@ -136,32 +138,41 @@ class ExpressionBinder(ABC):
 
     def _call(self, function: Function, nodes: tuple[Node, ...], per_row: bool) -> Term:
         op = function.name
-        if op in MEMBERSHIPS and len(nodes) == 2:
-            nodes = (nodes[0], self.as_rows(nodes[1]))
-        parts: list[Term] = []
-        for node in nodes:
-            is_compared = op in COMPARING and parts and not parts[0].constant
-            parts.append(
-                self._value(node, True) if is_compared and isinstance(node, Value) else self.bind(node, per_row)
-            )
+        bound: dict[int, Term] = {}
+        # Lambdas last, since their parameters are the elements of the arrays that follow them.
+        for place, node in sorted(enumerate(nodes), key=lambda pair: isinstance(pair[1], Lambda)):
+            if (
+                place == 1
+                and op in MEMBERSHIPS
+                and len(nodes) == 2
+                and (sides := 0 in bound and self.among_rows(bound[0], node))
+            ):
+                value = Typed(print_operation(op, [sides[0].sql, sides[1].sql]), "boolean", 1, exact=sides[0].exact)
+                self.context.calls.append((op, [sides[0], sides[1].value]))
+                return branch(value, op, [bound[0], sides[1]])
+            if isinstance(node, Lambda):
+                bound[place] = self._lambda(node, per_row, [each.value for each in bound.values() if op != "arrayFold"])
+            elif isinstance(node, Value) and op in COMPARING and 0 in bound and not bound[0].constant:
+                bound[place] = self._value(node, is_compared_with=True)
+            else:
+                bound[place] = self.bind(node, per_row)
+        parts = [bound[place] for place in range(len(nodes))]
         args = [part.value for part in parts]
         if op in MEMBERSHIPS:
-            args[1:] = self._members(nodes[1:], parts[1:])
+            args[1:] = self._members(parts[1:])
         is_left_to_run = _leave_to_run(function, parts, args)
         term = branch(apply(function, args, self.context), op, parts)
         return term._replace(folds=0) if is_left_to_run else term
 
-    def _members(self, nodes: tuple[Node, ...], parts: list[Term]) -> list[Typed]:
+    def _members(self, parts: list[Term]) -> list[Typed]:
         if not parts:
             raise refuse("IN takes a value and a list.", "Write x IN (1, 2).")
         are_literals = all(part.op == "literal" or part.value.literal is not None for part in parts)
         if not are_literals and not self.context.profile.is_full:
             raise refuse("IN takes literals only.", "Write the values out, or compare with = and OR.")
-        if isinstance(nodes[0], Subquery) and nodes[0].use == "IN":
-            return [parts[0].value]
         if len(parts) == 1 and not are_literals and parts[0].op not in ("tuple", "array"):
             # Here the engine would take a name for a table's, and a call for a table function.
-            return [Typed(f"identity({parts[0].sql})", "other")]
+            return [parts[0].value._replace(sql=f"identity({parts[0].sql})")]
         return [part.value for part in parts]
 
     def _aggregate(self, node: Call, per_row: bool) -> Term:
@@ -222,10 +233,12 @@ class ExpressionBinder(ABC):
         typed = Typed(sql, "number") if shape.kind == "number" else of_type(node.type_name, sql)
         return branch(typed._replace(exact=value.exact), "CAST", [part])
 
-    def _lambda(self, node: Lambda, per_row: bool) -> Term:
+    def _lambda(self, node: Lambda, per_row: bool, arrays: Sequence[Typed] = ()) -> Term:
         # By depth and place, so that the same lambda is printed the same in the select list and in GROUP BY.
         names = [f"_p{len(self._parameters)}_{place}" for place in range(len(node.parameters))]
-        terms = [Term(Typed(name, "other"), "parameter", constant=True, folds=1) for name in names]
+        arrays = arrays if len(arrays) == len(names) else [NULL] * len(names)
+        values = (element_of(array, name) for array, name in zip(arrays, names, strict=True))
+        terms = [Term(value, "parameter", constant=True, folds=1) for value in values]
         body = self.bind_with(dict(zip(node.parameters, terms, strict=True)), node.body, per_row)
         return branch(Typed(f"({', '.join(names)}) -> {body.sql}", "other"), "lambda", [body])
 
@@ -236,12 +249,8 @@ def print_order(keys: Mapping[str, str]) -> str:
 
 def _leave_to_run(function: Function, parts: list[Term], args: list[Typed]) -> bool:
     """Hides a constant argument from the planner, if the result could be huge. A running query can be stopped."""
-    places = [place for place, part in enumerate(parts) if part.op != "lambda"]
-    if (
-        not places
-        or not all(part.folds for part in parts)
-        or function.gives not in ("text", "other", "integer", "number")
-    ):
+    places = [place for place, part in enumerate(parts) if part.op != "lambda" and (place or function.name != "format")]
+    if not places or not all(part.folds for part in parts) or function.gives in ("date", "timestamp", "interval"):
         return False
     place = max(places, key=lambda place: parts[place].folds)
     if function.role != "growing" and parts[place].folds <= _MOST_FOLDS:

@@ -56,6 +56,13 @@ def shifted(op: str, args: list[Typed], place: int, by: Typed) -> Typed:
     return Typed(printed, "timestamp" if by.wide else moment.kind, wide=moment.wide)
 
 
+def fill_bound(key: Typed, bound: Typed) -> str:
+    """WITH FILL takes only its key's own type."""
+    if not key.wide or key.kind != bound.kind or key.kind not in NARROW_SPANS:
+        return bound.sql
+    return f"toDate32({bound.sql})" if key.kind == "date" else f"toDateTime64({bound.sql}, 3)"
+
+
 def refuse_day_for_time(op: str, args: list[Typed], context: Context) -> None:
     if context.is_saved or (op not in MEMBERSHIPS and op not in ("equals", "notEquals")):
         return

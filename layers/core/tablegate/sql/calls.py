@@ -1,7 +1,10 @@
 """An operator or a scalar function on typed arguments: its SQL, corrected where the engine's default is wrong."""
 
+import decimal
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
+from decimal import Decimal
 from typing import cast
 
 from tablegate.errors import shown
@@ -12,13 +15,18 @@ from tablegate.sql.exact import RULES, outcomes
 from tablegate.sql.faults import Misfit, Unjudged, refuse
 from tablegate.sql.fields import Kind
 from tablegate.sql.functions import Function
-from tablegate.sql.printing import ARITHMETIC, COMPARING, print_operation
-from tablegate.sql.typed import NULL, NUMERIC, Typed, as_float, of_text
+from tablegate.sql.printing import ARITHMETIC, COMPARING, MEMBERSHIPS, print_operation
+from tablegate.sql.typed import NULL, NUMERIC, Typed, as_float, element_of, of_text, of_type
 
 _MOMENTS = ("date", "timestamp")
 _CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "upper": str.upper}
 # The narrow tools' `cut` is a limit on what may be seen, so it follows the text through these.
 _HANDS_ON_TEXT = {"lower", "upper", "coalesce"}
+_EXACTLY = decimal.Context(
+    prec=17, Emin=-17, Emax=17, traps=[decimal.Inexact, decimal.InvalidOperation, decimal.DivisionByZero]
+)
+_UNROUNDED = {"plus": _EXACTLY.add, "minus": _EXACTLY.subtract, "multiply": _EXACTLY.multiply}
+_UNROUNDED |= {"divide": _EXACTLY.divide, "modulo": _EXACTLY.remainder}
 _DAY_UNITS = {"year", "quarter", "month", "week"}
 # No length, position or part of a date is larger. A hash may be.
 _LARGEST_EVERYDAY_INTEGER = 2**40
@@ -71,7 +79,8 @@ def result_of(function: Function, args: list[Typed], sql: str) -> Typed:
             is_wide = function.name[-2:] in ("32", "64") or any(arg.wide or arg.kind == "other" for arg in args)
             return Typed(sql, function.gives, wide=is_wide)
         case "decimal":
-            return Typed(sql, "decimal", scale=None, wide=True)
+            places = args[1].literal if len(args) > 1 else None
+            return Typed(sql, "decimal", scale=int(places) if isinstance(places, Decimal) else None, wide=True)
         case "same" | "common" | "sum":
             return Typed(sql, "other")
     return Typed(sql, cast(Kind, function.gives), 1 if function.gives == "boolean" else 2**64)
@@ -88,7 +97,9 @@ def common(values: list[Typed], sql: str) -> Typed:
     scales = {value.scale for value in given if value.kind == "decimal"} or {0}
     is_wide, is_exact = any(value.wide for value in given) or kind == "decimal", any(value.exact for value in given)
     bound = max(value.bound for value in given)
-    return Typed(sql, kind, bound, scales.pop() if len(scales) == 1 else None, is_wide, exact=is_exact)
+    return Typed(
+        sql, kind, bound, None if None in scales else max(filter(None, scales), default=0), is_wide, exact=is_exact
+    )
 
 
 def _before_rules(op: str, args: list[Typed], context: Context) -> Typed | None:
@@ -108,12 +119,16 @@ def _before_rules(op: str, args: list[Typed], context: Context) -> Typed | None:
 def _corrected(function: Function, args: list[Typed], context: Context) -> Typed | None:
     op = function.name
     if op in COMPARING or function.gives == "common":
-        return _among_dates(function, args, context)
+        return _among_dates(function, args, context) or (_comparison(op, args) if op in COMPARING else None)
     if op in ARITHMETIC:
         return _arithmetic(op, *args)
     if op in _CASES:
         return _in_case(op, args[0])
-    if op == "array":
+    if op == "arrayJoin":
+        return element_of(args[0], print_operation(op, [args[0].sql]))
+    if op == "negate" and args[0].unrounded is not None:
+        return args[0].through(f"negate({args[0].sql})")._replace(unrounded=-args[0].unrounded)
+    if op in ("array", "tuple"):
         return Typed(print_operation(op, [arg.sql for arg in args]), "other", members=tuple(args))
     if op in ("today", "yesterday"):
         return calendar.day_literal(context.now.date() - timedelta(op == "yesterday"))
@@ -126,6 +141,9 @@ def _with_dates(function: Function, args: list[Typed], context: Context) -> Type
     op = function.name
     if op == "toDate":
         return calendar.to_date(args[0], context)
+    if op == "toUnixTimestamp" and args[0].wide and len(args) == 1:
+        # It would wrap round outside 1970 to 2106.
+        return Typed(f"toUnixTimestamp64Second(toDateTime64({args[0].sql}, 0))", "integer")
     if function.gives == "interval" and len(args) == 1:
         return calendar.interval(op.removeprefix("toInterval"), args[0])
     if (shift := calendar.SHIFT.fullmatch(op)) and len(args) == 2 and args[0].kind in _MOMENTS:
@@ -145,7 +163,33 @@ def _among_dates(function: Function, args: list[Typed], context: Context) -> Typ
     return result_of(function, args, print_operation(function.name, [arg.sql for arg in args]))
 
 
+def _comparison(op: str, args: list[Typed]) -> Typed:
+    printed = [arg.sql for arg in args]
+    places = args[0].scale if op in MEMBERSHIPS and args[0].kind == "decimal" else None
+    for place, arg in enumerate(args):
+        # As a float, the member 0.29 would be cut to 0.28.
+        if (
+            place
+            and places is not None
+            and isinstance(arg.literal, Decimal)
+            and (scaled := arg.literal.scaleb(places)) == int(scaled)
+            and abs(scaled) < 10**9
+        ):
+            printed[place] = f"'{arg.literal:f}'"
+        elif arg.sql.startswith("toFloat32(") or arg.sql.endswith("'Float32')"):
+            printed[place] = of_type("Float32", arg.sql).sql
+    return Typed(print_operation(op, printed), "boolean", 1)
+
+
 def _arithmetic(op: str, left: Typed, right: Typed) -> Typed:
+    value = _calculation(op, left, right)
+    if left.unrounded is not None and right.unrounded is not None:
+        with suppress(ArithmeticError):
+            return value._replace(unrounded=_UNROUNDED[op](left.unrounded, right.unrounded))
+    return value
+
+
+def _calculation(op: str, left: Typed, right: Typed) -> Typed:
     if op == "divide":
         return _quotient(left, right)
     sql, kinds = print_operation(op, [left.sql, right.sql]), {left.kind, right.kind}

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from tablegate.sql.faults import refuse
 from tablegate.sql.printing import COMPARISONS, LIKES, RANGES
-from tablegate.sql.terms import Term, walk
+from tablegate.sql.terms import Term, is_correlated, walk
 
 _PERCENT = "% wildcards"
 _UNDERSCORE = "_ wildcards"
@@ -21,9 +21,15 @@ _WINDOWS = "window functions"
 _CROSS = "comparisons of one column or calculation with another in one SELECT"
 KEYS = "GROUP BY keys"
 SETS = "sets of GROUP BY keys"
+NESTED = "subqueries in expressions that are inside one another"
+SORT_KEYS = "calculated sort keys, with the selected ones that break ties"
+_CORRELATED = "subqueries that use an outer query's columns"
+_ARRAY_JOINS = "different uses of arrayJoin"
+# The label of a subquery that stands in an expression.
+OPERAND = "operand"
 JOINS = "joins in one SELECT"
 _MOST = {_PERCENT: 1024, _UNDERSCORE: 256, _PATTERN: 6000, _DISTINCT: 256, _SOURCES: 100, _SELECTS: 150, _WINDOWS: 100}
-_MOST |= {_CROSS: 100, KEYS: 256, SETS: 64, JOINS: 24}
+_MOST |= {_CROSS: 100, KEYS: 256, SETS: 64, JOINS: 24, NESTED: 7, SORT_KEYS: 500, _CORRELATED: 32, _ARRAY_JOINS: 32}
 _MOST_UNDERSCORES_IN_A_PATTERN = 64
 _MOST_BYTES_MATCHED_ON_EVERY_ROW = 64
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
@@ -36,6 +42,10 @@ def require_at_most(what: str, count: int) -> None:
         raise refuse(f"The SQL has more than {_MOST[what]} {what}.", "Split it over several calls.")
 
 
+def is_operand(term: Term) -> bool:
+    return term.op == "subquery" and term.label == OPERAND
+
+
 def check_comparisons(terms: Sequence[Term]) -> None:
     """The planner derives every consequence of a < b AND b < c AND …"""
     compared = (term.parts for term in walk(terms) if term.op in COMPARISONS or term.op in RANGES)
@@ -44,15 +54,20 @@ def check_comparisons(terms: Sequence[Term]) -> None:
 
 def check_costs(terms: Sequence[Term]) -> None:
     counts: Counter[str] = Counter()
+    array_joins = set()
     for term in walk(terms, into_subqueries=True):
+        counts[_CORRELATED] += is_operand(term) and is_correlated(term)
         if term.op in _COUNTED:
             counts[_COUNTED[term.op]] += 1
+        elif term.op == "arrayJoin":
+            array_joins.add(term.sql)
         elif term.op == "aggregate":
             counts[_DISTINCT] += term.label == "distinct"
         elif term.op in LIKES and len(term.parts) > 1:
             _count_wildcards(term.parts[0], term.parts[1], counts)
         elif term.parts and _TAKES_A_REGULAR_EXPRESSION.search(term.op):
             counts[_PATTERN] += sum(len(text.encode()) for part in term.parts for text in _texts(part))
+    counts[_ARRAY_JOINS] = len(array_joins)
     for what, count in counts.items():
         require_at_most(what, count)
 

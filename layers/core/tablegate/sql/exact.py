@@ -43,7 +43,25 @@ def _as_amount(value: Typed) -> Typed:
     return of_number(amount[0]) if amount else value
 
 
+def _like_its_members(value: Typed, beside: Typed) -> str:
+    """An array that is compared with a list, or a tuple with another."""
+    if beside.kind == "list" and value.members:
+        return f"arraySort({print_operation('array', [_spelled(each, beside).sql for each in value.members])})"
+    if value.sql.startswith("tuple(") and value.members and len(value.members) == len(beside.members):
+        return print_operation(
+            "tuple", [_spelled(*pair).sql for pair in zip(value.members, beside.members, strict=True)]
+        )
+    return value.sql
+
+
 def _comparison(op: str, args: list[Typed]) -> Typed:
+    if op in MEMBERSHIPS and args[-1].kind == "list" and len(args) == 2:
+        found = _has("has", [args[1], args[0]])
+        return _logic("not", [found]) if "NOT" in MEMBERSHIPS[op] else found
+    if op in _EQUATING and any(arg.members for arg in args[1:]):
+        return Typed(
+            print_operation(op, [args[0].sql, *(_like_its_members(arg, args[0]) for arg in args[1:])]), "boolean", 1
+        )
     args = list(map(exactly, map(_as_amount, args) if args[0].kind == "decimal" else args))
     if op in _EQUATING:
         if any(arg.kind == "null" for arg in args[1:]) and op not in MEMBERSHIPS:

@@ -174,9 +174,11 @@ class ExpressionParser(Cursor, ABC):
         if op[0] not in "lg" or "like" in op or not self.at_query(1):
             raise refuse("This use of ANY or ALL is not allowed.", "Use IN, or compare with min() or max().")
         self.expect("(")
-        extreme = Subquery(self.bracketed_query(), "max" if op.startswith("greater") == is_all else "min")
+        query = self.bracketed_query()
+        holds = Operation(op, (left, Subquery(query, "max" if op.startswith("greater") == is_all else "min")))
         # What holds for all of no rows is true, and for any of them false.
-        return Operation("ifNull", (Operation(op, (left, extreme)), number(int(is_all))))
+        exists = Subquery(query, "EXISTS")
+        return Operation("or", (Operation("not", (exists,)), holds)) if is_all else Operation("and", (exists, holds))
 
     def _lambda_parameters(self) -> tuple[str, ...]:
         is_bracketed = self.at("(")

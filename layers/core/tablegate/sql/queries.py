@@ -18,7 +18,7 @@ from tablegate.sql.scopes import Scope
 from tablegate.sql.selects import CARRIER, Column, bind_clauses, declare_aliases
 from tablegate.sql.terms import Term, branch, is_correlated, require_room, walk
 from tablegate.sql.tree import ArrayJoin, Item, Join, Name, Node, Query, Relation, Select, Star, Subquery
-from tablegate.sql.typed import NULL, Typed, of_type
+from tablegate.sql.typed import NULL, Typed, element_of, of_one_type
 
 _LEVELS_A_QUERY = 5
 
@@ -37,9 +37,26 @@ class Bound(NamedTuple):
         require_room(size, value.sql)
         return Term(value, "subquery", tuple(self.terms), size=size)
 
+    def as_operand(self, value: Typed) -> Term:
+        """The planner goes through a subquery in an expression twice, and so through one inside it four times."""
+        inner = (term.depth for term in walk(self.terms, into_subqueries=True) if costs.is_operand(term))
+        costs.require_at_most(costs.NESTED, depth := 1 + max(inner, default=0))
+        return self.as_term(value)._replace(label=costs.OPERAND, depth=depth)
+
     @property
     def sql(self) -> str:
         return self.body + self.limit
+
+    def output(self, place: int, alias: str = CARRIER) -> Typed:
+        """As a SELECT around it sees it."""
+        return self.columns[place].term.value._replace(sql=f"{alias}._c{place + 1}", literal=None, members=())
+
+    def giving(self, values: Sequence[Typed]) -> "Bound":
+        """With these, which are made from `output`, in place of its columns."""
+        if all(value.sql == self.output(place).sql for place, value in enumerate(values)):
+            return self
+        selected = ", ".join(f"{value.sql} AS _c{place}" for place, value in enumerate(values, 1))
+        return self._replace(body=f"SELECT {selected} FROM ({self.sql}) AS {CARRIER}", limit="")
 
 
 class Shared(NamedTuple):
@@ -107,12 +124,14 @@ def _combined(branches: list[Bound], operators: Sequence[str]) -> Bound:
     if len(widths) > 1:
         message = f"One side of {operators[0].split()[0]} has {widths[0]} columns, and another {widths[-1]}."
         raise refuse(message, "Select as many on each side, in the same order.")
+    by_column = [of_one_type([each.output(place) for each in branches]) for place in range(widths[0])]
     columns = []
-    for sides in zip(*(each.columns for each in branches), strict=True):
-        values = [side.term.value for side in sides]
-        cut = min((value.cut for value in values if value.cut), default=None)
-        heaviest = max((side.term for side in sides), key=lambda term: term.size * term.folds)
-        columns.append(Column(sides[0].label, heaviest._replace(value=common(values, "")._replace(cut=cut))))
+    for sides, values in zip(zip(*(each.columns for each in branches), strict=True), by_column, strict=True):
+        cut, spells = min((each.cut for each in values if each.cut), default=None), {each.spell for each in values}
+        value = common(values, "")._replace(cut=cut, spell=spells.pop() if len(spells) == 1 else None)
+        heaviest = max((side.term for side in sides), key=lambda term: (term.size * term.folds, term.unfolded_size))
+        columns.append(Column(sides[0].label, heaviest._replace(value=value)))
+    branches = [each.giving(values) for each, values in zip(branches, zip(*by_column, strict=True), strict=True)]
     body = f"({branches[0].sql})" + "".join(
         f" {op} ({each.sql})" for op, each in zip(operators, branches[1:], strict=True)
     )
@@ -146,23 +165,28 @@ class SelectBinder(ExpressionBinder):
 
     def subquery(self, node: Subquery) -> Term:
         bound = bind_query(node.query, self.context, self._shared, self.scope)
-        if node.use == "IN":
-            return bound.as_term(Typed(bound.sql, "other"))
         if node.use == "EXISTS":
-            return bound.as_term(Typed(f"EXISTS ({bound.sql})", "boolean", 1))
-        alias = self.context.new_name("t")
-        sql = f"(SELECT {node.use}OrNull({alias}._c1) FROM ({bound.sql}) AS {alias})" if node.use else f"({bound.sql})"
-        first = bound.columns[0].term
-        if first.op == "aggregate" and first.sql.startswith(("count", "uniq")) and _is_one_group(node.query):
-            # Where it uses the outer query's columns, the engine counts no rows as NULL.
-            sql = f"ifNull({sql}, 0)" if len(bound.columns) == 1 and is_correlated(bound.as_term(NULL)) else sql
-        value = first.value.through(sql) if len(bound.columns) == 1 else Typed(sql, "other")
-        return bound.as_term(value)._replace(folds=max(first.folds, 1))
+            return bound.as_operand(Typed(f"EXISTS ({bound.sql})", "boolean", 1))
+        if len(bound.columns) > 1:
+            return bound.as_operand(Typed(f"({bound.sql})", "other"))._replace(folds=1)
+        first, sql = bound.columns[0].term, f"({bound.sql})"
+        if node.use:
+            sql = f"(SELECT {node.use}OrNull({CARRIER}._c1) FROM {sql} AS {CARRIER})"
+        elif first.aggregated and _is_one_group(node.query) and is_correlated(bound.as_term(NULL)):
+            # For no rows the engine then gives NULL, even as a count.
+            sql = f"ifNull({sql}, {otherwise})" if (otherwise := _of_no_rows(first)) else sql
+        return bound.as_operand(first.value.through(sql))._replace(folds=max(first.folds, 1))
 
-    def as_rows(self, node: Node) -> Node:
+    def among_rows(self, left: Term, node: Node) -> tuple[Typed, Term] | None:
         if isinstance(node, Name) and len(node.parts) == 1 and node.parts[0] in self._shared.tables:
             node = Subquery(Query((Select([Star()], source=Relation(node.parts)),)))
-        return node._replace(use="IN") if isinstance(node, Subquery) and not node.use else node
+        if not isinstance(node, Subquery) or node.use:
+            return None
+        bound, value = bind_query(node.query, self.context, self._shared, self.scope), left.value
+        if len(bound.columns) == 1:
+            value, member = of_one_type([value, bound.output(0)])
+            bound = bound.giving([member])
+        return value, bound.as_operand(Typed(bound.sql, "other"))
 
     def _count(self, term: Term) -> None:
         self._terms.append(term)
@@ -191,13 +215,19 @@ class SelectBinder(ExpressionBinder):
     def _derived(self, bound: Bound, alias: str) -> tuple[str, Opened]:
         def column(place: int) -> Term:
             label, inner = bound.columns[place]
-            value = inner.value._replace(sql=f"{alias}._c{place + 1}", literal=None, members=())
+            value = bound.output(place, alias)
             # The planner follows a constant out of its subquery.
             size = inner.size if inner.folds and inner.may_be_long else 1
-            return Term(value, "column", label=label, size=size, folds=inner.folds)
+            return Term(value, "column", label=label, size=size, folds=inner.folds, unfolded_size=inner.unfolded_size)
 
         self._count(bound.as_term(Typed(bound.sql, "other")))
-        return f"({bound.sql})", Opened([label for label, _ in bound.columns], column)
+        labels = [label for label, _ in bound.columns]
+        # A table's column that comes through * keeps its name beside its key.
+        fields = [term.value.field if term.value.exact else None for _, term in bound.columns]
+        titles = [
+            each.name if each and each.key == label else label for each, label in zip(fields, labels, strict=True)
+        ]
+        return f"({bound.sql})", Opened(labels, column, other_names=titles if any(fields) else ())
 
     def _join(self, join: Join) -> str:
         relations, words = self.scope.relations, join.kind.split()
@@ -259,11 +289,12 @@ class SelectBinder(ExpressionBinder):
 
     def _unnest(self, join: ArrayJoin) -> str:
         relations, printed = self.scope.relations, []
+        costs.require_at_most(costs.JOINS, len(join.items))
         for item, array in [(item, self.bind(item.node, per_row=True)) for item in join.items]:
             self._count(array)
             name, value = self.context.new_name("a"), array.value
             printed.append(f"{array.sql} AS {name}")
-            element = Term(_element(value, name), "column", label=item.label)
+            element = Term(element_of(value, name), "column", label=item.label)
             if item.aliased or array.op != "column":
                 self.scope.replace(item.label, element)
             for opened in () if item.aliased else relations.opened:
@@ -272,16 +303,26 @@ class SelectBinder(ExpressionBinder):
         return f" {join.kind} {', '.join(printed)}"
 
 
+def _of_no_rows(term: Term) -> str | None:
+    """What standard SQL makes of an aggregated term over no rows, if that is never NULL."""
+    parts = list(walk([term]))
+    counts = {
+        each.sql: each.sql.removeprefix("ifNull(").startswith(("count", "uniq"))
+        for each in parts
+        if each.op == "aggregate"
+    }
+    is_null_for_rows = any(each.op == "nullIf" or each.value.kind == "null" for each in parts)
+    if is_null_for_rows or not (any(counts.values()) or any(each.op in ("coalesce", "ifNull") for each in parts)):
+        return None
+    sql = term.sql
+    for aggregate in sorted(counts, key=len, reverse=True):
+        sql = sql.replace(aggregate, "0" if counts[aggregate] else "NULL")
+    return sql
+
+
 def _is_one_group(query: Query) -> bool:
     select = query.branches[0]
     return not query.operators and isinstance(select, Select) and not (select.group_by or select.having)
-
-
-def _element(array: Typed, sql: str) -> Typed:
-    if array.kind == "list":
-        return Typed(sql, "text", spell=array.spell, exact=True)
-    type_name = array.field.type_name if array.field else ""
-    return of_type(type_name[6:-1], sql) if type_name.startswith("Array(") else Typed(sql, "other")
 
 
 def _rename(opened: Opened, names: Sequence[str]) -> None:

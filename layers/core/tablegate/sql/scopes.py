@@ -119,6 +119,10 @@ class Scope:
         if any_case:
             name = next((each for each in (*self._aliases, *self._shared) if fold(each) == fold(name)), name)
 
+        elif not per_row and name not in self._aliases and self.context.profile.is_full:
+            # A table's column answers in any letter case, so an alias that sums it up hides it in any.
+            name = next((each for each in self._aliases if fold(each) == fold(name) and self._aggregates(each)), name)
+
         def column() -> Term | None:
             chosen = self.selected.get(name)
             return self.relations.find(written, any_case, lambda: self._bind(chosen) if chosen else None)

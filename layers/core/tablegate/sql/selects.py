@@ -105,6 +105,9 @@ class _ClauseBinder:
         if breaks_ties:
             order |= {sql: after for sql, after in self._tie_breakers(keys, grouped).items() if sql not in order}
         costs.check_comparisons(self._terms)
+        costs.require_at_most(
+            costs.SORT_KEYS, sum(term.sql in order for term in (*order_terms, *outputs) if term.parts)
+        )
         tail = self._print_grouping(sets) + " WITH TOTALS" * select.totals
         tail += f" HAVING {self._truth(having)}" if having else ""
         tail += f" QUALIFY {qualify.sql}" if qualify else ""

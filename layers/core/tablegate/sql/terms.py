@@ -29,6 +29,8 @@ class Term(NamedTuple):
     constant: bool = False
     # If the planner can work it out: through how many steps that could each lengthen it. Otherwise 0.
     folds: int = 0
+    # Its size with the subqueries' columns written out too, as the planner does when it pushes a filter down.
+    unfolded_size: int = 1
 
     @property
     def sql(self) -> str:
@@ -60,8 +62,11 @@ def branch(value: Typed, op: str, parts: Sequence[Term], label: str = "") -> Ter
     if depth >= MOST_DEPTH:
         raise too_complex(f"{MOST_DEPTH} levels of operators and calls")
     require_room(size, value.sql)
-    folds = (folds + 1 if value.kind in ("text", "other") else 1) if foldable else 0
-    return Term(value, op, tuple(parts), label, size, depth + 1, aggregated, windowed, constant, folds)
+    require_room(unfolded_size := 1 + sum(part.unfolded_size for part in parts if part.op != "literal"))
+    folds = (
+        (folds + (op not in ("array", "tuple", "lambda")) if value.kind in ("text", "other") else 1) if foldable else 0
+    )
+    return Term(value, op, tuple(parts), label, size, depth + 1, aggregated, windowed, constant, folds, unfolded_size)
 
 
 def require_room(size: int, sql: str = "") -> None:

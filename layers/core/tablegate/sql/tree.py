@@ -58,7 +58,7 @@ class Aliased(NamedTuple):
 
 class Subquery(NamedTuple):
     query: "Query"
-    # "EXISTS", "IN", or "min" or "max" for a comparison with ANY or ALL of its rows.
+    # "EXISTS", or "min" or "max" for a comparison with ANY or ALL of its rows.
     use: str = ""
 
 

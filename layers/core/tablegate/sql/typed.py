@@ -48,8 +48,10 @@ class Typed(NamedTuple):
     exact: bool = False
     # How many of its characters an answer may show.
     cut: int | None = None
-    # Of an array that is written out.
+    # Of an array or a tuple that is written out.
     members: tuple["Typed", ...] = ()
+    # Of what is made of number literals alone: its value without the engine's rounding to floats.
+    unrounded: Decimal | None = None
 
     def __str__(self) -> str:
         kind = _KIND_WORDS.get(self.kind, "a number")
@@ -85,15 +87,23 @@ def of_type(type_name: str, sql: str) -> Typed:
 def of_plain_number(text: str) -> Typed:
     """As the engine reads it."""
     value = Decimal(text)
-    return Typed(text, "integer" if text.lstrip("-").isdigit() and abs(value) < 2**63 else "number", literal=value)
+    return Typed(
+        text,
+        "integer" if text.lstrip("-").isdigit() and abs(value) < 2**63 else "number",
+        literal=value,
+        unrounded=value,
+    )
 
 
 def exactly(value: Typed) -> Typed:
     """A value from elsewhere, as it is when it meets a table's."""
     if value.scale is None or value.kind in ("other", "interval"):
         raise Unjudged(f"Can't use {value} here.", "Use a number, text or a date.")
-    if isinstance(value.literal, Decimal) and not value.exact:
-        return of_number(str(value.literal))
+    if value.unrounded is not None:
+        number = of_number(str(value.unrounded))
+        # A subquery's constant is NULL on the missing side of an outer join.
+        may_be_null = value.literal is None and "_" in value.sql
+        return number.through(f"if(isNull({value.sql}), NULL, {number.sql})") if may_be_null else number
     return of_day(value.literal) if isinstance(value.literal, date) else value
 
 
@@ -185,6 +195,34 @@ def align(values: Sequence[Typed], action: str) -> list[Typed]:
             "Write numbers, true and false without quotes, and text and dates with them: '2025-01-31'.",
         )
     return [value if value.kind == "null" else convert(value) for value in values]
+
+
+def of_one_type(values: Sequence[Typed]) -> list[Typed]:
+    """For the sides of a set operation or of IN. The engine would keep 0.1 apart from 0.1, or cut one side's places."""
+    numbers = [value for value in values if value.kind != "null"]
+    kinds = {value.kind for value in numbers}
+    if (
+        not kinds <= NUMERIC
+        or not kinds & {"number", "decimal"}
+        or len({(each.kind, each.scale) for each in numbers}) == 1
+    ):
+        return list(values)
+    if any(value.exact for value in numbers) and all(value.scale is not None for value in numbers):
+        values = [exactly(value)._replace(exact=True) for value in values]
+    if any(value.kind == "number" for value in values):
+        return [
+            value if value.kind == "null" else Typed(as_float(value), "number", exact=value.exact) for value in values
+        ]
+    if any(value.scale is None for value in values):
+        return list(values)
+    return [each._replace(exact=value.exact) for value, each in zip(values, align(values, "combine"), strict=True)]
+
+
+def element_of(array: Typed, sql: str) -> Typed:
+    if array.kind == "list":
+        return Typed(sql, "text", spell=array.spell, exact=True)
+    type_name = array.field.type_name if array.field else ""
+    return of_type(type_name[6:-1], sql) if type_name.startswith("Array(") else Typed(sql, "other")
 
 
 def _numeric_conversion(values: list[Typed]) -> Callable[[Typed], Typed]:

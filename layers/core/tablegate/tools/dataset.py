@@ -64,6 +64,7 @@ def dataset_tool(tool_name: str, view: str, dataset: Dataset) -> Tool:
         dataset.description,
         f"Read-only SQL over the view {view}, with the columns: {', '.join(columns)}.",
         f"Example: {example['sql']}. Gives columns, rows and has_more.",
+        "run_query can join it with other sources." * dataset.is_joinable,
         "" if dataset.daily_rows is None else "Rows returned count against a daily quota, so aggregate where you can.",
     ]
     return Tool(

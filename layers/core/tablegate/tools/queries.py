@@ -64,7 +64,7 @@ QUERY_TOOLS = [
         "describe_sources lists, together: joins, subqueries, CTEs, UNION, windows, CASE, arrays and ClickHouse's "
         "functions. Write a dataset by its name, and a table as space.table. An outer join's missing side is NULL, "
         "/ never truncates, and times are UTC. Compare a time's day with toDate(at) =. Gives columns, rows and "
-        "has_more; to page, ORDER BY and pass next_offset.",
+        "has_more; to page, ORDER BY and pass next_offset. A source with daily_rows charges the rows returned.",
         RunQueryArguments,
         Rows,
         {"sql": "SELECT toYear(today()) AS year"},

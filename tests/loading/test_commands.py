@@ -164,3 +164,42 @@ def test_columns_with_nearly_one_name_are_never_swapped(operator):
     table = operator.table()
     assert list(table)[:3] == ["Price ($)", "Price (%)", "#"]
     assert [values for _, values in table.values()] == [[n, n] for n in range(1, 6)]
+
+
+def test_add_gives_full_sql_unless_the_dataset_is_metered(operator):
+    operator.run("add", "open_one", "--source", "tablegate.contacts", "--columns", "city")
+    operator.run("add", "metered_one", "--source", "tablegate.contacts", "--columns", "city", "--daily-rows", 9)
+    datasets = load_config(operator.config).datasets
+    assert [(datasets[name].sql, datasets[name].is_joinable) for name in ("open_one", "metered_one", "contacts")] == [
+        ("full", True),
+        ("narrow", False),
+        ("narrow", False),
+    ]
+
+
+def test_a_whole_database_is_declared_with_its_comments_and_again_for_what_is_new(operator):
+    database = operator.name
+
+    def create(table, shape="(id UInt8) ENGINE = Memory"):
+        operator.engine.write(f"CREATE TABLE {database}.`{table}` {shape}")
+
+    operator.engine.write(f"CREATE DATABASE {database}")
+    create("orders", "(id UInt8, `net sum` Decimal(9, 2) COMMENT 'in \"euros\"') ENGINE = Memory COMMENT 'Sales.'")
+    for table in ("contacts", "2024-totals", "a b"):
+        create(table)
+    create("sink", "(id UInt8) ENGINE = Null")
+    assert "--all-columns" in operator.run("add", "--database", database, fails=True)
+    assert "own records" in operator.run("add", "--database", "tablegate", "--all-columns", fails=True)
+    assert "no database" in operator.run("add", "--database", "nothing", "--all-columns", fails=True)
+    said = operator.run("add", "--database", database, "--all-columns")
+    assert all(words in said for words in ("Added 3 datasets", "a b is left out", "sink is left out"))
+    create("later")
+    assert "Added 1 dataset." in operator.run("add", "--database", database, "--all-columns")
+    config = load_config(operator.config)
+    assert list(config.datasets)[2:] == ["_2024_totals", f"{database}_contacts", "orders", "later"]
+    orders = config.datasets["orders"]
+    assert (orders.description, orders.notes, config.tools_for("orders")) == (
+        "Sales.",
+        {"net sum": 'in "euros"'},
+        ["run_query"],
+    )

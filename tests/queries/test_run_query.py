@@ -239,13 +239,13 @@ def test_sources_come_with_their_notes_options_and_links_and_in_pages(site):
     sources = {each["name"]: each for each in first["sources"] + second["sources"]}
     assert (len(sources), "next_cursor" in second) == (74, False)
     assert sources["trade"]["columns"][0] == {"name": "id", "type": "UInt64", "note": "the bill's number"}
-    assert {"name": "stage", "type": "String", "options": ["Open", "Won", "Lost"]} in sources[
+    assert {"name": "stage", "type": "Nullable(String)", "options": ["Open", "Won", "Lost"]} in sources[
         name_of(assistant, deals)
     ]["columns"]
     (found,) = assistant.call("describe_sources", search="MAIN 69")["sources"]
     assert found["columns"][1] == {
         "name": "deal_main",
-        "type": "Int64",
+        "type": "Nullable(Int64)",
         "title": "Deal (main)",
         "links_to": name_of(assistant, deals),
     }

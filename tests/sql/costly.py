@@ -52,7 +52,8 @@ LARGEST = {
         f"SELECT {many('(SELECT max(#) FROM orders WHERE order_id=c.customer_id)', n)} FROM customers c"
     ),
     "EXISTS, side by side": lambda n: (
-        f"SELECT 1 FROM customers c WHERE {many('EXISTS(SELECT 1 FROM orders WHERE customer_id=c.customer_id+#)', n, ' OR ')}"
+        "SELECT 1 FROM customers c WHERE "
+        + many("EXISTS(SELECT 1 FROM orders WHERE order_id=c.customer_id+#)", n, " OR ")
     ),
     "Windows": lambda n: f"SELECT {many('sum(total) OVER (PARTITION BY order_id%$ ORDER BY total+#)', n)} FROM orders",
     "Sort keys": lambda n: f"SELECT {many('number+#', n)} FROM events ORDER BY 1",

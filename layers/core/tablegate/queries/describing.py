@@ -110,7 +110,8 @@ def _table(readable: Readable, entries: dict[str, TableEntry], table: Table) -> 
 
 def _column(readable: Readable, entries: dict[str, TableEntry], cell: CellType) -> SourceColumn:
     column = cell.column
-    facts = SourceColumn(name=column.key, type=_TYPES[cell.kind])
+    can_be_null = cell.kind not in ("boolean", "list")
+    facts = SourceColumn(name=column.key, type=f"Nullable({_TYPES[cell.kind]})" if can_be_null else _TYPES[cell.kind])
     if fold(column.name) != column.key.replace("_", " "):
         facts["title"] = column.name
     if column.options:

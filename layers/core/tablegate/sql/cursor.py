@@ -35,7 +35,9 @@ class Cursor:
         return token
 
     def at(self, *keys: str) -> bool:
-        return self.next.key == keys[0] and all(self.peek(ahead).key == key for ahead, key in enumerate(keys))
+        if self.next.key != keys[0]:
+            return False
+        return len(keys) == 1 or all(self.peek(ahead).key == key for ahead, key in enumerate(keys))
 
     def skip(self, *keys: str) -> bool:
         """Takes all of the keys, or none."""
@@ -47,7 +49,7 @@ class Cursor:
 
     def skip_construct(self, *keys: str) -> bool:
         """The same, for what only some profiles have."""
-        if not self.at(*keys):
+        if self.next.key != keys[0] or not self.at(*keys):
             return False
         if keys[0] not in self.profile.constructs:
             raise self.unexpected("something else")

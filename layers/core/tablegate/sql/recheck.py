@@ -1,10 +1,10 @@
-"""A second opinion on printed SQL, from a tokenizer that shares no code with the guard: it holds only our own words."""
+"""A second opinion on printed SQL: it holds only values, declared names and words of our own."""
 
 import re
 from collections.abc import Collection
 from functools import lru_cache
 
-from sqlglot import TokenType
+from sqlglot import Token, TokenType
 from sqlglot.dialects.clickhouse import ClickHouse
 
 from tablegate.sql.functions import find_function
@@ -18,25 +18,29 @@ _WORDS = """
     CAST ACCURATECAST ACCURATECASTORNULL THROWIF
 """
 _KEYWORDS = frozenset(_WORDS.split())
-_GENERATED = re.compile(r"_[a-z][0-9]+(_[0-9]+)?|[-+*/%=<>!(),.\[\]]+")
-_VALUES = (TokenType.STRING, TokenType.NUMBER)
+_GENERATED = re.compile(r"_[a-z][0-9]+(_[0-9]+)?|[0-9]+([eE][0-9]*)?|[-+*/%=<>!(),.\[\]]")
+_PIECE = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\w++|[-/*]++|\S""", re.DOTALL)
 _DIALECT = ClickHouse()
+_LONGEST_REMEMBERED = 100
 
 
 def recheck(sql: str, declared: Collection[str]) -> None:
     """`declared` are the names that may stand in quotes. A failure is a fault of ours, not the caller's."""
-    for token in _DIALECT.tokenize(sql):
-        if token.token_type in _VALUES:
-            is_ours = True
-        elif token.token_type is TokenType.IDENTIFIER:
-            is_ours = token.text in declared
-        else:
-            is_ours = _is_ours(token.text)
-        if not is_ours or token.comments:
+    # sqlglot is slow, and most pieces recur, so it reads each on its own.
+    for piece in set(_PIECE.findall(sql)):
+        verdict = _remembered(piece) if len(piece) <= _LONGEST_REMEMBERED and piece[0] != "'" else _judge(piece)
+        if verdict is not True and verdict not in declared:
             raise AssertionError("The guard printed a word that is not its own.")
 
 
-@lru_cache(maxsize=4096)
-def _is_ours(text: str) -> bool:
-    words = text.upper().split()
-    return bool(_GENERATED.fullmatch(text)) or all(word in _KEYWORDS or find_function(word) for word in words)
+def _judge(piece: str) -> bool | str:
+    """Whether it is one value or one word of ours. For a quoted name, the name."""
+    match _DIALECT.tokenize(piece):
+        case [Token(token_type=TokenType.STRING)]:
+            return True
+        case [Token(token_type=TokenType.IDENTIFIER, text=name)]:
+            return name
+    return bool(_GENERATED.fullmatch(piece) or piece.upper() in _KEYWORDS or find_function(piece.upper()))
+
+
+_remembered = lru_cache(maxsize=4096)(_judge)

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tablegate.config import DEFAULT_CONFIG
+from tablegate_local.operations.summary import summarise
 from tests.support.site import ADMIN, JANE, OMAR
 from tests.support.tables import Direct, Sheet
 from tests.web.person import Person
@@ -64,6 +65,17 @@ def test_contacts_that_are_not_in_the_crm_take_one_call(site):
         sql = f"SELECT DISTINCT full_name FROM contacts {how} AND full_name IN {tuple(names)}"
         assert assistant.call("run_query", sql=sql)["rows"] == [[names[0]]]
     assert site.log[-1]["sources"] == {"dataset": {"contacts": ["full_name"]}, "table": {crm.id: ["Name", "id"]}}
+
+
+def test_the_audit_counts_a_join_as_a_read_of_each_source(site):
+    assistant = site.assistant()
+    deals = Sheet.create(assistant, records=[{"Name": "A"}])
+    assistant.call("run_query", sql=f"SELECT city, name FROM contacts, {deals.id} LIMIT 4")
+    (touched,) = summarise(site.log[-1:]).values()
+    assert {touch: (total.rows, total.columns) for touch, total in touched.items()} == {
+        ("read", "dataset", "contacts"): (4, {"city"}),
+        ("read", "table", deals.id): (4, {"Name"}),
+    }
 
 
 def test_a_table_keeps_its_own_rules_in_a_join(site):

@@ -1,11 +1,13 @@
 """Declaring tables, editing them, and creating proposed ones."""
 
 import json
+from unittest import mock
 
 import pytest
 
 from tablegate.errors import Refusal
 from tablegate.tables.columns import converting
+from tablegate.tables.columns.draft import Draft
 from tablegate.tables.model.gate import open_table, visible_tables
 from tablegate.tables.spaces.ownership import remove_member
 from tablegate.tables.spaces.proposals import create_package, load_proposal
@@ -15,6 +17,7 @@ from tablegate.tools.shapes import DropColumn, RenameColumn
 from tablegate.tools.tables import DescribeArguments
 from tests.support.site import JANE, OMAR, Refused
 from tests.support.tables import Sheet
+from tests.web.person import Person
 
 VIEWS = [
     {"name": "Open", "condition": "WHERE stage = 'Open' AND name != 'stage'", "columns": ["Name", "Stage"]},
@@ -202,3 +205,15 @@ def test_a_link_retyped_to_text_is_its_label(jane, deals):
     assert sheet.refusal("edit", changes=[nowhere])["code"] == "TABLE_NOT_FOUND"
     sheet.edit({"op": "retype", "column": "Deal", "to": {"type": "text"}})
     assert sheet.values("Deal") == ["Beta"]
+
+
+def test_a_view_that_was_saved_with_what_is_now_refused_still_shows_its_rows(site):
+    columns = [{"name": "Name", "type": "text"}, {"name": "Done", "type": "checkbox"}]
+    sheet = Sheet.create(site.assistant(), columns, [{"Name": "Untouched"}, {"Name": "Ticked", "Done": True}])
+    view = {"op": "view", "view": {"name": "Open", "condition": "done IS NULL AND created_at != '2025-01-31'"}}
+    assert "NOT done" in sheet.refusal("edit", changes=[view])["remedy"]
+    with mock.patch.object(Draft, "fault_in", return_value=None):
+        sheet.edit(view)
+    sheet.edit({"op": "rename", "column": "Name", "to": "Title"})
+    shown = Person(site, JANE).open(f"/tables/{sheet.id}?view=Open").text
+    assert ("Untouched" in shown, "Ticked" in shown) == (True, False)

@@ -208,7 +208,7 @@ _VERBS = [
         "Read, filter, sort, count or total a table's rows. Gives 50 rows unless LIMIT asks for up to 500.",
         """table_session, condition? ("WHERE stage = 'Open' AND has(tags, 'Urgent') ORDER BY due LIMIT 100"; also """
         'GROUP BY, HAVING, OFFSET, today()), columns? (["name", "sum(value) AS total"]). '
-        "In SQL, name columns by their key.",
+        "In SQL, name columns by their key. For joins, use run_query.",
         SelectArgs,
         Selected,
         _TABLE | {"condition": "WHERE stage = 'Open' ORDER BY name LIMIT 10", "columns": ["id", "Name"]},

@@ -138,31 +138,33 @@ class ExpressionBinder(ABC):
 
     def _call(self, function: Function, nodes: tuple[Node, ...], per_row: bool) -> Term:
         op = function.name
-        bound: dict[int, Term] = {}
-        # Lambdas last, since their parameters are the elements of the arrays that follow them.
-        for place, node in sorted(enumerate(nodes), key=lambda pair: isinstance(pair[1], Lambda)):
-            if (
-                place == 1
-                and op in MEMBERSHIPS
-                and len(nodes) == 2
-                and (sides := 0 in bound and self.among_rows(bound[0], node))
-            ):
-                value = Typed(print_operation(op, [sides[0].sql, sides[1].sql]), "boolean", 1, exact=sides[0].exact)
-                self.context.calls.append((op, [sides[0], sides[1].value]))
-                return branch(value, op, [bound[0], sides[1]])
-            if isinstance(node, Lambda):
-                bound[place] = self._lambda(node, per_row, [each.value for each in bound.values() if op != "arrayFold"])
-            elif isinstance(node, Value) and op in COMPARING and 0 in bound and not bound[0].constant:
-                bound[place] = self._value(node, is_compared_with=True)
-            else:
-                bound[place] = self.bind(node, per_row)
-        parts = [bound[place] for place in range(len(nodes))]
+        parts = self._arguments(op, nodes[:1] if op in MEMBERSHIPS else nodes, per_row)
+        if op in MEMBERSHIPS:
+            if len(nodes) == 2 and (sides := self.among_rows(parts[0], nodes[1])):
+                return self._among(op, parts[0], *sides)
+            parts = self._arguments(op, nodes[1:], per_row, parts)
         args = [part.value for part in parts]
         if op in MEMBERSHIPS:
             args[1:] = self._members(parts[1:])
         is_left_to_run = _leave_to_run(function, parts, args)
         term = branch(apply(function, args, self.context), op, parts)
         return term._replace(folds=0) if is_left_to_run else term
+
+    def _arguments(self, op: str, nodes: tuple[Node, ...], per_row: bool, earlier: Sequence[Term] = ()) -> list[Term]:
+        parts = list(earlier)
+        if len(nodes) > 1 and isinstance(nodes[0], Lambda) and op != "arrayFold":
+            # Its parameters are the elements of the arrays that follow it.
+            arrays = [self.bind(node, per_row) for node in nodes[1:]]
+            return [*parts, self._lambda(nodes[0], per_row, [each.value for each in arrays]), *arrays]
+        for node in nodes:
+            is_compared_with = op in COMPARING and bool(parts) and not parts[0].constant
+            parts.append(self._value(node, is_compared_with) if isinstance(node, Value) else self.bind(node, per_row))
+        return parts
+
+    def _among(self, op: str, left: Term, as_compared: Typed, rows: Term) -> Term:
+        self.context.calls.append((op, [as_compared, rows.value]))
+        value = Typed(print_operation(op, [as_compared.sql, rows.sql]), "boolean", 1, exact=as_compared.exact)
+        return branch(value, op, [left, rows])
 
     def _members(self, parts: list[Term]) -> list[Typed]:
         if not parts:

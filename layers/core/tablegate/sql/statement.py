@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from tablegate.config import Dataset
+from tablegate.sql.bound import select_from
 from tablegate.sql.context import Context, FindSource
 from tablegate.sql.costs import check_costs
 from tablegate.sql.fields import Field, Source
 from tablegate.sql.profiles import Profile
-from tablegate.sql.queries import Shared, bind_query, select_from
+from tablegate.sql.queries import Shared, bind_query
 from tablegate.sql.quoting import quote_name
 from tablegate.sql.relations import inner_name
 from tablegate.sql.terms import require_room

@@ -11,10 +11,21 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import Client, Refused, interleaved, milliseconds, p95, print_heading, print_row, tablegate
+from benchmarks.measuring import (
+    ADMIN,
+    Client,
+    Refused,
+    interleaved,
+    milliseconds,
+    p95,
+    print_heading,
+    print_row,
+    tablegate,
+)
 from benchmarks.peer import Bench
 from tablegate.errors import Refusal
 from tablegate.sql.fields import Field, Source
@@ -33,15 +44,17 @@ with chdb.connect(sys.argv[1]) as engine: [engine.query(each) for each in shop.s
 def add_shop(data: Path) -> None:
     # In a process of its own, since one process can open only one folder.
     subprocess.run([sys.executable, "-c", _LOAD, data / "clickhouse"], check=True)
-    tablegate(data, "dataset", "add", "--database", "default", "--all-columns", "--daily-rows", 10**9)
+    tablegate(data, "dataset", "add", "--database", "default", "--all-columns")
 
 
 def compare_with_peer() -> None:
-    print_heading("Engine", "Queries", "Peer, ms", "Tablegate, ms", "p50 ratio", "p95 ratio")
+    print_heading("Engine", "Quotas", "Queries", "Peer, ms", "Tablegate, ms", "p50 ratio", "p95 ratio")
     written = [sql for path in sorted(shop.FOLDER.glob("written_*.sql")) for sql in shop.queries(path)][::2]
     with tempfile.TemporaryDirectory() as folder, ExitStack() as exits:
         bench = Bench(Path(folder), exits, add_shop)
-        for engine in ("chdb", "HTTP"):
+        for quotas, engine in product(("None", "On every source"), ("chdb", "HTTP")):
+            for name in shop.tables() if quotas != "None" else ():
+                tablegate(Path(folder) / "ours", "quota", "set", ADMIN, f"{name}_daily", 10**9)
             with bench.ours(engine) as ours, bench.theirs(engine) as theirs:
                 own, peer = Client(ours.port, ours.token), Client(theirs.port, theirs.token)
                 usable = []
@@ -55,7 +68,7 @@ def compare_with_peer() -> None:
                 }
                 times = interleaved(actions, len(usable), warm_up=0)
                 slow, fast = median(times["peer"]), median(times["ours"])
-                print_row(engine, len(usable), slow, fast, fast / slow, p95(times["ours"]) / p95(times["peer"]))
+                print_row(engine, quotas, len(usable), slow, fast, fast / slow, p95(times["ours"]) / p95(times["peer"]))
 
 
 def compare_join(engine: Engine) -> None:

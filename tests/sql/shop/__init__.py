@@ -20,6 +20,10 @@ def statements():
     ]
 
 
+def tables():
+    return [each.split()[2] for each in statements() if each.startswith("CREATE")]
+
+
 def queries(path):
     parts = (part.strip().rstrip(";") for part in path.read_text().split("\n----"))
     return [part.partition("\n")[2] for part in parts if part]

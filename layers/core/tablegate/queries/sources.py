@@ -41,7 +41,8 @@ class Readable:
 
     def open(self, names: Iterable[Written]) -> None:
         """Every table that a query may mean, in one round trip."""
-        self._opened = open_tables(self._call, {each for name in names for each in self.table_ids(name)[:1]})
+        if ids := {each for name in names for each in self.table_ids(name)[:1]}:
+            self._opened = open_tables(self._call, ids)
 
     def find(self, name: Written) -> Source:
         dataset = self._config.datasets.get(name[0]) if len(name) == 1 else None

@@ -48,6 +48,8 @@ def is_operand(term: Term) -> bool:
 
 def check_comparisons(terms: Sequence[Term]) -> None:
     """The planner derives every consequence of a < b AND b < c AND …"""
+    if sum(term.size for term in terms) <= _MOST[_CROSS]:
+        return
     compared = (term.parts for term in walk(terms) if term.op in COMPARISONS or term.op in RANGES)
     require_at_most(_CROSS, sum(sum(not part.constant for part in parts) > 1 for parts in compared))
 

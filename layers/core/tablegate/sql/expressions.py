@@ -9,7 +9,7 @@ from tablegate.sql import forms
 from tablegate.sql.cursor import Cursor
 from tablegate.sql.faults import refuse
 from tablegate.sql.functions import require_function
-from tablegate.sql.profiles import KEYWORDS, is_construct, misplaced
+from tablegate.sql.profiles import KEYWORDS, Profile, is_construct, misplaced
 from tablegate.sql.tree import (
     NULL,
     Aliased,
@@ -54,6 +54,13 @@ _OPERAND = "a column or a value"
 
 
 class ExpressionParser(Cursor, ABC):
+    def __init__(self, sql: str, profile: Profile) -> None:
+        super().__init__(sql, profile)
+        # Of the SELECT that is being parsed.
+        self.inner_aliases: list[Aliased] = []
+        # Every name after FROM or JOIN, so that all can be looked up at once.
+        self.named_sources: list[tuple[str, ...]] = []
+
     @abstractmethod
     def query(self) -> Query: ...
 
@@ -92,7 +99,7 @@ class ExpressionParser(Cursor, ABC):
             return Lambda(parameters, self.inner())
         node = self.inner()
         if self.profile.is_full and self.skip("AS"):
-            return Aliased(node, self.name("a name after AS"))
+            self.inner_aliases.append(node := Aliased(node, self.name("a name after AS")))
         return node
 
     def at_query(self, ahead: int = 0) -> bool:

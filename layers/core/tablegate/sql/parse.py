@@ -6,7 +6,7 @@ from tablegate.errors import shown
 from tablegate.sql.expressions import ExpressionParser
 from tablegate.sql.faults import refuse
 from tablegate.sql.functions import require_function
-from tablegate.sql.profiles import KEYWORDS, Profile, misplaced, not_allowed
+from tablegate.sql.profiles import KEYWORDS, misplaced, not_allowed
 from tablegate.sql.tree import (
     ArrayJoin,
     Item,
@@ -54,11 +54,6 @@ _FRAME_WORDS = ("BETWEEN", "AND", "UNBOUNDED", "PRECEDING", "FOLLOWING", "CURREN
 
 
 class Parser(ExpressionParser):
-    def __init__(self, sql: str, profile: Profile) -> None:
-        super().__init__(sql, profile)
-        # Every name after FROM or JOIN, so that all can be looked up at once.
-        self.named_sources: list[tuple[str, ...]] = []
-
     def statement(self) -> Query:
         first = self.next
         if first.key not in ("SELECT", "WITH") and not (first.key == "(" and self.profile.is_full):
@@ -154,7 +149,8 @@ class Parser(ExpressionParser):
 
     def _select(self) -> Select:
         self.expect("SELECT")
-        select = Select()
+        select, around = Select(), self.inner_aliases
+        self.inner_aliases = select.inner_aliases
         if self.skip("DISTINCT", "ON", "("):
             self.require_full("DISTINCT ON", "Use GROUP BY with min() or max().")
             select.limit_by = Limit(number(1), by=self.bracketed(self.inner))
@@ -179,6 +175,7 @@ class Parser(ExpressionParser):
                 select.limit_by, select.limit = select.limit, self._limit()
         if self.profile.is_full:
             self._settings_in_force()
+        self.inner_aliases = around
         return select
 
     def _settings_in_force(self) -> None:

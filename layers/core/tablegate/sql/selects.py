@@ -13,10 +13,8 @@ from tablegate.sql.relations import TIMES
 from tablegate.sql.terms import Term, is_correlated, require_room
 from tablegate.sql.tree import (
     Aliased,
-    ArrayJoin,
     Call,
     Item,
-    Join,
     Limit,
     Name,
     Node,
@@ -57,14 +55,9 @@ def declare_aliases(select: Select, binder: ExpressionBinder, own_values: Sequen
             binder.scope.declare(item)
         elif isinstance(item.node, Name) and len(item.node.parts) > 1:
             binder.scope.selected.setdefault(item.label, item.node)
-    if binder.context.profile.is_full:
-        nodes = [select.where, select.having, select.qualify, *(item.node for item in (*own_values, *items))]
-        nodes += [*(key for keys in select.group_by for key in keys), *(key.node for key in select.order_by)]
-        nodes += [join.on for join in select.joins if isinstance(join, Join)]
-        nodes += [item.node for join in select.joins if isinstance(join, ArrayJoin) for item in join.items]
-        for node in walk(*nodes):
-            if isinstance(node, Aliased):
-                binder.scope.declare(Item(node.value, node.name, True))
+    for node in (*select.inner_aliases, *walk(*(item.node for item in own_values))):
+        if isinstance(node, Aliased):
+            binder.scope.declare(Item(node.value, node.name, True))
     binder.windows = select.windows
     binder.may_be_empty = not select.group_by or bool(select.grouping) or select.totals
 

@@ -1,6 +1,7 @@
 """The guard for a whole SELECT, in the narrow profile or in full SQL."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tablegate.config import Dataset
 from tablegate.sql.bound import select_from
@@ -38,11 +39,18 @@ class Statement:
 
 
 def dataset_source(name: str, dataset: Dataset) -> Source:
+    return _source(name, dataset.location, tuple(dataset.columns.items()), tuple(dataset.cut.items()))
+
+
+@lru_cache(maxsize=1024)
+def _source(
+    name: str, location: tuple[str, str], columns: tuple[tuple[str, str], ...], cuts: tuple[tuple[str, int], ...]
+) -> Source:
+    cut = dict(cuts)
     fields = [
-        Field(column, column, "", shape_of(type_name).kind, type_name=type_name, cut=dataset.cut.get(column))
-        for column, type_name in dataset.columns.items()
+        Field(column, column, "", shape_of(kind).kind, type_name=kind, cut=cut.get(column)) for column, kind in columns
     ]
-    return Source(name, fields, ".".join(map(quote_name, dataset.location)))
+    return Source(name, fields, ".".join(map(quote_name, location)))
 
 
 def guard_statement(query: Query, profile: Profile, find_source: FindSource, whole_in: int = 0) -> Statement:

@@ -153,6 +153,8 @@ class Select:
     order_by: list[SortKey] = field(default_factory=list)
     # With INTERPOLATE, what each column that it names is filled with.
     interpolated: tuple[Item, ...] | None = None
+    # Those that are given inside its expressions.
+    inner_aliases: list[Aliased] = field(default_factory=list)
     limit_by: Limit | None = None
     limit: Limit = field(default_factory=Limit)
 

@@ -91,6 +91,8 @@ class State(ABC):
 
     def get_many(self, keys: Sequence[Key]) -> list[Item | None]:
         """In one round trip, though not as one snapshot."""
+        if not keys:
+            return []
         found = {item.key: item for item in self._fetch([key for key in dict.fromkeys(keys) if key.is_storable])}
         return [found.get(key) for key in keys]
 

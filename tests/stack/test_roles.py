@@ -46,7 +46,7 @@ def use_tables(stack):
     assert sheet.run("db.insert", records=[{"Quote": "none.pdf"}])["row_errors"]
     assert sheet.rows(f"WHERE owner = '{OMAR}'")[0]["Company"]["label"] == "Acme"
     (source,) = assistant.call("describe_sources", names=[linked.id])["sources"]
-    joined = f"SELECT 1 FROM {sheet.id}, {source['name']}, companies WHERE owner = '{OMAR}'"
+    joined = f"SELECT 1 FROM companies, {sheet.id}, {source['name']} WHERE owner = '{OMAR}'"
     assert assistant.call("run_query", sql=joined)["quotas"]
     sheet.update("id = 1", Stage="Won")
     sheet.run("db.update_rich", record_id=1, body="Notes")

@@ -49,6 +49,11 @@ class Dataset(Section):
     notes: dict[str, str] = {}
     columns: Annotated[dict[Annotated[str, Field(min_length=1)], str], Field(min_length=1)]
 
+    def note_on(self, column: str) -> str:
+        """What assistants are told beside the column's name and type."""
+        cut = f"first {self.cut[column]} characters shown" if column in self.cut else None
+        return "; ".join(filter(None, [self.notes.get(column), cut]))
+
     @property
     def is_joinable(self) -> bool:
         """Whether run_query may read it."""

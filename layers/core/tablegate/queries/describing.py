@@ -9,6 +9,7 @@ from tablegate.access.quotas import quota_for
 from tablegate.cells.base import CellType
 from tablegate.queries.sources import Readable
 from tablegate.sql.fields import fold
+from tablegate.sql.relations import TIMES
 from tablegate.tables.model.entries import TableEntry
 from tablegate.tables.model.gate import Table, open_tables
 from tablegate.tools.call import Call
@@ -31,7 +32,7 @@ def describe_sources(call: Call, arguments: SourcesArguments) -> Sources:
     words = fold(arguments.search or "").split()
     answer, size = Sources(sources=[]), 0
     for position, facts in enumerate(_described(call, readable, entries, names[start:]), start):
-        if not facts or not all(word in _searched(facts) for word in words):
+        if not facts or (words and not _has_all(facts, words)):
             continue
         size += len(to_json(facts))
         if answer["sources"] and (size > _PAGE_BYTES or len(answer["sources"]) == _PAGE_SOURCES):
@@ -75,18 +76,18 @@ def _described(
                 yield _table(readable, entries, tables[name]) if name in tables else None
 
 
-def _searched(facts: SourceFacts) -> str:
+def _has_all(facts: SourceFacts, words: Sequence[str]) -> bool:
     columns = (f"{each['name']} {each.get('title', '')} {each.get('note', '')}" for each in facts["columns"])
-    return fold(" ".join([facts["name"], facts.get("description", ""), *columns]))
+    text = fold(" ".join([facts["name"], facts.get("description", ""), *columns]))
+    return all(word in text for word in words)
 
 
 def _dataset(call: Call, name: str) -> SourceFacts:
     config = call.deployment.config
     dataset, columns = config.datasets[name], []
     for column, type_name in dataset.columns.items():
-        cut = f"first {dataset.cut[column]} characters shown" if column in dataset.cut else None
         columns.append(SourceColumn(name=column, type=type_name))
-        if note := "; ".join(filter(None, [dataset.notes.get(column), cut])):
+        if note := dataset.note_on(column):
             columns[-1]["note"] = note
     facts = SourceFacts(name=name, columns=columns)
     if dataset.description:
@@ -97,7 +98,7 @@ def _dataset(call: Call, name: str) -> SourceFacts:
 
 
 def _table(readable: Readable, entries: dict[str, TableEntry], table: Table) -> SourceFacts:
-    times = [SourceColumn(name=name, type=_TYPES["timestamp"]) for name in ("created_at", "updated_at")]
+    times = [SourceColumn(name=name, type=_TYPES["timestamp"]) for name in TIMES]
     columns = [
         SourceColumn(name="id", type="UInt64"),
         *(_column(readable, entries, cell) for cell in table.schema.cells),

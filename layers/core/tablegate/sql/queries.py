@@ -181,14 +181,11 @@ class SelectBinder(ExpressionBinder):
             relations.opened.pop()
             lefts = {name: relations.find(name) for name in names if right.place(name) is not None}
             relations.opened.append(right)
-        on = (
-            self.bind(join.on, per_row=True)
-            if join.on
-            else self._using(lefts, right, words)
-            if join.using != ()
-            else None
-        )
-        if on is None:
+        if join.on:
+            on = self.bind(join.on, per_row=True)
+        elif join.using != ():
+            on = self._using(lefts, right, words)
+        else:
             return sql
         if on.aggregated or on.windowed:
             raise refuse(

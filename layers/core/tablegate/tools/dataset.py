@@ -54,11 +54,9 @@ class QueryPage(TypedDict):
 def dataset_tool(tool_name: str, view: str, dataset: Dataset) -> Tool:
     columns = []
     for name, engine_type in dataset.columns.items():
-        remarks = [dataset.notes[name]] if name in dataset.notes else []
-        if name in dataset.cut:
-            remarks.append(f"first {dataset.cut[name]} characters shown")
+        note = dataset.note_on(name)
         spelled = name if name.isascii() and name.isidentifier() else f"`{name}`"
-        columns.append(f"{spelled} {engine_type}" + (f" ({'; '.join(remarks)})" if remarks else ""))
+        columns.append(f"{spelled} {engine_type}" + (f" ({note})" if note else ""))
     example = {"sql": f"SELECT count() AS n FROM {view}"}
     sentences = [
         dataset.description,

@@ -150,6 +150,24 @@ def test_a_tables_values_stay_exact_and_checked_in_every_construct(site, sql, ex
     assert site.post("run_query", site.token(), sql=sql.replace("@", deals.id)).json().get("rows") == expected
 
 
+def test_the_total_of_a_rollup_differs_from_an_unticked_checkbox(site):
+    tasks = Sheet.create(Direct(site.deployment), [{"name": "Done", "type": "checkbox"}], [{"Done": True}, {}, {}])
+    sql = f"SELECT done, count() FROM {tasks.id} GROUP BY ROLLUP(done) ORDER BY 2"
+    assert site.assistant().call("run_query", sql=sql)["rows"] == [[True, 1], [False, 2], [None, 3]]
+
+
+def test_pages_agree_when_values_depend_on_the_order_of_reading(make_site, engine):
+    engine.write(
+        "CREATE OR REPLACE TABLE tablegate.scattered (n UInt64) ENGINE = MergeTree PARTITION BY n % 8 ORDER BY n"
+    )
+    engine.write("INSERT INTO tablegate.scattered SELECT number FROM numbers(800000)")
+    site = make_site('[datasets.scattered]\nsource = "scattered"\nsql = "full"\ncolumns = { n = "UInt64" }')
+    token = site.token()
+    sql = "SELECT any(n) AS first, intDiv(n, 8) % 60 AS kind FROM scattered GROUP BY kind ORDER BY cityHash64(first)"
+    pages = [site.post("run_query", token, sql=sql, limit=2, offset=offset).json() for offset in range(0, 60, 2)]
+    assert sorted(kind for page in pages for _, kind in page["rows"]) == list(range(60))
+
+
 def test_a_name_that_two_tables_share_lists_their_ids(site):
     assistant = site.assistant()
     first = Sheet.create(assistant)

@@ -82,6 +82,17 @@ def test_nothing_hidden_changes_an_answer_or_an_error(table, shop_sources):
             [None, 1, -86400],
         ),
         ("SELECT sum(total) AS total FROM orders WHERE total < 0", ["0"]),
+        ("SELECT median(toDecimal32(arrayJoin([1, 2]), 0)), quantiles(0.25)(toDecimal32(1, 0))", [1.5, [1]]),
+        (
+            "SELECT x IN (1234567890123456.29), x = 1234567890123456.28, toDecimal32('0.29', 2) * 2 IN (0.58) "
+            "FROM (SELECT toDecimal64('1234567890123456.29', 2) AS x)",
+            [1, 0, 1],
+        ),
+        (
+            "SELECT toDate('2024-03-29') - toIntervalYear(customer_id + 60), addYears(toDate('2024-03-29'), "
+            "customer_id + 200) FROM customers WHERE customer_id = 1",
+            ["1963-03-29", "2225-03-29"],
+        ),
         ("SELECT 5 > ALL (SELECT priority FROM orders WHERE 0), 5 > ALL (SELECT priority FROM orders)", [1, 0]),
         ("WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 9) SELECT sum(n) FROM r", [45]),
         ("SELECT intDiv(8, priority - 1) AS x FROM orders WHERE priority > 1 AND x > 2 AND x < 8 ORDER BY x", [4]),

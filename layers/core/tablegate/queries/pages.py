@@ -37,12 +37,15 @@ def open_quotas(call: Call, statement: Statement) -> list[Quota]:
     return quotas
 
 
-def read_page(call: Call, statement: Statement, limit: int, offset: int) -> Page:
+def read_page(call: Call, statement: Statement, limit: int, offset: int, is_one_of_several: bool = False) -> Page:
+    is_one_of_several = is_one_of_several or offset > 0
     try:
         # One row more than the page tells whether there is another.
-        result = read_guarded(call, statement.sql(limit + 1, offset), statement.context)
+        result = read_guarded(call, statement.sql(limit + 1, offset, is_one_of_several), statement.context)
     except Refusal as refusal:
         raise _not_loaded(call, statement, refusal.__cause__) or refusal from refusal.__cause__
+    if len(result.rows) > limit and statement.may_waver and not is_one_of_several:
+        return read_page(call, statement, limit, offset, is_one_of_several=True)
     rows = result.rows[:limit]
     _to_wire([*rows, *filter(None, [result.totals])], result.types, [value.cut for value in statement.values])
     columns = [ResultColumn(name=name, type=kind) for name, kind in zip(statement.labels, result.types, strict=True)]

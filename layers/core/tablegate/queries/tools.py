@@ -34,9 +34,9 @@ def run_query(call: Call, arguments: RunQueryArguments) -> Rows:
     quotas = open_quotas(call, statement)
     page = read_page(call, statement, limit, offset)
     if rows_that_fit(call, page.rows) < len(page.rows):
-        if statement.ordered and not statement.context.is_paged:
+        if statement.ordered and (not statement.context.is_paged or (statement.may_waver and not offset)):
             # There is a second page after all, so rows that tie need a fixed order.
-            page = read_page(call, guard_statement(query, FULL, readable.find), limit, offset)
+            page = read_page(call, guard_statement(query, FULL, readable.find), limit, offset, is_one_of_several=True)
         fitting = rows_that_fit(call, page.rows)
         page.rows, page.has_more = page.rows[:fitting], page.has_more or fitting < len(page.rows)
     answer = Rows(columns=page.columns, rows=page.rows, has_more=page.has_more)

@@ -1,5 +1,6 @@
 """An aggregate or a window function on typed arguments."""
 
+import re
 from typing import NamedTuple
 
 from tablegate.sql.arithmetic import MOST_ROWS, summand
@@ -11,6 +12,7 @@ from tablegate.sql.printing import print_operation
 from tablegate.sql.typed import NULL, NUMERIC, Typed, align, as_float, exactly, expect
 
 _COUNTS = ("count", "uniqExact", "uniq")
+_INTERPOLATES = re.compile(r"quantiles?(Deterministic|ExactExclusive|ExactInclusive|\w*Interpolated\w*)?")
 
 
 class Aggregate(NamedTuple):
@@ -60,9 +62,10 @@ def aggregate(call: Aggregate, context: Context) -> Typed:
     context.calls.append((function.name, args))
     if context.profile.is_table:
         call = call._replace(conditions=[Typed(truth(each), "boolean") for each in call.conditions])
-    printed = [
-        as_float(arg) if is_exact and function.gives == "number" and arg.kind == "decimal" else arg.sql for arg in args
-    ]
+    context.follows_reading_order |= bool(call.suffix) or not _is_order_free(call)
+    # A value between two decimals would be cut off at their places.
+    is_float = (is_exact and function.gives == "number") or _INTERPOLATES.fullmatch(function.name)
+    printed = [as_float(arg) if is_float and arg.kind == "decimal" else arg.sql for arg in args]
     if function.name in ("lag", "lead") and 0 < len(args) < 3 and args[0].kind not in ("other", "list"):
         # Past the edge the engine gives 0 or 1970 for a type that isn't Nullable.
         printed[0] = f"toNullable({printed[0]})"
@@ -78,6 +81,13 @@ def aggregate(call: Aggregate, context: Context) -> Typed:
         cut = None if context.profile.is_full else args[0].cut
         value = value._replace(field=args[0].field, spell=args[0].spell, cut=cut)
     return value._replace(exact=is_exact)
+
+
+def _is_order_free(call: Aggregate) -> bool:
+    """A sum of floats is rounded at each step, so even that depends on the order of its terms."""
+    if call.function.name in ("sum", "avg"):
+        return all(arg.kind in ("boolean", "integer", "decimal") for arg in call.args)
+    return call.function.name in (*_COUNTS, "min", "max")
 
 
 def _exact(call: Aggregate) -> Typed | None:

@@ -41,8 +41,8 @@ def to_date(value: Typed, context: Context) -> Typed:
 
 
 def interval(unit: str, count: Typed) -> Typed:
-    """Its `bound` is in days, or 0 if it is shorter or unknown."""
-    days = int(abs(count.literal)) * _DAYS_IN.get(unit, 0) if isinstance(count.literal, Decimal) else 0
+    """Its `bound` is in days, or 0 if its unit is shorter."""
+    days = (int(abs(count.literal)) if isinstance(count.literal, Decimal) else count.bound) * _DAYS_IN.get(unit, 0)
     return Typed(f"toInterval{unit}({count.sql})", "interval", days, wide=unit not in _DAYS_IN)
 
 

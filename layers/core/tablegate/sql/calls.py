@@ -16,7 +16,7 @@ from tablegate.sql.faults import Misfit, Unjudged, refuse
 from tablegate.sql.fields import Kind
 from tablegate.sql.functions import Function
 from tablegate.sql.printing import ARITHMETIC, COMPARING, MEMBERSHIPS, print_operation
-from tablegate.sql.typed import NULL, NUMERIC, Typed, as_float, element_of, of_text, of_type
+from tablegate.sql.typed import NULL, NUMERIC, Typed, as_float, element_of, of_number, of_text, of_type
 
 _MOMENTS = ("date", "timestamp")
 _CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "upper": str.upper}
@@ -27,6 +27,7 @@ _EXACTLY = decimal.Context(
 )
 _UNROUNDED = {"plus": _EXACTLY.add, "minus": _EXACTLY.subtract, "multiply": _EXACTLY.multiply}
 _UNROUNDED |= {"divide": _EXACTLY.divide, "modulo": _EXACTLY.remainder}
+_FLOAT_DIGITS = 15
 _DAY_UNITS = {"year", "quarter", "month", "week"}
 # No length, position or part of a date is larger. A hash may be.
 _LARGEST_EVERYDAY_INTEGER = 2**40
@@ -165,20 +166,22 @@ def _among_dates(function: Function, args: list[Typed], context: Context) -> Typ
 
 def _comparison(op: str, args: list[Typed]) -> Typed:
     printed = [arg.sql for arg in args]
-    places = args[0].scale if op in MEMBERSHIPS and args[0].kind == "decimal" else None
     for place, arg in enumerate(args):
-        # As a float, the member 0.29 would be cut to 0.28.
-        if (
-            place
-            and places is not None
-            and isinstance(arg.literal, Decimal)
-            and (scaled := arg.literal.scaleb(places)) == int(scaled)
-            and abs(scaled) < 10**9
-        ):
-            printed[place] = f"'{arg.literal:f}'"
+        if place and args[0].kind == "decimal" and arg.kind == "number" and isinstance(arg.literal, Decimal):
+            printed[place] = _beside_decimal(op, args[0], arg.literal) or arg.sql
         elif arg.sql.startswith("toFloat32(") or arg.sql.endswith("'Float32')"):
             printed[place] = of_type("Float32", arg.sql).sql
     return Typed(print_operation(op, printed), "boolean", 1)
+
+
+def _beside_decimal(op: str, operand: Typed, number: Decimal) -> str | None:
+    """As a float, the member 0.29 would be cut to 0.28, and any literal after its fifteenth digit."""
+    if op not in MEMBERSHIPS:
+        return of_number(str(number)).sql if len(number.as_tuple().digits) > _FLOAT_DIGITS else None
+    scaled = None if operand.scale is None else number.scaleb(operand.scale)
+    # The engine reads a quoted member far faster, but fails on one that the operand's type can't hold.
+    is_small = scaled is not None and scaled == int(scaled) and abs(scaled) < 10**9
+    return f"'{number:f}'" if is_small else of_number(str(number)).sql
 
 
 def _arithmetic(op: str, left: Typed, right: Typed) -> Typed:

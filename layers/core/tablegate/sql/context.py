@@ -31,6 +31,10 @@ class Context:
         self.now = dates.now()
         self.read: dict[Source, dict[str, Field]] = {}
         self.has_outer_join = False
+        # Whether its values, or its choice of rows, can change with the order in which threads finish.
+        self.follows_reading_order = False
+        # Whether it has totals over a table's column, whose key must be NULL to differ from an unticked checkbox.
+        self.has_table_totals = False
         # For explaining a failure: each function as the engine knows it, and what looked wrong beforehand.
         self.calls: list[tuple[str, list[Typed]]] = []
         self.doubts: list[Refusal] = []

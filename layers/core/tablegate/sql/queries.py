@@ -92,6 +92,8 @@ class SelectBinder(ExpressionBinder):
         source += "".join(self._join(join) if isinstance(join, Join) else self._unnest(join) for join in select.joins)
         chooses_rows = is_whole or select.limit.rows or select.limit.offset or select.limit_by
         breaks_ties = bool(self.context.is_paged and select.order_by and chooses_rows and not select.limit.with_ties)
+        takes_first = select.limit_by or (not is_whole and (select.limit.rows or select.limit.offset))
+        self.context.follows_reading_order |= bool(takes_first and not select.order_by)
         clauses = bind_clauses(select, self, breaks_ties)
         costs.check_comparisons(self._terms)
         # DISTINCT has to see whole texts. Elsewhere, cutting in the engine spares sending them.
@@ -173,6 +175,7 @@ class SelectBinder(ExpressionBinder):
     def _join(self, join: Join) -> str:
         relations, words = self.scope.relations, join.kind.split()
         self.context.has_outer_join |= bool({"LEFT", "RIGHT", "FULL"}.intersection(words))
+        self.context.follows_reading_order |= bool({"ANY", "ASOF", "SEMI", "PASTE"}.intersection(words))
         names = list(dict.fromkeys(name for name, _, _ in relations.star())) if join.using is None else join.using
         lefts = {name: relations.find(name) or relations.find(name, True) for name in join.using or ()}
         sql = f"{',' if join.kind == ',' else f' {join.kind}'} {self._open(join.relation)}"

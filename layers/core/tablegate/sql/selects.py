@@ -210,6 +210,9 @@ class _ClauseBinder:
         for key in keys:
             self._per_row("GROUP BY", key)
         self._count(*keys)
+        self._binder.context.has_table_totals |= select.grouping not in ("", "ALL") and any(
+            key.value.exact for key in keys
+        )
         return sets
 
     def _print_grouping(self, sets: list[list[Term]]) -> str:

@@ -31,11 +31,22 @@ class Statement:
     _own_limit: int | None
     _own_offset: int
 
-    def sql(self, limit: int, offset: int) -> str:
+    @property
+    def may_waver(self) -> bool:
+        """Whether two runs can disagree on the rows of a page, unless they are `steady`."""
+        return self.context.is_paged and self.context.follows_reading_order
+
+    def sql(self, limit: int, offset: int, steady: bool = False) -> str:
         if self._own_limit is not None:
             limit = max(min(limit, self._own_limit - offset), 0)
         offset += self._own_offset
-        return f"{self._body} LIMIT {limit:d}" + (f" OFFSET {offset:d}" if offset else "")
+        wanted = {"max_threads = 1": steady and self.may_waver, "group_by_use_nulls = 1": self.context.has_table_totals}
+        settings = ", ".join(setting for setting, is_wanted in wanted.items() if is_wanted)
+        return (
+            f"{self._body} LIMIT {limit:d}"
+            + f" OFFSET {offset:d}" * bool(offset)
+            + f" SETTINGS {settings}" * bool(settings)
+        )
 
 
 def dataset_source(name: str, dataset: Dataset) -> Source:

@@ -61,7 +61,13 @@ def test_an_archived_rows_files_are_named_nowhere_until_it_is_restored(site, arc
 def test_no_write_brings_a_hidden_file_back(site, archived_files):
     sheet, name = Sheet(site.assistant(ADMIN), archived_files.id), "secret cell.pdf"
     assert refusal(sheet, "db.update", condition="id = 3", values={"Quote": name})["code"] == "FILE_NOT_FOUND"
-    assert refusal(sheet, "db.update_rich", record_id=3, body=f"[a](<{name}>)")["code"] == "FILE_NOT_FOUND"
+    # The same answer for a name that is a hidden file's as for one that is nobody's.
+    for version, linked in enumerate(("no such.pdf", name), 1):
+        assert (
+            sheet.run("db.update_rich", record_id=3, body=f"[a](<{linked}>)", allow_media_loss=True)["version"]
+            == version
+        )
+    assert Person(site, ADMIN).open(f"{sheet.path}/records/3").html.select_one("#files").text.strip() == "No files."
     sheet.update("id = 3", Name=name)
     sheet.edit({"op": "retype", "column": "Name", "to": {"type": "file"}})
     assert Person(site, ADMIN).open(f"{sheet.path}/files/{name}").status == 404
@@ -90,7 +96,8 @@ def test_a_name_that_an_archived_row_mentions_does_not_hide_a_new_upload(site):
     sheet.update("id = 1", Name="plan.pdf")
     jane.open(f"{sheet.path}/records/1").press("Archive")
     jane.open(f"{sheet.path}/records/2").press("Upload", {UPLOAD: ("plan.pdf", b"x"), "Put it in": "Quote"})
-    assert sheet.rows("id = 2")[0]["Quote"] == "plan (2).pdf"
+    assert sheet.rows("id = 2")[0]["Quote"] == "plan.pdf"
+    assert Person(site, OMAR).open(f"{sheet.path}/files/plan.pdf").status == 200
 
 
 def test_a_token_that_may_not_read_cannot_guess_at_a_bodys_media(site):
@@ -106,6 +113,22 @@ def test_an_archived_row_keeps_its_file_through_retypes(site, archived_files):
         archived_files.edit({"op": "retype", "column": "Quote", "to": {"type": kind}})
     Person(site, JANE).open(f"{archived_files.path}/records/1").press("Restore")
     assert archived_files.rows("id = 1")[0]["Quote"] == "secret cell.pdf"
+
+
+def test_a_live_row_keeps_through_retypes_a_file_that_an_archived_row_shares(site, archived_files):
+    for kind in ("text", "file"):
+        plan = archived_files.edit({"op": "retype", "column": "Quote", "to": {"type": kind}})["plan"]
+        assert (plan[0]["cells_lost"], archived_files.rows("id = 2")[0]["Quote"]) == (0, "shared.pdf")
+
+
+def test_a_token_that_may_not_read_gets_no_first_answer_that_needed_reading(site):
+    reader = make_sheet(site)
+    blind = Sheet(site.assistant(JANE, ["write"]), reader.id)
+    telling = {"condition": "stage = 'Won'", "values": {"Signed": True}, "idempotency_key": "a"}
+    silent = {"condition": "id = 1", "values": {"Signed": True}, "idempotency_key": "b"}
+    reader.run("db.update", **telling)
+    assert refusal(blind, "db.update", **telling)["code"] == "scope_required"
+    assert reader.run("db.update", **silent) == blind.run("db.update", **silent)
 
 
 def test_without_the_scope_read_no_answer_depends_on_a_cell(site):

@@ -9,7 +9,7 @@ from tablegate.tables.activity.history import changes_of_record
 from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.bodies import read_body
 from tablegate.tables.rows.checking import Batch
-from tablegate.tables.rows.files import MOST_FILE_BYTES, files_linked, uploaded_among
+from tablegate.tables.rows.files import MOST_FILE_BYTES, files_linked, in_sight_among, uploaded_among
 from tablegate.tables.rows.inserting import insert_records
 from tablegate.tables.rows.selecting import select_rows
 from tablegate.tables.rows.updating import set_archived, update_records
@@ -67,7 +67,8 @@ def _find(call: Call, table: Table, record_id: int) -> tuple[dict[str, Any], boo
 
 def _files(visit: Visit, table: Table, row: dict[str, Any], media: list[Media]) -> list[str]:
     in_cells = [row[column.name] for column in table.structure.columns if column.type == "file"]
-    return sorted(uploaded_among(visit.looking, table, {*filter(None, in_cells), *files_linked(table.id, media)}))
+    among = uploaded_among if table.shows_archived else in_sight_among
+    return sorted(among(visit.looking, table, {*filter(None, in_cells), *files_linked(table.id, media)}))
 
 
 def after_write(table_id: str, record_id: int | str, answer: Written) -> Page:

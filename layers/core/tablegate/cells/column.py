@@ -25,6 +25,8 @@ class Column:
     # The slots that it has had before, and those of them in which it had the same type as now.
     other_slots: list[int] = field(default_factory=list, compare=False)
     alike_slots: list[int] = field(default_factory=list, compare=False)
+    # Those in which it was a file column. A row that a file was put in keeps it in sight through a retype.
+    file_slots: list[int] = field(default_factory=list, compare=False)
 
     @cached_property
     def key(self) -> str:
@@ -34,8 +36,13 @@ class Column:
         """This column, as what `old` has become."""
         is_alike = (old.type, old.table_session) == (self.type, self.table_session)
         alike = {*self.alike_slots, *([old.slot, *old.alike_slots] if is_alike else [])}
-        others = {old.slot, *old.other_slots}
-        return replace(self, other_slots=sorted(others - {self.slot}), alike_slots=sorted(alike - {self.slot}))
+        slots = {"other_slots": {old.slot, *old.other_slots}, "alike_slots": alike, "file_slots": old.slots_of_files}
+        earlier: dict[str, Any] = {name: sorted(each - {self.slot}) for name, each in slots.items()}
+        return replace(self, **earlier)
+
+    @property
+    def slots_of_files(self) -> set[int]:
+        return {*self.file_slots, *([self.slot] if self.type == "file" else [])}
 
     def stored(self) -> dict[str, Any]:
         unset: tuple[Any, ...] = (None, [])

@@ -39,6 +39,8 @@ class Call:
     time_limit: float = TIME_LIMIT_SECONDS
     tool: Tool | None = None
     over_mcp: bool = False
+    # Whether a write's answer has come to depend on what cells hold.
+    has_read: bool = False
     _noted: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -47,6 +49,10 @@ class Call:
 
     def read(self, sql: str) -> list[list[Any]]:
         return self.deployment.engine.read(sql).rows
+
+    def require_read(self, needing: str) -> None:
+        self.caller.require_scope("read", needing)
+        self.has_read = True
 
     @property
     def seconds_left(self) -> float:

@@ -67,7 +67,7 @@ def _draft(call: Call, table: Table, next_slot: int, changes: Sequence[Change]) 
         draft.apply(change)
     draft.structure()
     if any(step.source for step in draft.steps):
-        call.caller.require_scope("read", "A change that can lose cells tells how many hold what, so it")
+        call.require_read("A change that can lose cells tells how many hold what, so it")
     linked_before = {column.table_session for column in table.structure.columns}
     require_tables(call, {column.table_session for column in draft.columns} - linked_before)
     return draft

@@ -3,7 +3,7 @@
 from tablegate.errors import Refusal, invalid
 from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.checking import record_not_found
-from tablegate.tables.rows.files import file_not_found, files_linked, hidden_among, media_in
+from tablegate.tables.rows.files import files_linked, keep_hidden, media_in
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.journal import Intent
 from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT
@@ -50,9 +50,7 @@ def write_body(
             remedy = "Keep them in the new body, or set allow_media_loss if the user wants them gone."
             listed = {"media": lost} if may_read else {}
             raise Refusal("MEDIA_WOULD_BE_LOST", "The new body leaves out images or attachments.", remedy, **listed)
-        # A link from a live record would bring a hidden file back into everyone's sight.
-        for name in hidden_among(call, table, files_linked(table.id, media) - files_linked(table.id, current["media"])):
-            raise file_not_found(name)
+        keep_hidden(call, table, files_linked(table.id, media) - files_linked(table.id, current["media"]), record_id)
         # The empty patch moves the record's updated_at.
         patches = [RowPatch(record_id, {("texts", BODY_SLOT): body or None}, BODY_SHEET), RowPatch(record_id, {})]
         summary = f"rewrote the body of record {record_id}"

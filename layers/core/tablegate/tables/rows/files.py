@@ -3,8 +3,8 @@
 import re
 import time
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
 from io import BytesIO
 from itertools import count, islice
 from pathlib import PurePosixPath
@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.quoting import quote_text
-from tablegate.stores.state import ABSENT, Conflict, Delete, Key, Put
+from tablegate.stores.state import ABSENT, Conflict, Delete, Item, Key, Put
 from tablegate.tables.model.entries import new_id
 from tablegate.tables.model.gate import Table
 from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, PRESENT
@@ -33,6 +33,10 @@ class Attachment:
     uploaded_at: float
     # Where the file store has it.
     store_key: str
+    # The table's, at the upload. A record that was archived by then meant something else by the name.
+    revision: int = 0
+    # Records whose body named it while it was out of sight, which must not bring it back.
+    strangers: list[int] = field(default_factory=list)
 
 
 def attachment_key(table: Table, name: str) -> Key:
@@ -50,16 +54,13 @@ def upload(call: Call, table: Table, file_name: str, content: bytes) -> Attachme
     path = PurePosixPath(PurePosixPath(visible.replace("\\", "/")).name.strip())
     if path.name in ("", "..") or len(path.name) > _MOST_NAME_CHARACTERS:
         raise invalid("file", f"A file's name has 1 to {_MOST_NAME_CHARACTERS} characters.", "Rename the file.")
-    if len(content) > MOST_FILE_BYTES:
-        raise invalid("file", "A file holds at most 4 MiB.", "Keep it elsewhere, and link to it in a url column.")
     store_key = f"{table.id}/{new_id('file')}"
     call.deployment.files.put(store_key, BytesIO(content))
     call.note(table=table.id, wrote=True)
     for copy in count(1):
         name = path.name if copy == 1 else f"{path.stem} ({copy}){path.suffix}"
-        if hidden_among(call, table, [name]):
-            continue
-        attachment = Attachment(name, len(content), call.caller.email, time.time(), store_key)
+        revision = table.head.data["revision"]
+        attachment = Attachment(name, len(content), call.caller.email, time.time(), store_key, revision)
         try:
             call.state.commit(Put(attachment_key(table, name), asdict(attachment), ABSENT))
         except Conflict:
@@ -76,16 +77,16 @@ def withdraw(call: Call, table: Table, attachment: Attachment) -> None:
 
 def list_files(call: Call, table: Table, limit: int) -> list[str]:
     def visible() -> Iterator[str]:
-        names = (item.key.name for item in call.state.scan(attachment_key(table, "").partition, limit))
-        while page := set(islice(names, limit)):
-            yield from sorted(page - hidden_among(call, table, page))
+        items = call.state.scan(attachment_key(table, "").partition, limit)
+        while page := {item.key.name: item for item in islice(items, limit)}:
+            yield from sorted(page.keys() - hidden_among(call, table, page))
 
     return list(islice(visible(), limit))
 
 
 def open_file(call: Call, table: Table, name: str) -> Attachment:
     item = call.state.get(attachment_key(table, name))
-    if not item or (not table.shows_archived and hidden_among(call, table, [name])):
+    if not item or (not table.shows_archived and hidden_among(call, table, {name: item})):
         raise file_not_found(name)
     return Attachment(**item.data)
 
@@ -94,29 +95,62 @@ def file_not_found(name: str) -> Refusal:
     return Refusal("FILE_NOT_FOUND", f"This table has no file {shown(name)}.", "Upload it on a record's page.")
 
 
-def uploaded_among(call: Call, table: Table, names: Iterable[str]) -> set[str]:
-    return {item.key.name for item in call.state.get_many([attachment_key(table, name) for name in names]) if item}
+def uploaded_among(call: Call, table: Table, names: Iterable[str]) -> dict[str, Item]:
+    items = call.state.get_many([attachment_key(table, name) for name in names])
+    return {item.key.name: item for item in items if item}
 
 
-def hidden_among(call: Call, table: Table, names: Collection[str]) -> set[str]:
+def in_sight_among(call: Call, table: Table, names: Iterable[str]) -> set[str]:
+    files = uploaded_among(call, table, names)
+    return files.keys() - hidden_among(call, table, files)
+
+
+def keep_hidden(call: Call, table: Table, names: Iterable[str], record_id: int) -> None:
+    """Before a body gains links. To refuse one to a hidden file would tell that the file exists."""
+    files = uploaded_among(call, table, names)
+    hidden = hidden_among(call, table, files)
+    for name, item in files.items():
+        before = set(Attachment(**item.data).strangers)
+        strangers = before | {record_id} if name in hidden else before - {record_id}
+        if strangers != before:
+            call.state.commit(Put(item.key, item.data | {"strangers": sorted(strangers)}, item.stamp))
+
+
+def hidden_among(call: Call, table: Table, uploaded: Mapping[str, Item]) -> set[str]:
     """The files that an archived record has ever named, and that no live one names now."""
-    if not names:
-        return set()
-
-    def named_by(source: str, cells: str) -> set[str]:
-        texts = f"if(sheet = {BODY_SHEET}, [texts[{BODY_SLOT}]], {cells})"
-        wanted = f"if(sheet = {BODY_SHEET}, {may_link('text', names)}, text IN ({', '.join(map(quote_text, names))}))"
-        found = call.read(f"SELECT DISTINCT sheet, arrayJoin({texts}) AS text FROM {source} WHERE {wanted}")
-        return {name for sheet, text in found for name in files_named(table.id, sheet, text) if name in names}
-
+    files = {name: Attachment(**item.data) for name, item in uploaded.items()}
     archived = f"(SELECT id FROM {present(table)} WHERE archived)"
-    hidden = named_by(f"{ROWS} PREWHERE {records_of(table)} AND id IN {archived}", "mapValues(texts)")
-    if not hidden:
-        return hidden
+    past = f"{ROWS} PREWHERE {records_of(table)} AND id IN {archived}"
+    hidden = {
+        name
+        for name, _, _, version in _namings(call, table, files, past, "mapValues(texts)")
+        if version > files[name].revision
+    }
     # Only in a file column: typing a file's name into a text cell must not bring the file back.
-    cells = ", ".join(["''", *(f"texts[{each.slot}]" for each in table.structure.columns if each.type == "file")])
+    cells = ", ".join(["''", *(f"texts[{slot}]" for each in table.structure.columns for slot in each.slots_of_files)])
     live = f"{ROWS} FINAL PREWHERE {records_of(table)} AND revision = {PRESENT} AND id NOT IN {archived}"
-    return hidden - named_by(live, f"[{cells}]")
+    return hidden - {
+        name
+        for name, sheet, record_id, _ in _namings(call, table, hidden, live, f"[{cells}]")
+        if sheet != BODY_SHEET or record_id not in files[name].strangers
+    }
+
+
+def _namings(
+    call: Call, table: Table, names: Collection[str], source: str, cells: str
+) -> Iterator[tuple[str, int, int, int]]:
+    """Each name with the sheet, id and latest version of each record that has it."""
+    if not names:
+        return
+    texts = f"if(sheet = {BODY_SHEET}, [texts[{BODY_SLOT}]], {cells})"
+    wanted = f"if(sheet = {BODY_SHEET}, {may_link('text', names)}, text IN ({', '.join(map(quote_text, names))}))"
+    found = f"groupUniqArrayArray(arrayMap(text -> (sheet, text), arrayFilter(text -> {wanted}, {texts})))"
+    sql = f"SELECT id, max(version), {found} AS found FROM {source} GROUP BY id HAVING notEmpty(found)"
+    for record_id, version, found in call.read(sql):
+        for sheet, text in found:
+            yield from (
+                (name, sheet, record_id, version) for name in files_named(table.id, sheet, text) if name in names
+            )
 
 
 def may_link(body: str, names: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ def insert_records(
     intent: Intent, table_id: str, records: Sequence[Mapping[str, Any]], upsert_on: Sequence[str] | None = None
 ) -> Inserted:
     if upsert_on:
-        intent.call.caller.require_scope("read", "An upsert tells which rows hold a value, so it")
+        intent.call.require_read("An upsert tells which rows hold a value, so it")
 
     def prepare(turn: Turn) -> Write[Inserted]:
         keys = list(dict.fromkeys(map(turn.table.schema.require_writable, upsert_on or [])))

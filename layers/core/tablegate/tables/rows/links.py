@@ -7,7 +7,7 @@ from typing import Any
 from tablegate.cells.base import Stored
 from tablegate.cells.links import File, Link, Relation
 from tablegate.tables.model.gate import Table, open_tables
-from tablegate.tables.rows.files import hidden_among, uploaded_among
+from tablegate.tables.rows.files import in_sight_among, uploaded_among
 from tablegate.tables.storage import sources
 from tablegate.tools.call import Call
 
@@ -32,8 +32,8 @@ def missing_targets(
     for cell, target in wanted:
         if isinstance(cell, Relation) and int(target) > 0:
             record_ids[str(cell.column.table_session)].add(int(target))
-    files = uploaded_among(call, table, {str(target) for cell, target in wanted if isinstance(cell, File)})
-    files -= set() if for_archived_rows else hidden_among(call, table, files)
+    names = {str(target) for cell, target in wanted if isinstance(cell, File)}
+    files = (uploaded_among if for_archived_rows else in_sight_among)(call, table, names)
     found: set[tuple[str | None, Stored]] = {(None, name) for name in files}
     found.update((its_table, each) for its_table, each, is_archived, _ in _targets(call, record_ids) if not is_archived)
     return {(cell, target) for cell, target in wanted if (cell.column.table_session, target) not in found}

@@ -24,7 +24,7 @@ def update_matches(
     def prepare(turn: Turn) -> Write[Updated]:
         where = guard_filter(condition, turn.table.schema.fields)
         if any(field.key != "id" for field in where.fields_read):
-            turn.call.caller.require_scope("read", "A condition on anything but id tells what cells hold, so it")
+            turn.call.require_read("A condition on anything but id tells what cells hold, so it")
         source = sources.rows(turn.table, where.where)
         batch = Batch(turn.call, turn.table, [values])
         batch.require_all_good()

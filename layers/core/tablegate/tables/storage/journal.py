@@ -141,7 +141,8 @@ class Intent:
         packed = pack_answer(answer)
         if len(packed) > MOST_ITEM_BYTES - 1024:
             raise Refusal("result_too_large", "The answer is too large to keep.", "Send fewer records at once.")
-        data = {"fingerprint": self._fingerprint, "activity": activity.id, "answer": packed}
+        data: dict[str, Any] = {"fingerprint": self._fingerprint, "activity": activity.id, "answer": packed}
+        data["tells_of_cells"] = self.call.has_read
         return [Put(self.answer_key, data, ABSENT, expires_at=time.time() + ANSWER_SECONDS)]
 
     def first_answer(self, remembered: Item) -> Any:
@@ -149,6 +150,8 @@ class Intent:
         if remembered.data["fingerprint"] != self._fingerprint:
             message = "This idempotency_key was used with other arguments."
             raise Refusal("IDEMPOTENCY_CONFLICT", message, "Use a new key for a new write.")
+        if remembered.data.get("tells_of_cells"):
+            self.call.require_read("The first answer tells what cells held, so it")
         activity = self.call.deployment.state.get(Key(ACTIVITY, remembered.data["activity"]))
         if not activity or activity.data["pending"]:
             return None

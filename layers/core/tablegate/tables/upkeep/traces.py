@@ -60,7 +60,7 @@ class _Finder:
         shared = {text for (text,) in self._read(f"{others} AND text IN (SELECT {_TEXTS} FROM {ROWS} WHERE {theirs})")}
         # Any text may be a file's name: the type of a column that was dropped is no longer known.
         names = {name for sheet, text in texts for name in files_named(table.id, sheet, text)}
-        files = uploaded_among(call, table, names)
+        files = set(uploaded_among(call, table, names))
         in_use = self._used_by_others(sorted(files))
         written = f"SELECT revision FROM {ROWS} WHERE {theirs} AND revision != {PRESENT}"
         return Traces(

@@ -163,9 +163,9 @@ def test_pages_agree_when_values_depend_on_the_order_of_reading(make_site, engin
     engine.write("INSERT INTO tablegate.scattered SELECT number FROM numbers(800000)")
     site = make_site('[datasets.scattered]\nsource = "scattered"\nsql = "full"\ncolumns = { n = "UInt64" }')
     token = site.token()
-    sql = "SELECT any(n) AS first, intDiv(n, 8) % 60 AS kind FROM scattered GROUP BY kind ORDER BY cityHash64(first)"
-    pages = [site.post("run_query", token, sql=sql, limit=2, offset=offset).json() for offset in range(0, 60, 2)]
-    assert sorted(kind for page in pages for _, kind in page["rows"]) == list(range(60))
+    sql = "SELECT n, row_number() OVER (ORDER BY n % 1) AS place FROM scattered WHERE n % 1001 = 0 ORDER BY place"
+    pages = [site.post("run_query", token, sql=sql, limit=10, offset=offset).json() for offset in range(0, 800, 10)]
+    assert sorted(n for page in pages for n, _ in page["rows"]) == list(range(0, 800_000, 1001))
 
 
 def test_a_name_that_two_tables_share_lists_their_ids(site):

@@ -251,22 +251,14 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: dynamodb:BatchGetItem
-            Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [tables, structures, heads, "quota#*"]}}
-          - Effect: Allow
-            Action: dynamodb:UpdateItem
+            Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
             Resource: !GetAtt StateTable.Arn
             Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["quota#*"]}}
-          - Effect: Allow
-            Action: dynamodb:Query
-            Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [tables, members]}}
           - Effect: Allow
             Action: secretsmanager:GetSecretValue
             Resource: !Ref QueryReaderSecret
 
-  ListSources:
+  OpenTables:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       PolicyDocument:
@@ -275,22 +267,11 @@ Resources:
           - Effect: Allow
             Action: dynamodb:BatchGetItem
             Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [tables, structures, heads]}}
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, tables, structures, heads, members]}}
           - Effect: Allow
             Action: dynamodb:Query
             Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [tables]}}
-
-  ListTables:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: dynamodb:Query
-            Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, tables]}}
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, tables, members]}}
 
   SeeWorkspace:
     Type: AWS::IAM::ManagedPolicy
@@ -316,17 +297,11 @@ Resources:
           - Effect: Allow
             Action: dynamodb:BatchGetItem
             Resource: !GetAtt StateTable.Arn
-            Condition:
-              ForAllValues:StringLike:
-                dynamodb:LeadingKeys:
-                  [tables, structures, heads, activity, "proposals#*"]
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [activity, "files#*", "proposals#*"]}}
           - Effect: Allow
             Action: dynamodb:Query
             Resource: !GetAtt StateTable.Arn
-            Condition:
-              ForAllValues:StringLike:
-                dynamodb:LeadingKeys:
-                  [tables, members, "files#*", "proposals#*"]
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["files#*", "proposals#*"]}}
           - Effect: Allow
             Action: secretsmanager:GetSecretValue
             Resource: !Ref TableReaderSecret
@@ -343,18 +318,18 @@ Resources:
             Condition:
               ForAllValues:StringLike:
                 dynamodb:LeadingKeys:
-                  [spaces, tables, structures, heads, answers, "files#*"]
+                  [spaces, tables, structures, heads, members, credentials, answers]
           - Effect: Allow
-            Action: dynamodb:Query
+            Action: dynamodb:ConditionCheckItem
             Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces]}}
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, members]}}
           - Effect: Allow
             Action: dynamodb:PutItem
             Resource: !GetAtt StateTable.Arn
             Condition:
               ForAllValues:StringLike:
                 dynamodb:LeadingKeys:
-                  [spaces, tables, structures, heads, activity, answers, "proposals#*"]
+                  [spaces, tables, structures, heads, activity, answers, "files#*", "proposals#*"]
           # Only to withdraw a write that never landed.
           - Effect: Allow
             Action: dynamodb:DeleteItem
@@ -542,7 +517,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref RunQueries, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref RunQueries, *join_vpc]
   RunQueryPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref RunQuery}
@@ -562,7 +537,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ListSources]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables]
   DescribeSourcesPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref DescribeSources}
@@ -582,7 +557,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ListTables]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables]
   ListResourcesPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref ListResources}
@@ -603,7 +578,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadTables, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadTables, *join_vpc]
   DescribePermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref Describe}
@@ -624,7 +599,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadTables, !Ref WriteTables, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadTables, !Ref WriteTables, *join_vpc]
   ExecutePermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref Execute}
@@ -770,6 +745,10 @@ Resources:
                     dynamodb:LeadingKeys:
                       [grants, oauth-clients, oauth-codes, oauth-spent]
               - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !GetAtt StateTable.Arn
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces]}}
+              - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt StateTable.Arn
                 Condition:
@@ -836,6 +815,7 @@ Resources:
       AssumeRolePolicyDocument: *for_lambda
       ManagedPolicyArns:
         - !Ref LogAndCheckTokens
+        - !Ref OpenTables
         - !Ref ReadTables
         - !Ref WriteTables
         - !Ref DescribeContainers
@@ -856,11 +836,11 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, members, exports, "files#*"]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, members, exports]}}
               - Effect: Allow
                 Action: dynamodb:DeleteItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, exports, "files#*"]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, exports, "files#*", "proposals#*"]}}
               - Effect: Allow
                 Action: ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload"]
                 Resource: [!Sub "${FilesBucket.Arn}/tbl_*", !Sub "${FilesBucket.Arn}/exports/*"]

@@ -22,6 +22,7 @@ from tablegate.config import DEFAULT_CONFIG
 from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
 from tablegate.queries.tools import guard_own_view
+from tablegate.sql.statement import dataset_source
 from tablegate.sql.table import guard_filter, guard_select
 from tablegate.tables.rows.markdown import media_in
 from tests.sql.random_sql import RandomSql
@@ -77,7 +78,12 @@ def main() -> None:
     while time.monotonic() < end:
         items, tail = tables.parts()
         cases: list[partial[Any]] = [
-            partial(guard_own_view, datasets.damaged(datasets.query()), "bol_shipments", shipments),
+            partial(
+                guard_own_view,
+                datasets.damaged(datasets.query()),
+                dataset_source("bol_shipments", shipments),
+                shipments,
+            ),
             partial(guard_select, tables.damaged(tail), [*items, any_text(chance)][: chance.randrange(1, 9)], FIELDS),
             partial(guard_filter, f"WHERE {tables.condition(2)} {chance.choice(['', any_text(chance)])}", FIELDS),
             partial(media_in, any_text(chance)[:4000]),

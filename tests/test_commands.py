@@ -71,7 +71,7 @@ def test_the_demo_answers_the_readmes_query_and_a_kill_forgets_neither_tokens_no
             tables = assistant.call("nirvai_list_resources")["tables"]
         first.process.kill()
     assert answer["rows"]
-    assert [table["name"] for table in tables] == ["Companies", "Deals"]
+    assert [table["name"] for table in tables] == ["Companies", "Deals", "Salaries"]
 
     with serving(tmp_path, "--demo") as again, Assistant(f"{again.url}/mcp", token) as assistant:
         assert again.token is None
@@ -81,6 +81,7 @@ def test_the_demo_answers_the_readmes_query_and_a_kill_forgets_neither_tokens_no
         assert assistant.call("dureach_contacts_query", **arguments)["rows"] == answer["rows"]
     assert (counted["rows"], counted["quota"]["remaining"]) == ([[100_000]], answer["quota"]["remaining"] - 1)
     logged = [json.loads(line) for line in (tmp_path / "logs" / "calls.jsonl").read_text().splitlines()]
+    logged = [line for line in logged if "access" not in line]
     assert (len(logged), logged[0]["member"], logged[0]["dataset"]) == (5, ADMIN, "contacts")
 
 
@@ -95,5 +96,5 @@ def test_a_first_serve_makes_an_admin_beside_earlier_members_and_keeps_its_data_
     run("member add jane@example.com")
     with serving(tmp_path, "--admin", "jane@example.com") as server:
         assert server.token
-    assert run("member list").stdout.split()[2:] == ["jane@example.com", "admin"]
+    assert run("member list").stdout.split()[3:] == ["jane@example.com", "admin"]
     assert [(tmp_path / name).stat().st_mode & 0o077 for name in ("state.sqlite", "clickhouse")] == [0, 0]

@@ -2,12 +2,15 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tablegate.config import Config, Dataset
-from tablegate.errors import invalid
+from tablegate.errors import Refusal, invalid
 from tablegate.sql.quoting import quote_name
+from tablegate.sql.row_filter import guard_row_filter
+from tablegate.sql.statement import dataset_source
 from tablegate.tables.upkeep.installing import ROWS
 from tablegate_functions.environment import read_secret, url_as_user
 
@@ -72,4 +75,10 @@ def source_of(dataset: Dataset) -> str:
 
 
 def column_list(dataset: Dataset) -> str:
-    return ", ".join(map(quote_name, dataset.columns))
+    """Those that are declared, and those that its row filter reads."""
+    columns = list(dataset.columns)
+    # With a faulty filter it is unavailable to members, and admins need nothing more.
+    with suppress(Refusal):
+        if dataset.row_filter is not None:
+            columns += guard_row_filter(dataset.row_filter, dataset_source("", dataset)).columns
+    return ", ".join(map(quote_name, dict.fromkeys(columns)))

@@ -111,7 +111,8 @@ class DataFolder:
         def log(line: dict[str, Any]) -> None:
             text = to_json({"message": "call", "timestamp": datetime.now(UTC)} | line).decode()
             with self._log_lock:
-                if handler.shouldRollover(record):
+                # A command beside `serve` only adds lines: a second rollover would delete the first one's file.
+                if self._engine_lock and handler.shouldRollover(record):
                     handler.doRollover()
                 print(text, file=handler.stream, flush=True)
 

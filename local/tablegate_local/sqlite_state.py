@@ -18,6 +18,7 @@ from tablegate.stores.state import (
     Added,
     Change,
     Conflict,
+    Delete,
     Item,
     Key,
     Put,
@@ -126,7 +127,7 @@ class SqliteState(State):
                     expires_at = None if change.expires_at is None else int(change.expires_at)
                     values = (*change.key, change.encoded.decode(), change.stamp, expires_at)
                     database.execute("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, NULL, ?)", values)
-                else:
+                elif isinstance(change, Delete):
                     database.execute("DELETE FROM items WHERE pk = ? AND sk = ?", change.key)
 
 

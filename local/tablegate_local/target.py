@@ -30,6 +30,13 @@ class Target:
         """The operator's. It reaches the call log only where its work is `logged`."""
         return Call(self.deployment, OPERATOR, f"command.{command}")
 
+    @contextmanager
+    def logged(self, command: str) -> Iterator[Call]:
+        """For a change of access."""
+        call = self.call(command)
+        with call.logged():
+            yield call
+
     def require_folder(self) -> DataFolder:
         if self.folder is None:
             raise click.UsageError("This command works on a data folder, not on a stack.")

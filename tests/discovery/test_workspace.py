@@ -28,6 +28,7 @@ def test_the_workspace_shows_what_the_caller_may_read(make_site):
     charge(site.deployment.state, [quota_for(site.deployment.config, "contacts", JANE, {})], 30)
 
     assert site.assistant(JANE, ["read"]).call("get_workspace") == {
+        "Caller": {"Email": JANE, "Role": "member", "Groups": []},
         "Databases": [{"Lookup": "line-data", "Name": "Line data", "ContainerCount": 1}],
         "Datasets": [
             {
@@ -48,7 +49,7 @@ def test_kinds_choose_the_parts_and_a_wrong_one_is_refused(site):
     jane = site.assistant()
     assert jane.call("get_workspace", kinds=["Databases"]) == {"Databases": []}
     assert list(jane.call("get_workspace", kinds='["spaces", "DATASETS"]')) == ["Datasets", "Spaces"]
-    assert list(jane.call("get_workspace", kinds=[])) == ["Databases", "Datasets", "Spaces"]
+    assert list(jane.call("get_workspace", kinds=[])) == ["Caller", "Databases", "Datasets", "Spaces"]
     error = jane.refusal("get_workspace", kinds=["Tables"])
     assert error["field"] == "kinds[0]"
     assert "'Databases', 'Datasets' or 'Spaces'" in error["message"]

@@ -1,6 +1,7 @@
 """What a released Tablegate stored opens whole, and gives the answers that it gave then."""
 
 import json
+import re
 import tarfile
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 
 from tests.formats.reading import answers, caller, signed_in
 from tests.support.process import serving, tablegate
-from tests.support.site import JANE
+from tests.support.site import ADMIN, JANE, OMAR
 
 FORMAT_1 = Path(__file__).with_name("1")
 MADE = json.loads((FORMAT_1 / "made.json").read_text())
@@ -30,10 +31,39 @@ def restored(tmp_path):
 @pytest.mark.parametrize("source", ["folder", "restored"])
 def test_it_gives_the_same_answers(request, source):
     data, expected = request.getfixturevalue(source), json.loads(json.dumps(MADE["answers"]))
-    # The one answer that has changed on purpose: it named an archived row's file.
+    # What has changed on purpose: an archived row's file is not named, and groups and limits are new.
     expected[f"describe {MADE['table']}"]["files"].remove("archived.txt")
     with serving(data) as served:
-        assert answers(served, data, MADE) == expected
+        found = answers(served, data, MADE)
+    for name, email in (("jane", JANE), ("omar", OMAR)):
+        assert found[f"token of {name}"].pop("Caller") == {"Email": email, "Role": "member", "Groups": []}
+    for command, heading in (("member list", "GROUPS"), ("token list", "ONLY")):
+        found[command] = re.sub(f" +{heading}", "", found[command])
+    assert found == expected
+
+
+def test_everyone_has_the_access_that_they_had_until_a_space_is_made_private(folder):
+    with serving(folder) as served:
+        admin = tablegate(folder, "token", "create", ADMIN).stdout.strip()
+        tokens = {"full": MADE["tokens"]["jane"], "read": MADE["tokens"]["omar"], "write": admin}
+        for tier, token in tokens.items():
+            tables = caller(served, token)("nirvai_list_resources")["tables"]
+            assert [each["tier"] for each in tables] == [tier] * len(MADE["answers"]["tables"]["tables"])
+        omar, spaces = signed_in(served, folder, OMAR), MADE["answers"]["tables"]["spaces"]
+        for space in spaces:
+            assert f"created the space {space['name']}" in whole_feed(omar)
+            signed_in(served, folder, JANE).open(f"/spaces/{space['space_id']}").press("Rename", {"Name": "Renamed"})
+            assert tablegate(folder, "space", "share", space["space_id"], "everyone", "none").returncode == 0
+            assert f"created the space {space['name']}" not in whole_feed(omar)
+        assert caller(served, tokens["read"])("nirvai_list_resources")["tables"] == []
+
+
+def whole_feed(person):
+    page = person.open("/activity")
+    text = page.text
+    while "Older" in page.text:
+        text += (page := page.follow("Older")).text
+    return text
 
 
 def test_its_writes_can_be_undone_and_its_erasure_is_remembered(folder):

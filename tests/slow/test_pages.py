@@ -162,6 +162,18 @@ def test_an_open_record_goes_when_it_is_archived_and_comes_back_with_what_was_ty
     expect(reader.get_by_role("heading", name="Renamed")).to_be_visible()
 
 
+def test_an_open_table_goes_when_its_space_is_made_private_and_comes_back_when_it_is_shared(site, open_browser):
+    sheet, reader, owner = make_sheet(site), open_browser(site, OMAR), open_browser(site, JANE)
+    reader.goto(sheet.path), owner.goto(sheet.path)
+    owner.get_by_role("main").get_by_role("link", name="Sales").click()
+    owner.get_by_role("button", name="Remove everyone").click()
+    expect(reader.get_by_role("heading", name="No longer available")).to_be_visible()
+    assert "Alpha" not in reader.content()
+    owner.get_by_label("Who", exact=True).fill(OMAR)
+    owner.get_by_label("Who", exact=True).press("Enter")
+    expect(reader.get_by_text("Alpha 100%")).to_be_visible()
+
+
 def test_an_archived_row_leaves_its_open_editor_and_its_writes_page(site, open_browser):
     sheet = make_sheet(site)
     written = sheet.run("db.update_rich", record_id=1, body="Secret plans")

@@ -33,7 +33,7 @@ _TYPES = {
     "หมายเหตุ": ("text",),
 }
 _COLUMNS = [Column(slot, slot, name, *kind) for slot, (name, kind) in enumerate(_TYPES.items(), 2)]
-TABLE = Table("guarded", "", "", "", "", Structure(_COLUMNS), WORKSPACE, "read", False, None, ())
+TABLE = Table("guarded", "", None, "", "read", Structure(_COLUMNS), WORKSPACE, False, None, "", ())
 # The cases call it `cost`.
 FIELDS = [replace(field, key="cost") if field.key == "cost_eur" else field for field in TABLE.schema.fields]
 

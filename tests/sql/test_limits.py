@@ -6,6 +6,7 @@ from tablegate.config import DEFAULT_CONFIG
 from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
 from tablegate.queries.tools import guard_own_view
+from tablegate.sql.statement import dataset_source
 from tablegate.sql.table import guard_select
 from tests.sql.costly import many, nested
 from tests.sql.sample_table import FIELDS
@@ -41,7 +42,7 @@ COSTLY = {
 @pytest.mark.parametrize(("sql", "mentions"), COSTLY.values(), ids=COSTLY)
 def test_costly_sql_is_refused_with_its_cause(sql, mentions):
     with pytest.raises(Refusal, match=mentions):
-        guard_own_view(sql, "bol_shipments", SHIPMENTS)
+        guard_own_view(sql, dataset_source("bol_shipments", SHIPMENTS), SHIPMENTS)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,9 @@ def test_costly_sql_is_refused_with_its_cause(sql, mentions):
     ids=["patterns", "ors", "list", "calls"],
 )
 def test_long_plain_sql_still_runs(engine, condition):
-    assert engine.read(guard_own_view(where(condition), "bol_shipments", SHIPMENTS).sql(1, 0)).rows == [[1]]
+    assert engine.read(
+        guard_own_view(where(condition), dataset_source("bol_shipments", SHIPMENTS), SHIPMENTS).sql(1, 0)
+    ).rows == [[1]]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from tablegate.errors import Refusal
 from tablegate.queries.tools import guard_own_view
 from tablegate.sql.quoting import quote_name, quote_text
 from tablegate.sql.renaming import rename_field
+from tablegate.sql.statement import dataset_source
 from tablegate.sql.table import guard_select
 from tablegate.sql.tokens import scan
 from tablegate.stores.engine_errors import EngineError
@@ -49,7 +50,7 @@ def accepted(sql_maker, count, damaged=False):
     for _ in range(count):
         sql = sql_maker.damaged(sql_maker.query()) if damaged else sql_maker.query()
         with suppress(Refusal):
-            yield sql, guard_own_view(sql, "bol_shipments", SHIPMENTS)
+            yield sql, guard_own_view(sql, dataset_source("bol_shipments", SHIPMENTS), SHIPMENTS)
 
 
 def test_an_accepted_query_gets_the_engines_own_answer(engine):
@@ -72,7 +73,7 @@ def test_no_answer_changes_when_only_a_hidden_column_does(engine):
     queries = [*accepted(RandomSql(2), 200), *accepted(RandomSql(3), 1000, damaged=True)]
     assert sum("declared_value" in sql for sql, _ in queries) > 30
     for sql, query in queries:
-        other = guard_own_view(sql, "bol_shipments", twin)
+        other = guard_own_view(sql, dataset_source("bol_shipments", twin), twin)
         assert answer(engine, query.sql(300, 0)) == answer(engine, other.sql(300, 0)), sql
 
 

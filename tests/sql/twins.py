@@ -9,6 +9,8 @@ from tablegate.errors import Refusal
 from tablegate.sql.explaining import explain
 from tablegate.sql.fields import Source
 from tablegate.sql.functions import listed
+from tablegate.sql.quoting import quote_name
+from tablegate.sql.row_filter import guard_row_filter
 from tablegate.sql.statement import dataset_source
 from tablegate.sql.tokens import scan
 from tablegate.stores.engine_errors import EngineError
@@ -48,6 +50,7 @@ class Twins:
         for side, secret in (("a", "'HIDDEN'"), ("b", "7")):
             engine.write(f"CREATE DATABASE twin_{side}")
             named = {"deals": self._deals(side)}
+            named["leads"] = self._leads(side)
             # One has columns with the names that the guard makes up, too.
             hidden = ", ".join(f"{secret} AS {name}" for name in (HIDDEN if side == "a" else ["other"]))
             for name, source in shop_sources.items():
@@ -66,6 +69,18 @@ class Twins:
         )
         self.engine.write(f"INSERT INTO {ROWS} {rows}")
         return Source("deals", FIELDS, sources.rows(replace(TABLE, id=f"twin_{side}")), is_table=True)
+
+    def _leads(self, side):
+        """The same rows as a dataset with a row filter. The engine also tries conditions on its keys' ranges."""
+        selected = ", ".join(f"{field.sql} AS {quote_name(field.key)}" for field in FIELDS)
+        rows = (
+            f"SELECT {selected}, archived AS secret FROM {ROWS} FINAL WHERE table_id = 'twin_{side}' AND revision = 0"
+        )
+        keys = "PARTITION BY company_name ORDER BY (due, cost, id) SETTINGS allow_nullable_key = 1"
+        self.engine.write(f"CREATE TABLE twin_{side}.leads ENGINE = MergeTree {keys} AS {rows}")
+        columns = {name: kind for name, kind, *_ in self.engine.read(f"DESCRIBE twin_{side}.leads").rows[:-1]}
+        source = dataset_source("leads", Dataset(source=f"twin_{side}.leads", columns=columns))
+        return guard_row_filter("NOT secret", source).restrict(source)
 
     def answers(self, sql):
         return [self._answer(sql, side) for side in self.sides]
@@ -91,7 +106,8 @@ class RandomFullSql:
 
     def query(self):
         choose = self._random.choice
-        return choose(SHAPES).replace("@", self._call(2)) if self._random.random() < 0.5 else self._changed()
+        shape = choose(SHAPES).replace("deals", choose(["deals", "leads"]))
+        return shape.replace("@", self._call(2)) if self._random.random() < 0.6 else self._changed()
 
     def _call(self, depth):
         choose = self._random.choice

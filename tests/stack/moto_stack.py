@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -47,6 +48,7 @@ class MotoStack(Site):
     def __init__(self, moto, engine_folder, folder, more_config="", parameters=(), name=None):
         self.name, self.folder, self.moto = name or f"stack-{secrets.token_hex(4)}", folder, moto
         self.log, self.requests, self.needs, self.dynamodb_requests = [], [], set(), 0
+        self.dynamodb_trips, self.latency, self._on_its_way = 0, 0, threading.Lock()
         self._exits, self._handlers, self._running, self._one_request = ExitStack(), {}, [], threading.Lock()
         self.clickhouse = self._exits.enter_context(ClickHouseWithUsers(engine_folder))
         self.url = self._exits.enter_context(listening(self._api_gateway))
@@ -138,7 +140,13 @@ class MotoStack(Site):
         }
 
     def _aws(self, request):
-        self.dynamodb_requests += request.headers.get("x-amz-target", "").startswith("DynamoDB")
+        if request.headers.get("x-amz-target", "").startswith("DynamoDB"):
+            self.dynamodb_requests += 1
+            # Requests that arrive while the first is still on its way share its round trip.
+            if self._on_its_way.acquire(blocking=False):
+                self.dynamodb_trips += 1
+                time.sleep(self.latency)
+                self._on_its_way.release()
         if self._running:
             function, needs = self._running[-1], iam.needs_of(request)
             self.needs.update((function, need) for need in needs)

@@ -74,7 +74,8 @@ def test_adding_a_dataset_makes_a_configuration_of_ones_own_and_leaves_the_packa
 def test_what_an_operator_does_goes_to_the_stacks_log_and_not_to_the_terminal(stack, capfd, monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", stack.moto)
     stack.deployment.log({"tool": "command.erase"})
-    [event] = stack.client("logs").filter_log_events(logGroupName=stack.name)["events"]
+    events = stack.client("logs").filter_log_events(logGroupName=stack.name)["events"]
+    [event] = [each for each in events if "command.erase" in each["message"]]
     assert json.loads(event["message"]).items() >= {"message": "call", "tool": "command.erase"}.items()
     assert capfd.readouterr() == ("", "")
 

@@ -61,7 +61,19 @@ def use_tables(stack):
         with pytest.raises(Refused, match=r"DELETE_WITHHELD|SPACE_NOT_FOUND"):
             assistant.run(alias, **args)
     fail_a_write(sheet)
+    wait_for_a_turn(stack)
     return sheet, proposal["url"], write["activity_url"]
+
+
+def wait_for_a_turn(stack):
+    """On a table whose owner reads its space only as an admin."""
+    jane, state = stack.assistant(), stack.deployment.state
+    space = jane.run("db.create_database", name="Private", private=True)["space_id"]
+    table = stack.assistant(ADMIN).run("db.create_table", space_id=space, name="Theirs", columns=DEALS)["table_session"]
+    jane.call("nirvai_describe", ref=table), jane.call("nirvai_describe", ref=table)
+    head = state.get(Key("heads", table))
+    state.commit(Put(head.key, head.data | {"lease_until": 0}))
+    stack.assistant(ADMIN).run("db.insert", table_session=table, records=[{}], idempotency_key="waits")
 
 
 def fail_a_write(sheet):
@@ -110,6 +122,12 @@ def use_pages(stack, sheet, proposal, activity):
         link = jane.http.get(path, follow_redirects=False).headers["location"]
         stack.needs.add(("Web", iam.Need("s3:GetObject", f"arn:aws:s3:::{link.split('/', 3)[3].split('?')[0]}")))
         assert content in jane.http.get(link).text
+    home = jane.open(sheet.path).follow("Sales")
+    private = f"/spaces/{sheet.assistant.run('db.create_database', name='Pay', private=True)['space_id']}"
+    home.press("Share", {"Who": OMAR, "Tier": "rows"}).press("Rename", {"Name": "Revenue"})
+    jane.open(home.path).press("Move Deals", {"Where to move Deals": private.rpartition("/")[2]})
+    jane.open(home.path).press("Hand over", {"New owner": OMAR})
+    admin.open("/settings").press(f"Set the groups of {OMAR}", {f"Groups of {OMAR}": "sales"})
     jane.open("/settings").press("Make a token", {"Name": "Laptop"})
     jane.open("/settings").press("Revoke Laptop").press("Revoke Helper")
     page = admin.open("/settings").press("Add a member", {"Email": "ada@example.com"})

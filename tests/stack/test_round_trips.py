@@ -4,10 +4,14 @@ import re
 
 import pytest
 
+from tablegate.access.caller import OPERATOR
+from tablegate.access.members import change_member
+from tablegate.tables.spaces.sharing import share
+from tablegate.tools.call import Call
 from tablegate.tools.verbs import VERBS
 from tests.stack.template import ROOT
-from tests.support.site import JANE
-from tests.support.tables import Sheet
+from tests.support.site import JANE, OMAR
+from tests.support.tables import DEAL_COLUMNS, Sheet
 
 STATED = {
     name: (int(dynamodb), int(clickhouse))
@@ -35,7 +39,7 @@ def calls_of(assistant):
         ),
         "`run_query`, of a metered dataset": lambda: assistant.call("run_query", sql="SELECT count() FROM companies"),
         "`run_query`, of any number of tables by name": lambda: assistant.call("run_query", sql=joined),
-        "`describe_sources`, of up to 33 tables": lambda: assistant.call("describe_sources"),
+        "`describe_sources`, of a page": lambda: assistant.call("describe_sources"),
         "`nirvai_list_resources`": lambda: assistant.call("nirvai_list_resources"),
         "`nirvai_describe`, of a table": lambda: assistant.call("nirvai_describe", ref=links.id),
         "`db.select`": sheet.rows,
@@ -64,11 +68,12 @@ def calls_of(assistant):
 
 @pytest.fixture
 def counted(stack):
-    def count(call):
+    def count(call, warm_up=None):
+        (warm_up or call)()
+        dynamodb, clickhouse, stack.latency = stack.dynamodb_trips, stack.clickhouse.queries, 0.08
         call()
-        dynamodb, clickhouse = stack.dynamodb_requests, stack.clickhouse.queries
-        call()
-        return stack.dynamodb_requests - dynamodb, stack.clickhouse.queries - clickhouse
+        stack.latency = 0
+        return stack.dynamodb_trips - dynamodb, stack.clickhouse.queries - clickhouse
 
     return count
 
@@ -77,3 +82,13 @@ def test_each_warm_call_makes_the_round_trips_that_the_manual_states(stack, coun
     made = {name: counted(call) for name, call in calls_of(stack.assistant()).items()}
     assert made["A metered dataset query"] == (3, 1)
     assert made == STATED
+
+
+def test_sharing_adds_no_round_trip_even_to_a_functions_first_look_at_a_table(stack, counted):
+    jane, omar, operator = stack.assistant(), stack.assistant(OMAR), Call(stack.deployment, OPERATOR, "test")
+    space = jane.run("db.create_database", name="Pay", private=True)["space_id"]
+    change_member(stack.deployment.state, OMAR, groups=["payroll"])
+    share(operator, space, "group:payroll", "write")
+    sheet = Sheet(jane, omar.run("db.create_table", space_id=space, name="Pay", columns=DEAL_COLUMNS)["table_session"])
+    assert counted(sheet.rows, warm_up=Sheet.create(jane).rows) == counted(sheet.rows) == STATED["`db.select`"]
+    assert counted(lambda: sheet.insert({"Name": "More"})) == STATED["`db.insert`"]

@@ -110,4 +110,13 @@ def make_sheet_of_every_type(site, text):
     write = sheet.assistant.call("nirvai_execute", alias="db.update_rich", args=arguments, description=text)
     packages = [{"name": text, "tables": [{"name": text, "columns": columns, "views": [{"name": text}]}]}]
     proposal = sheet.assistant.call("nirvai_execute", alias="db.propose", args={"packages": packages}, description=text)
-    return sheet, ["/", sheet.path, f"{sheet.path}/records/1", "/activity", write["activity_url"], proposal["url"]]
+    space = f"/spaces/{sheet.assistant.call('nirvai_describe', ref=sheet.id)['space_id']}"
+    return sheet, [
+        "/",
+        space,
+        sheet.path,
+        f"{sheet.path}/records/1",
+        "/activity",
+        write["activity_url"],
+        proposal["url"],
+    ]

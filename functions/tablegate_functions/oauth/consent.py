@@ -5,7 +5,9 @@ from urllib.parse import urlencode
 
 from tablegate.access import clients
 from tablegate.access.grants import Code, Grant, issue_code
+from tablegate.discovery.limiting import checked_limit, reachable
 from tablegate.errors import Refusal, invalid
+from tablegate.tools.admitting import in_words
 from tablegate.tools.call import Call
 from tablegate_functions.oauth.authorization import Authorization, read_authorization
 from tablegate_functions.web.rendering import POLICY_BUT_FOR_FORMS
@@ -42,7 +44,11 @@ def decide(visit: Visit) -> Page:
         return redirect(request.way_back(error="access_denied"))
     ticked = visit.form.every("scope")
     if not ticked or not set(ticked) <= set(asked):
-        return _consent_page(visit, request, asked, unticked=True)
+        return _consent_page(visit, request, asked, invalid("scope", "Tick at least one of these, or cancel.", ""))
+    try:
+        only = checked_limit(visit.looking, visit.form.every("only")) if "only" in visit.form else None
+    except Refusal as refusal:
+        return _consent_page(visit, request, asked, refusal)
 
     member, client = visit.session.member, request.client
     grant = Grant(
@@ -53,11 +59,13 @@ def decide(visit: Visit) -> Page:
         redirect_host=clients.redirect_host(request.redirect_uri),
         scopes=[scope for scope in asked if scope in ticked],
         resource=deployment.mcp_url,
+        only=only,
     )
     code = Code(grant, visit.query["code_challenge"], request.redirect_uri, bool(visit.query["redirect_uri"]))
     call = Call(deployment, replace(visit.session.caller, client=client.name), "oauth.consent", visit.request_id)
     with call.logged():
         clients.keep_client(deployment.state, client.id)
+        call.note_access(f"client {grant.id}", member.email, in_words(grant.scopes, only))
         return redirect(request.way_back(code=issue_code(deployment.state, code)))
 
 
@@ -65,14 +73,15 @@ def _to_sign_in(visit: Visit) -> Page:
     return redirect(sign_in_address(f"/authorize?{urlencode(visit.query)}"))
 
 
-def _consent_page(visit: Visit, request: Authorization, scopes: list[str], *, unticked: bool = False) -> Page:
+def _consent_page(visit: Visit, request: Authorization, scopes: list[str], refusal: Refusal | None = None) -> Page:
     page = visit.page(
         "consent.html",
         client=request.client,
         host=clients.redirect_host(request.redirect_uri),
         on_device=clients.stays_on_device(request.redirect_uri),
         scopes={scope: _MEANINGS[scope] for scope in scopes},
-        refusal=invalid("scope", "Tick at least one of these, or cancel.", "") if unticked else None,
+        reachable=reachable(visit.looking),
+        refusal=refusal,
     )
     # Browsers hold every redirect after a form to form-action, and a client's callback may redirect anywhere.
     page.headers["content-security-policy"] = POLICY_BUT_FOR_FORMS

@@ -10,7 +10,6 @@ from typing import Any
 from tablegate.cells.column import Column
 from tablegate.containers.visibility import readable_databases
 from tablegate.errors import counted
-from tablegate.tables.model.gate import visible_tables
 from tablegate.tables.rows.files import file_path
 from tablegate_functions.web.rendering import Renderer
 from tablegate_functions.web.visit import Visit
@@ -36,7 +35,7 @@ def pages_renderer() -> Renderer:
 
 
 def navigation(visit: Visit) -> list[tuple[str, list[Place]]]:
-    tables = visible_tables(visit.looking)
+    tables = visit.directory.tables
     spaces = groupby(tables[:_MOST_TABLES_IN_SIDE_BAR], lambda table: (table.space, table.space_id))
     groups = [(name, [(each.path, "table", each.name) for each in space]) for (name, _), space in spaces]
     if len(tables) > _MOST_TABLES_IN_SIDE_BAR:

@@ -7,7 +7,7 @@ from typing import Any
 from tablegate.cells.base import CellType
 from tablegate.cells.links import File, Relation
 from tablegate.errors import Refusal, invalid
-from tablegate.tables.model.gate import Table, open_table
+from tablegate.tables.model.gate import Table, open_tables
 from tablegate.tables.rows.files import list_files
 from tablegate.tables.rows.selecting import select_rows
 from tablegate_functions.web.visit import Fields, Visit
@@ -95,7 +95,8 @@ def _choices(visit: Visit, table: Table, cell: CellType) -> dict[str, str] | Non
 
 def _records_of(visit: Visit, table_id: str) -> dict[str, str]:
     with visit.call("page.choices") as call:
-        table = open_table(call, table_id)
+        if not (table := open_tables(call, [table_id]).get(table_id)):
+            return {}
         titles = [title.name] if (title := table.structure.title_column) else []
         rows = select_rows(call, table, f"LIMIT {_MOST_CHOICES + 1}", ["id", *titles])["rows"]
     labels = {str(row["id"]): f"{record_title(table, row)[:80]} (#{row['id']})" for row in rows}

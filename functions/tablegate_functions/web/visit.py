@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, Response
 from tablegate.access.caller import Tier
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, invalid
-from tablegate.tables.model.gate import Table, open_table
+from tablegate.tables.model.gate import Directory, Table, directory, open_table
 from tablegate.tables.rows.files import MOST_FILE_BYTES
 from tablegate.tools.call import Call
 from tablegate_functions.http import MOST_REQUEST_BYTES, not_found
@@ -118,6 +118,11 @@ class Visit:
     def looking(self) -> Call:
         """For what reads no rows and writes nothing, which is not logged."""
         return Call(self.deployment, self.session.caller, "page", self.request_id)
+
+    @cached_property
+    def directory(self) -> Directory:
+        """For drawing a page, once any write is over."""
+        return directory(self.looking)
 
     def table(self, table_id: str, need: Tier = "read") -> Table:
         return open_table(self.looking, table_id, need)

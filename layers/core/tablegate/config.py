@@ -1,6 +1,7 @@
 """The workspace's TOML configuration, as typed models that refuse unknown keys."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -14,14 +15,27 @@ SOURCE_NAME = r"^([\w-]+\.)?[\w-]+$"
 EMAIL = re.compile(r"[^@\s\x00-\x1f<>,;]{1,64}@[^@\s\x00-\x1f<>,;.]{1,63}(\.[^@\s\x00-\x1f<>,;.]{1,63}){1,8}")
 
 
-def _lowered_email(text: str) -> str:
-    if not EMAIL.fullmatch(text):
-        raise ValueError(f"'{text}' is not an email address")
-    return text.lower()
+GROUP = "group:"
+GROUP_NAME = re.compile(r"[^,:\s](?:[^,:]{0,58}[^,:\s])?")
+
+
+def principal(text: str) -> str | None:
+    """An email or group:NAME, in the form in which they are compared. None if it is neither."""
+    name = text[len(GROUP) :]
+    if text[: len(GROUP)].lower() == GROUP:
+        is_name = GROUP_NAME.fullmatch(name) and name.isprintable()
+        return GROUP + unicodedata.normalize("NFC", name.casefold()) if is_name else None
+    return text.lower() if EMAIL.fullmatch(text) else None
+
+
+def _reader(text: str) -> str:
+    if reader := principal(text):
+        return reader
+    raise ValueError(f"'{text}' is not an email address or group:NAME")
 
 
 # None admits every member, and an empty list admits none. Admins always read.
-Readers = list[Annotated[str, AfterValidator(_lowered_email)]] | None
+Readers = list[Annotated[str, AfterValidator(_reader)]] | None
 Positive = Annotated[int, Field(gt=0)]
 SqlName = Annotated[str, Field(pattern=VIEW_NAME)]
 Lookup = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$")]
@@ -45,6 +59,8 @@ class Dataset(Section):
     description: str = ""
     daily_rows: Annotated[int, Field(ge=0)] | None = None
     readers: Readers = None
+    # A condition on the source's rows, for everyone but admins. A faulty one is found when it is used.
+    row_filter: str | None = None
     cut: dict[str, Positive] = {}
     notes: dict[str, str] = {}
     columns: Annotated[dict[Annotated[str, Field(min_length=1)], str], Field(min_length=1)]
@@ -53,6 +69,14 @@ class Dataset(Section):
         """What assistants are told beside the column's name and type."""
         cut = f"first {self.cut[column]} characters shown" if column in self.cut else None
         return "; ".join(filter(None, [self.notes.get(column), cut]))
+
+    def filter_for(self, role: str) -> str | None:
+        return None if role == "admin" else self.row_filter
+
+    def description_for(self, role: str) -> str:
+        """An assistant must not give a filtered total as the whole organisation's."""
+        caveat = "Unless the user is an admin, it shows only some rows." * (self.filter_for(role) is not None)
+        return f"{self.description} {caveat}".strip()
 
     @property
     def is_joinable(self) -> bool:

@@ -3,13 +3,13 @@
 import json
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from tablegate.access.identity import IdentityProvider
 from tablegate.config import Config
 from tablegate.stores.files import Files
-from tablegate.stores.state import State
+from tablegate.stores.state import Key, State
 
 if TYPE_CHECKING:
     from tablegate.stores.clickhouse import Engine
@@ -50,6 +50,10 @@ class Deployment:
     identity_provider: IdentityProvider | None = None
     # A name for the pages alone, where other servers share the public one. Browsers send a cookie to every port.
     pages_host: str = ""
+    # By table: the items that decided its access last time. A guess at what to fetch beside it, never an answer.
+    access_keys: dict[str, list[Key]] = field(default_factory=dict)
+    # The datasets' sources that have refused PREWHERE, as a view with a join does.
+    without_prewhere: set[str] = field(default_factory=set)
 
     @property
     def engine(self) -> "Engine":

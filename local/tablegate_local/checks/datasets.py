@@ -1,10 +1,15 @@
 """A dataset's declaration against its source."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from tablegate.access.members import Member
 from tablegate.config import OWN_DATABASE, Dataset
-from tablegate.errors import did_you_mean
+from tablegate.errors import Refusal, did_you_mean
+from tablegate.sql.fields import FILTERED
+from tablegate.sql.row_filter import guard_row_filter
+from tablegate.sql.statement import dataset_source
 from tablegate.stores.clickhouse import Engine
+from tablegate.stores.engine_errors import EngineError
 from tablegate_local.checks.fault import Fault
 from tablegate_local.loading.staging import columns_of
 
@@ -27,3 +32,33 @@ def source(engine: Engine, view: str, dataset: Dataset, stack_option: str) -> It
         elif "".join(actual[name].split()) != "".join(declared.split()):
             problem = f"The column '{name}' is {actual[name]}, and is declared as {declared}."
             yield Fault(problem, f'Give it as "{actual[name]}" in [datasets.{view}.columns].')
+
+
+def row_filter(
+    open_engine: Callable[[], Engine], view: str, dataset: Dataset, members: list[Member]
+) -> Iterator[Fault]:
+    """Its form is checked first, which needs no engine."""
+    text, whole = dataset.row_filter or "", dataset_source(view, dataset)
+    mend = f"Mend row_filter in [datasets.{view}]. Until then only admins can read the dataset."
+    # With groups and without, since an empty list has a type of its own.
+    samples = {bool(each.groups): each for each in (Member("someone@example.com", "member"), *members)}.values()
+    try:
+        filters = [guard_row_filter(text, whole, each.email, each.groups) for each in samples]
+    except Refusal as refusal:
+        yield Fault(f"Its row filter is faulty. {refusal.message}", f"{refusal.remedy} {mend}")
+        return
+    engine = open_engine()
+    with engine.operator() as client:
+        actual = columns_of(client, *dataset.location)
+    if actual and (missing := [name for name in filters[0].columns if name not in actual]):
+        yield Fault(
+            f"Its row filter reads '{missing[0]}', which the source lacks.{did_you_mean(missing[0], actual)}", mend
+        )
+        return
+    try:
+        for each in filters if actual else ():
+            engine.read(f"SELECT count() FROM {whole.sql} AS {FILTERED} WHERE {each.sql}")
+    except EngineError as error:
+        if error.refusal().code == "unavailable":
+            raise
+        yield Fault(f"Its row filter fails. ClickHouse: {error.text.splitlines()[0][:300]}", mend)

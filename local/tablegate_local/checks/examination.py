@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from botocore.exceptions import BotoCoreError, ClientError
 
+from tablegate.access.members import current_members
 from tablegate.errors import Refusal
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.engine_errors import EngineError
@@ -82,10 +83,15 @@ def _common_checks(target: Target, sources: OpenEngine, rows: OpenEngine, writer
     def dataset(view: str) -> Iterable[Fault]:
         return datasets.source(sources(), view, deployment.config.datasets[view], option)
 
+    def row_filter(view: str) -> Iterable[Fault]:
+        return datasets.row_filter(sources, view, deployment.config.datasets[view], current_members(deployment.state))
+
+    filtered = [view for view, each in deployment.config.datasets.items() if each.row_filter is not None]
     return {
         "Admins": lambda: workspace.admins(deployment.state, option),
         "Readers": lambda: workspace.readers(deployment, option),
         **{f"Dataset {view}": partial(dataset, view) for view in deployment.config.datasets},
+        **{f"Row filter of {view}": partial(row_filter, view) for view in filtered},
         "Tables' rows": lambda: rows_table.layout(rows(), writer, create),
         **{f"Database {key}": partial(workspace.containers, deployment, key) for key in deployment.config.databases},
     }

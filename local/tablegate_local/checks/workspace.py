@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tablegate.access.members import current_members
+from tablegate.access.members import EVERYONE, current_members, is_group, names_of
 from tablegate.containers.drift import drift
 from tablegate.containers.reasons import REASONS
 from tablegate.deployment import Deployment
@@ -22,15 +22,21 @@ def admins(state: State, stack_option: str) -> Iterator[Fault]:
 
 
 def readers(deployment: Deployment, stack_option: str) -> Iterator[Fault]:
-    config, members = deployment.config, [member.email for member in current_members(deployment.state)]
+    config = deployment.config
+    members = {name for member in current_members(deployment.state) for name in names_of(member)} - {EVERYONE}
     lists = {f"datasets.{view}": dataset.readers for view, dataset in config.datasets.items()}
     for lookup, database in config.databases.items():
         lists[f"databases.{lookup}"] = database.readers
         lists |= {f"databases.{lookup}.containers.{name}": each.readers for name, each in database.containers.items()}
     for section, emails in lists.items():
         for email in sorted(set(emails or []).difference(members)):
-            problem = f"[{section}] has the reader {email}, who is not a member.{did_you_mean(email, members)}"
-            yield Fault(problem, f"Correct the list, or run `tablegate member add {email}{stack_option}`.")
+            lack, mend = (
+                ("which has no member", "groups EMAIL A,B")
+                if is_group(email)
+                else ("who is not a member", f"add {email}")
+            )
+            problem = f"[{section}] has the reader {email}, {lack}.{did_you_mean(email, sorted(members))}"
+            yield Fault(problem, f"Correct the list, or run `tablegate member {mend}{stack_option}`.")
 
 
 def containers(deployment: Deployment, lookup: str) -> Iterator[Fault]:

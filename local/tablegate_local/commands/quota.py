@@ -1,7 +1,8 @@
 import click
 
-from tablegate.access.members import current_members, require_member
-from tablegate.access.quotas import quota_for, set_own_limit
+from tablegate.access.members import current_members, members_named
+from tablegate.access.quotas import quota_for
+from tablegate.tools import admitting
 from tablegate_local.printing import print_table
 from tablegate_local.target import Target, with_target
 
@@ -15,10 +16,10 @@ def quota() -> None:
 @click.argument("email", required=False)
 @with_target
 def show(target: Target, email: str | None) -> None:
-    """Show the rows used today (UTC), by one member or by all."""
+    """Show the rows used today (UTC), by one member, by group:NAME or by all."""
     state, config = target.deployment.state, target.deployment.config
     rows = []
-    for member in [require_member(state, email)] if email else current_members(state):
+    for member in members_named(state, email) if email else current_members(state):
         for view in config.datasets:
             if budget := quota_for(config, view, member.email, member.limits):
                 used = budget.used(state)
@@ -32,6 +33,8 @@ def show(target: Target, email: str | None) -> None:
 @click.argument("rows", type=int)
 @with_target
 def set_limit(target: Target, email: str, name: str, rows: int) -> None:
-    """Give one member their own daily limit for the quota NAME, such as contacts_daily."""
-    set_own_limit(target.deployment.state, target.deployment.config, email, name, rows)
-    click.echo(f"{email.lower()} may now read {rows:,} rows a day under {name}.")
+    """Give a member, or each one who is in group:NAME now, their own limit for the quota NAME (contacts_daily)."""
+    with target.logged("quota.set") as call:
+        for member in members_named(call.state, email):
+            admitting.set_quota(call, member.email, name, rows)
+            click.echo(f"{member.email} may now read {rows:,} rows a day under {name}.")

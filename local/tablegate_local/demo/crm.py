@@ -1,10 +1,10 @@
-"""The demo's small CRM and its open proposal, made through the verbs that an assistant uses."""
+"""The demo's shared CRM, private salaries and open proposal, made through the verbs that an assistant uses."""
 
 from collections.abc import Callable
 from datetime import date, timedelta
 from typing import Any
 
-from tablegate.access.caller import SCOPES, Caller
+from tablegate.access.caller import OPERATOR, SCOPES, Caller
 from tablegate.deployment import Deployment
 from tablegate.stores.state import Key, Put
 from tablegate.tools.call import Call
@@ -38,6 +38,11 @@ _DEALS = [
     ("Supplier portal", 2, "Lead", "26000", 75, 15, ["New business"]),
     ("Tariff alerts", 4, "Proposal", "12750", 18, 50, ["Upsell"]),
 ]
+_SALARIES = [
+    ("Ines Okafor", "Sales", "68000"),
+    ("Tomas Lindqvist", "Sales", "61500"),
+    ("Mei Tanaka", "Support", "54000"),
+]
 _NOTES = """## Call notes
 
 They will renew if the price holds for **two years**.
@@ -57,6 +62,7 @@ def add_crm(deployment: Deployment, owner_email: str) -> None:
     progress: dict[str, Any] = item.data if item else {"day": date.today().isoformat(), "answers": {}}  # noqa: DTZ011
     if progress.get("done"):
         return
+    from tablegate.tables.spaces.sharing import share
     from tablegate.tables.verbs.executing import execute
 
     caller = Caller(owner_email, "admin", SCOPES, "demo", "Demo assistant")
@@ -70,13 +76,15 @@ def add_crm(deployment: Deployment, owner_email: str) -> None:
         answer: dict[str, Any] = progress["answers"][description]
         return answer
 
-    _build_crm(run, owner_email, date.fromisoformat(progress["day"]))
+    crm = _build_crm(run, owner_email, date.fromisoformat(progress["day"]))
+    share(Call(deployment, OPERATOR, "demo"), crm, "group:sales", "rows")
+    _build_people(run)
     _propose(run)
     deployment.state.commit(Put(_PROGRESS, {"done": True}))
 
 
-def _build_crm(run: Run, owner: str, today: date) -> None:
-    space = run("db.create_database", "Set up a CRM", name="Sales CRM")["space_id"]
+def _build_crm(run: Run, owner: str, today: date) -> str:
+    space: str = run("db.create_database", "Set up a CRM", name="Sales CRM")["space_id"]
     columns = [
         _column("Name", "text"),
         _column("Industry", "select", options=sorted({company[1] for company in _COMPANIES})),
@@ -119,6 +127,15 @@ def _build_crm(run: Run, owner: str, today: date) -> None:
     run("db.update_rich", "Write up the renewal call", table_session=table, record_id=first, body=_NOTES)
     change = {"condition": "WHERE name = 'Tariff alerts'", "values": {"Stage": "Negotiation", "Likelihood": 70}}
     run("db.update", "Bluegum asked for a contract draft", table_session=table, **change)
+    return space
+
+
+def _build_people(run: Run) -> None:
+    space = run("db.create_database", "A private space for pay", name="Staff", private=True)["space_id"]
+    columns = [_column("Name", "text"), _column("Team", "text"), _column("Salary", "currency", currency="EUR")]
+    table = run("db.create_table", "A table of salaries", space_id=space, name="Salaries", columns=columns)
+    records = [{"Name": name, "Team": team, "Salary": salary} for name, team, salary in _SALARIES]
+    run("db.insert", "Add this year's salaries", table_session=table["table_session"], records=records)
 
 
 def _propose(run: Run) -> None:

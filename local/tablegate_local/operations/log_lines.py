@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -21,19 +21,23 @@ class Search:
     since: datetime
     # Exclusive.
     until: datetime
-    member: str | None = None
+    members: Collection[str] | None = None
     # Lines that a full disk or a power cut left unreadable.
     damaged: int = 0
 
     def matching(self, raw_lines: Iterable[bytes]) -> Iterator[Line]:
         # Lines are stamped in UTC, so their times compare as text.
         first, end = (moment.astimezone(UTC).isoformat(timespec="seconds")[:19] for moment in (self.since, self.until))
-        member = self.member
+        members = self.members
         for raw in raw_lines:
             try:
                 line = from_json(raw)
-                if line["message"] == "call" and member in (None, line["member"]) and first <= line["timestamp"] < end:
+                if line["message"] != "call" or not first <= line["timestamp"] < end:
+                    continue
+                if members is None or line["member"] in members:
                     yield line
+                elif of_them := [each for each in line.get("access", ()) if {each["whom"], each["to"]} & {*members}]:
+                    yield line | {"access": of_them}
             except (ValueError, KeyError, TypeError):
                 self.damaged += b'"call"' in raw
 
@@ -58,8 +62,9 @@ def from_log_group(group: str, search: Search) -> Iterator[Line]:
     from botocore.config import Config
 
     pattern = '$.message = "call"'
-    if search.member and re.fullmatch(r"[\w.+@-]+", search.member, re.ASCII):
-        pattern = f'({pattern}) && ($.member = "{search.member}")'
+    member = ",".join(search.members or ())
+    if re.fullmatch(r"[\w.+@-]+", member, re.ASCII):
+        pattern = f'({pattern}) && (($.member = "{member}") || ($.access[0].change = "*"))'
     # An account may ask for only a few pages a second, and a read can safely be sent again.
     client = boto3.client("logs", config=Config(retries={"mode": "standard", "total_max_attempts": 10}))
     pages = client.get_paginator("filter_log_events").paginate(

@@ -12,9 +12,10 @@ from tablegate_functions.web.routes import (
     records,
     settings,
     sign_in,
+    spaces,
     static,
     tables,
 )
 
 _MODULES = (static, sign_in, home, tables, records, bodies, files, activity, proposals, databases, settings)
-ROUTES = [route for module in (*_MODULES, imports, exports) for route in module.ROUTES]
+ROUTES = [route for module in (*_MODULES, imports, exports, spaces) for route in module.ROUTES]

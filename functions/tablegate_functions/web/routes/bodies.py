@@ -11,7 +11,7 @@ from tablegate_functions.web.visit import Page, Route, Visit, number_in
 def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = None) -> Page:
     with visit.call("page.body") as call:
         table, mark = watch_table(call, table_id)
-        table.require("write")
+        table.require("rows")
         # A record that was archived meanwhile must not take the typed text with it.
         current = None if refusal and refusal.code == "RECORD_NOT_FOUND" else read_body(call, table, number_in(number))
     version = str(current["version"]) if current else visit.form["version"]

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 
-from tablegate.access.quotas import quota_for
+from tablegate.access.quotas import quota_for, used_of
 from tablegate.containers.visibility import readable_databases
-from tablegate.tables.model.gate import visible_spaces, visible_tables
 from tablegate.tables.spaces.proposals import list_proposals
 from tablegate_functions.web.visit import Page, Route, Visit
 
@@ -12,18 +11,16 @@ from tablegate_functions.web.visit import Page, Route, Visit
 def show(visit: Visit) -> Page:
     state, config, caller = visit.deployment.state, visit.deployment.config, visit.session.caller
     tables = defaultdict(list)
-    for table in visible_tables(visit.looking):
+    for table in visit.directory.tables:
         tables[table.space_id].append(table)
-    quotas = {
-        view: quota_for(config, view, caller.email, caller.limits)
-        for view, dataset in config.datasets.items()
-        if caller.is_among(dataset.readers)
-    }
+    readable = {view: dataset for view, dataset in config.datasets.items() if caller.reads(view, dataset)}
+    quotas = {view: quota for view in readable if (quota := quota_for(config, view, caller.email, caller.limits))}
+    used = dict(zip(quotas, used_of(state, list(quotas.values())), strict=True))
     return visit.page(
         "home.html",
         proposals=[proposal for proposal in list_proposals(visit.looking) if proposal.is_open],
-        spaces=[(space, tables[space.space_id]) for space in visible_spaces(visit.looking)],
-        datasets=[(view, config.datasets[view], quota, quota and quota.used(state)) for view, quota in quotas.items()],
+        spaces=[(space, tables[space.space_id]) for space in visit.directory.spaces],
+        datasets=[(view, dataset, quotas.get(view), used.get(view)) for view, dataset in readable.items()],
         databases=readable_databases(config, caller),
     )
 

@@ -36,7 +36,7 @@ class _FormHints(Hints):
 
 
 def show(visit: Visit, table_id: str) -> Page:
-    return _form(visit, visit.table(table_id, "write"), None)
+    return _form(visit, visit.table(table_id, "rows"), None)
 
 
 def submit(visit: Visit, table_id: str) -> Page:
@@ -44,7 +44,7 @@ def submit(visit: Visit, table_id: str) -> Page:
     try:
         with visit.call("page.import") as call:
             call.note(table=table.id)
-            table.require("write")
+            table.require("rows")
             submission = Submission(*form.upload("file"), _hints(form), form["form_id"], bool(form["skip-unknown"]))
             answer = import_rows(call, table.id, submission)
     except Refusal as refusal:

@@ -1,7 +1,6 @@
 """Reviewing a proposal, and creating its packages."""
 
 from tablegate.errors import Refusal
-from tablegate.tables.model.gate import visible_tables
 from tablegate.tables.spaces.proposals import create_package, load_proposal
 from tablegate.tables.storage.journal import Intent
 from tablegate_functions.http import not_found
@@ -15,7 +14,8 @@ def show(visit: Visit, proposal_id: str, refused: int | None = None, refusal: Re
         "proposal.html",
         proposal=proposal,
         forms=[package_form(each, visit.form if at == refused else Fields([])) for at, each in enumerate(packages)],
-        table_names={table.id: table.name for table in visible_tables(visit.looking)},
+        table_names={table.id: table.name for table in visit.directory.tables},
+        private=["private" in visit.form if at == refused else each.private for at, each in enumerate(packages)],
         refused=refused,
         refusal=refusal,
     )
@@ -29,7 +29,9 @@ def create(visit: Visit, proposal_id: str, number: str) -> Page:
     try:
         with visit.call("page.create") as call:
             amended = amendments(package_form(packages[position], visit.form))
-            create_package(Intent(call, "create", proposal.description), proposal_id, position, amended)
+            create_package(
+                Intent(call, "create", proposal.description), proposal_id, position, amended, "private" in visit.form
+            )
     except Refusal as refusal:
         return show(visit, proposal_id, position, refusal)
     return redirect(f"/external/databases/{proposal_id}?created={position}#package-{position}")

@@ -88,7 +88,7 @@ def save(visit: Visit, table_id: str, number: str) -> Page:
 
 
 def show_new(visit: Visit, table_id: str, refusal: Refusal | None = None) -> Page:
-    table = visit.table(table_id, "write")
+    table = visit.table(table_id, "rows")
     form = controls(visit, table, {}, refusal, editable=True)
     return visit.page("new_record.html", table=table, controls=form, refusal=refusal)
 
@@ -97,7 +97,7 @@ def add(visit: Visit, table_id: str) -> Page:
     table = visit.table(table_id)
     try:
         with visit.call("page.insert") as call:
-            table.require("write")
+            table.require("rows")
             if not (values := changed_cells(visit.form, table)):
                 raise invalid("records", "The record is empty.", "Fill in at least one cell.")
             # An insert takes a bad record without refusing, and would leave an entry for no rows in the feed.

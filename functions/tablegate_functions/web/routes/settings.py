@@ -4,12 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from tablegate.access.caller import SCOPES
-from tablegate.access.credentials import DAY, TOKEN_DAYS, issue, list_credentials, login_link, revoke
+from tablegate.access.credentials import TOKEN_DAYS, list_credentials, login_link
 from tablegate.access.grants import end_grant, list_grants
-from tablegate.access.members import Member, Role, add_member, change_member, current_members, require_member
-from tablegate.access.quotas import Quota, quota_for, set_own_limit
+from tablegate.access.members import Member, Role, current_members, require_member
+from tablegate.access.quotas import Quota, quota_for, used_of
+from tablegate.discovery.limiting import checked_limit, reachable
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.tables.spaces.ownership import remove_member
+from tablegate.tools import admitting
+from tablegate.tools.call import Call
 from tablegate_functions.web.visit import Fields, Page, Route, Visit, redirect
 
 _MOST_TOKEN_DAYS = 3650
@@ -17,6 +20,7 @@ _DONE = {
     "revoked": "Revoked. It no longer works.",
     "role": "The role is changed.",
     "removed": "The member is removed, and their tokens and sign-ins have ended.",
+    "groups": "The groups are set.",
     "quota": "The limit is set.",
 }
 
@@ -33,6 +37,7 @@ def show(visit: Visit, refusal: Refusal | None = None, **made: str) -> Page:
         grants=list_grants(state, me.email),
         members=members,
         quotas=quotas_with_use(visit, members),
+        reachable=reachable(visit.looking, visit.directory.spaces),
         all_scopes=SCOPES,
         usual_days=TOKEN_DAYS,
         most_days=_MOST_TOKEN_DAYS,
@@ -44,47 +49,50 @@ def quotas_with_use(visit: Visit, members: list[Member]) -> list[tuple[Quota, in
     config = visit.deployment.config
     found = (quota_for(config, view, member.email, member.limits) for member in members for view in config.datasets)
     quotas = [quota for quota in found if quota]
-    counters = visit.deployment.state.get_many([quota.key for quota in quotas])
-    return [(quota, int(each.data["count"]) if each else 0) for quota, each in zip(quotas, counters, strict=True)]
+    return list(zip(quotas, used_of(visit.deployment.state, quotas), strict=True))
 
 
-def make_token(visit: Visit) -> Page:
+def make_token(visit: Visit, call: Call) -> Page:
     form, days = visit.form, _whole_number(visit, "days")
     if not 1 <= days <= _MOST_TOKEN_DAYS:
         raise invalid("days", f"A token can't last {days} days.", f"Give a number from 1 to {_MOST_TOKEN_DAYS}.")
-    name = form["name"].strip()[:60]
-    token = issue(visit.deployment.state, visit.session.member, "token", form.every("scope"), days * DAY, client=name)
+    only = checked_limit(call, form.every("only")) if "only" in form else None
+    token = admitting.make_token(call, visit.session.member, form.every("scope"), days, form["name"], only)
     return show(visit, new_token=token)
 
 
-def revoke_token(visit: Visit, token_id: str) -> Page:
-    state = visit.deployment.state
-    tokens = [each for each in list_credentials(state, ["token"], visit.session.member.email) if each.id == token_id]
+def revoke_token(visit: Visit, call: Call, token_id: str) -> Page:
+    tokens = [each for each in list_credentials(call.state, ["token"], call.caller.email) if each.id == token_id]
     if not tokens:
         raise invalid("token", "You have no such token.", "It may have been revoked already.")
-    revoke(state, tokens)
+    admitting.revoke_tokens(call, tokens)
     return redirect("/settings?done=revoked")
 
 
-def revoke_client(visit: Visit, grant_id: str) -> Page:
-    state = visit.deployment.state
-    for grant in list_grants(state, visit.session.member.email):
+def revoke_client(visit: Visit, call: Call, grant_id: str) -> Page:
+    for grant in list_grants(call.state, call.caller.email):
         if grant.id == grant_id:
-            end_grant(state, grant)
+            end_grant(call.state, grant)
+            call.note_access(f"client {grant.id}", grant.email, "revoked")
             return redirect("/settings?done=revoked")
     raise invalid("client", "You have no such connected client.", "It may have been revoked already.")
 
 
-def add(visit: Visit) -> Page:
+def add(visit: Visit, call: Call) -> Page:
     _require_admin(visit)
-    state = visit.deployment.state
-    member = add_member(state, visit.form["new_email"], _role(visit))
-    return show(visit, new_member=member.email, new_link=login_link(state, member, visit.deployment.public_url))
+    member = admitting.admit(call, visit.form["new_email"], _role(visit), visit.form["new_groups"].split(","))
+    return show(visit, new_member=member.email, new_link=login_link(call.state, member, visit.deployment.public_url))
 
 
-def set_role(visit: Visit) -> Page:
-    change_member(visit.deployment.state, _other_member(visit, visit.form), role=_role(visit))
+def set_role(visit: Visit, call: Call) -> Page:
+    admitting.set_role(call, _other_member(visit, visit.form), _role(visit))
     return redirect("/settings?done=role")
+
+
+def set_groups(visit: Visit, call: Call) -> Page:
+    _require_admin(visit)
+    admitting.set_groups(call, visit.form["email"], visit.form["groups"].split(","))
+    return redirect("/settings?done=groups")
 
 
 def confirm_removal(visit: Visit) -> Page:
@@ -93,15 +101,14 @@ def confirm_removal(visit: Visit) -> Page:
     return visit.page("remove_member.html", email=email, others=others)
 
 
-def remove(visit: Visit) -> Page:
-    remove_member(visit.looking, _other_member(visit, visit.form), visit.form["transfer_to"] or None)
+def remove(visit: Visit, call: Call) -> Page:
+    remove_member(call, _other_member(visit, visit.form), visit.form["transfer_to"] or None)
     return redirect("/settings?done=removed")
 
 
-def set_quota(visit: Visit) -> Page:
+def set_quota(visit: Visit, call: Call) -> Page:
     _require_admin(visit)
-    deployment, form = visit.deployment, visit.form
-    set_own_limit(deployment.state, deployment.config, form["email"], form["quota"], _whole_number(visit, "rows"))
+    admitting.set_quota(call, visit.form["email"], visit.form["quota"], _whole_number(visit, "rows"))
     return redirect("/settings?done=quota")
 
 
@@ -135,8 +142,8 @@ def _change(path: str, action: str, answer: Callable[..., Page]) -> Route:
 
     def logged(visit: Visit, **parts: Any) -> Page:
         try:
-            with visit.call(action):
-                return answer(visit, **parts)
+            with visit.call(action) as call:
+                return answer(visit, call, **parts)
         except Refusal as refusal:
             return show(visit, refusal)
 
@@ -151,6 +158,7 @@ ROUTES = [
     _change("clients/{grant_id}/revoke", "page.client.revoke", revoke_client),
     _change("members", "page.member.add", add),
     _change("members/role", "page.member.role", set_role),
+    _change("members/groups", "page.member.groups", set_groups),
     _change("members/remove", "page.member.remove", remove),
     _change("quotas", "page.quota.set", set_quota),
 ]

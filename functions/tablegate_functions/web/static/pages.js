@@ -2,6 +2,8 @@
 "use strict";
 
 const POLL_MS = 600;
+// The feed's mark covers only the last few minutes.
+const MARK_LASTS_MS = 60000;
 const MOST_PAUSE_MS = 15000;
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
@@ -90,12 +92,14 @@ function bringBack() {
 async function watch(light) {
   let { mark } = light.dataset;
   let wait = POLL_MS;
+  let askedAt = Date.now();
   for (;;) {
     await pause(wait);
     if (document.hidden) continue;
     try {
-      const latest = await fetchText(light.dataset.poll);
-      if (latest !== mark) {
+      // "Not found" is a mark too: the reader has lost their access.
+      const latest = await fetchText(light.dataset.poll, 404);
+      if (latest !== mark || Date.now() - askedAt > MARK_LASTS_MS) {
         const fresh = new DOMParser().parseFromString(await fetchText(light.dataset.page, 499), "text/html");
         const isThere = fresh.querySelector("[data-poll]");
         if (isThere) bringBack();
@@ -105,6 +109,7 @@ async function watch(light) {
         showTotal();
       }
       wait = POLL_MS;
+      askedAt = Date.now();
     } catch {
       wait = Math.min(wait * 2, MOST_PAUSE_MS);
     }

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
-from tablegate.access.members import Role
+from tablegate.access.members import Role, names_of
+from tablegate.config import Dataset
 from tablegate.errors import Refusal, did_you_mean, invalid, shown
 
 # "destructive" is left out on purpose: no credential can hold it.
 SCOPES = ("read", "write", "create")
-Tier = Literal["read", "write", "full"]
+Tier = Literal["read", "rows", "write", "full"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,26 @@ class Caller:
     limits: dict[str, int] = field(default_factory=dict)
     # An assistant or a script, a person on the pages, or the operator at the command line.
     via: Literal["tool", "page", "command"] = "tool"
+    groups: Sequence[str] = ()
+    # What a limited token reaches: "space:ID", "dataset:NAME", "database:LOOKUP" and "container:LOOKUP/NAME".
+    only: Sequence[str] | None = None
+    # For seeing whether all this still holds: the credential's name in the state store, and the member's stamp.
+    credential: str = ""
+    stamp: str = ""
 
     def is_among(self, readers: Sequence[str] | None) -> bool:
-        return readers is None or self.role == "admin" or self.email in readers
+        return readers is None or self.role == "admin" or any(name in readers for name in names_of(self))
 
-    def tier(self, owner: str) -> Tier:
-        if self.email == owner or self.via == "command":
-            return "full"
-        return "write" if self.role == "admin" else "read"
+    def reaches(self, kind: str, name: str) -> bool:
+        return self.only is None or f"{kind}:{name}" in self.only
+
+    def reads(self, name: str, dataset: Dataset) -> bool:
+        return self.reaches("dataset", name) and self.is_among(dataset.readers)
+
+    def require_unlimited(self, doing: str) -> None:
+        if self.only is not None:
+            message = f"This token is limited to some spaces, so it can't {doing}."
+            raise Refusal("PERMISSION_DENIED", message, "Create tables in one of its spaces, with db.create_table.")
 
     def require_scope(self, scope: str, needing: str = "This") -> None:
         if scope not in self.scopes:

@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tablegate.access.caller import Caller, checked_scopes
 from tablegate.access.digests import digest
@@ -37,6 +37,8 @@ class Credential:
     grant: str = ""
     # The server that an OAuth token was issued for, or the pages' own host that a session was started on.
     resource: str = ""
+    # As a Caller has it.
+    only: list[str] | None = None
 
     @property
     def id(self) -> str:
@@ -54,12 +56,23 @@ class Verified(NamedTuple):
     credential: Credential
     member: Member
     item: Item
+    member_stamp: str
 
     def caller(self, client: str = "") -> Caller:
         credential, member = self.credential, self.member
-        client = credential.client or client
-        caller = Caller(member.email, member.role, credential.scopes, credential.id, client, member.limits)
-        return replace(caller, via="page") if credential.kind == "session" else caller
+        return Caller(
+            member.email,
+            member.role,
+            credential.scopes,
+            credential.id,
+            credential.client or client,
+            member.limits,
+            "page" if credential.kind == "session" else "tool",
+            member.groups,
+            credential.only,
+            self.item.key.name,
+            self.member_stamp,
+        )
 
 
 def mint(
@@ -71,15 +84,17 @@ def mint(
     client: str = "",
     grant: str = "",
     resource: str = "",
+    only: list[str] | None = None,
 ) -> tuple[str, Credential]:
     """A new secret and its credential, which works once its `put` is committed."""
     secret, now = f"tg_{member_id(member.email)}_{secrets.token_urlsafe(32)}", int(time.time())
     owner = member.email, member.membership
     lifetime = now, now + int(seconds)
-    return secret, Credential(digest(secret), kind, *owner, checked_scopes(scopes), *lifetime, client, grant, resource)
+    origin = client, grant, resource
+    return secret, Credential(digest(secret), kind, *owner, checked_scopes(scopes), *lifetime, *origin, only)
 
 
-def issue(state: State, member: Member, kind: Kind, scopes: Sequence[str], seconds: float, **origin: str) -> str:
+def issue(state: State, member: Member, kind: Kind, scopes: Sequence[str], seconds: float, **origin: Any) -> str:
     secret, credential = mint(member, kind, scopes, seconds, **origin)
     state.commit(credential.put())
     return secret
@@ -97,7 +112,24 @@ def verify(state: State, secret: str, kinds: Collection[Kind]) -> Verified | Non
     if not item or not member_item:
         return None
     credential, member = Credential(**item.data), Member(**member_item.data)
-    return Verified(credential, member, item) if credential.kind in kinds and _stands(credential, member) else None
+    is_good = credential.kind in kinds and _stands(credential, member)
+    return Verified(credential, member, item, member_item.stamp) if is_good else None
+
+
+def standing_keys(caller: Caller) -> list[Key]:
+    """What `as_now` needs, to be fetched beside something else."""
+    return [member_key(member_id(caller.email)), Key(_PARTITION, caller.credential)]
+
+
+def as_now(caller: Caller, member_item: Item | None, item: Item | None) -> Caller:
+    """For a call that has waited: its caller may have been removed, revoked or regrouped meanwhile."""
+    if caller.via == "command":
+        return caller
+    member = member_item and Member(**member_item.data)
+    is_good = member and (item and _stands(Credential(**item.data), member) if caller.credential else member.active)
+    if not (is_good and member and member_item):
+        raise Refusal("unauthorized", "Your access ended during this call, and nothing was written.", "Ask an admin.")
+    return replace(caller, role=member.role, groups=member.groups, stamp=member_item.stamp)
 
 
 def authenticate(state: State, authorization: str, resource: str, user_agent: str) -> Caller:

@@ -8,7 +8,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tablegate.access.credentials import DAY, Credential, mint, verify
 from tablegate.access.digests import digest
@@ -34,6 +34,8 @@ class Grant:
     # The keys of its credentials. The access token before the newest is kept, for calls that are under way.
     access_keys: list[Key] = field(default_factory=list)
     refresh_keys: list[Key] = field(default_factory=list)
+    # As a Caller has it.
+    only: list[str] | None = None
 
     @property
     def key(self) -> Key:
@@ -114,7 +116,8 @@ def refresh_grant(state: State, secret: str, grant: Grant, scopes: Sequence[str]
 
 
 def _spend(state: State, secret: str, member: Member, grant: Grant, scopes: Sequence[str], stamp: str) -> Tokens | None:
-    origin = {"client": grant.client_name, "grant": grant.id, "resource": grant.resource}
+    origin: dict[str, Any] = {"client": grant.client_name, "grant": grant.id, "resource": grant.resource}
+    origin["only"] = grant.only
     access_secret, access = mint(member, "access", scopes, ACCESS_SECONDS, **origin)
     refresh_secret, refresh = mint(member, "refresh", grant.scopes, REFRESH_SECONDS, **origin)
     renewed = replace(grant, access_keys=[*grant.access_keys[-1:], access.key], refresh_keys=[refresh.key])

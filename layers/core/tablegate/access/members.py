@@ -2,15 +2,19 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, Protocol
 
-from tablegate.config import EMAIL
-from tablegate.errors import Refusal, invalid, shown
-from tablegate.stores.state import ABSENT, Conflict, Key, Put, State
+from tablegate.config import EMAIL, GROUP, principal
+from tablegate.errors import Refusal, did_you_mean, invalid, shown
+from tablegate.stores.state import ABSENT, Check, Conflict, Key, Put, State
 
 Role = Literal["admin", "member"]
-_PARTITION = "members"
+MEMBERS = "members"
+EVERYONE = "everyone"
+MOST_GROUPS = 50
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,29 @@ class Member:
     # New with each joining. A credential holds the one it was made under, so rejoining revives no old token.
     membership: str = field(default_factory=lambda: secrets.token_hex(8))
     limits: dict[str, int] = field(default_factory=dict)
+    # As they were typed, since a row filter compares them with data.
+    groups: list[str] = field(default_factory=list)
+
+
+class Person(Protocol):
+    """A member, or a caller."""
+
+    @property
+    def email(self) -> str: ...
+    @property
+    def role(self) -> Role: ...
+    @property
+    def groups(self) -> Sequence[str]: ...
+
+
+def names_of(person: Person) -> tuple[str, ...]:
+    """Whatever a grant or a list of readers may call them."""
+    return _names(person.email, *person.groups)
+
+
+@lru_cache(maxsize=4096)
+def _names(email: str, *groups: str) -> tuple[str, ...]:
+    return email, *filter(None, (principal(GROUP + group) for group in groups)), EVERYONE
 
 
 def member_id(email: str) -> str:
@@ -28,12 +55,12 @@ def member_id(email: str) -> str:
 
 
 def member_key(identifier: str) -> Key:
-    return Key(_PARTITION, identifier)
+    return Key(MEMBERS, identifier)
 
 
 def all_members(state: State) -> list[Member]:
     """Current and former members, by email."""
-    return sorted((Member(**item.data) for item in state.query(_PARTITION)), key=lambda member: member.email)
+    return sorted((Member(**item.data) for item in state.query(MEMBERS)), key=lambda member: member.email)
 
 
 def current_members(state: State) -> list[Member]:
@@ -46,16 +73,52 @@ def find_member(state: State, email: str) -> Member | None:
 
 
 def require_member(state: State, email: str) -> Member:
-    if member := find_member(state, email):
-        return member
-    raise _not_a_member(email)
+    return while_member(state, email)[0]
 
 
-def add_member(state: State, email: str, role: Role = "member") -> Member:
+def while_member(state: State, email: str) -> tuple[Member, Check]:
+    """With the check that keeps a batch from landing after their removal."""
+    item = state.get(member_key(member_id(email)))
+    if item and item.data["active"]:
+        return Member(**item.data), Check(item.key, item.stamp)
+    if is_group(email):
+        raise invalid("email", f"{shown(email)} is a group, and this takes one person.", "Give a member's email.")
+    raise Refusal("PERSON_NOT_FOUND", f"{shown(email)} is not a member.", "Add them with `tablegate member add`.")
+
+
+def is_group(who: str) -> bool:
+    return who.strip().lower().startswith(GROUP)
+
+
+def members_named(state: State, who: str) -> list[Member]:
+    """One member, or those who are in a group now."""
+    if not is_group(who):
+        return [require_member(state, who)]
+    members = current_members(state)
+    if named := [member for member in members if principal(who.strip()) in names_of(member)]:
+        return named
+    hint = did_you_mean(who, (GROUP + group for member in members for group in member.groups))
+    raise Refusal("PERSON_NOT_FOUND", f"Nobody is in {shown(who)}.{hint}", "`tablegate member list` shows the groups.")
+
+
+def checked_groups(words: Iterable[str]) -> list[str]:
+    groups: dict[str, str] = {}
+    for word in filter(None, map(str.strip, words)):
+        name = word[len(GROUP) :].strip() if is_group(word) else word
+        if not (key := principal(GROUP + name)):
+            message = f"{shown(word)} can't be a group's name."
+            raise invalid("groups", message, "Use 1 to 60 visible characters, with no comma or colon.")
+        groups.setdefault(key, name)
+    if len(groups) > MOST_GROUPS:
+        raise invalid("groups", f"A member is in at most {MOST_GROUPS} groups.", "Give fewer.")
+    return list(groups.values())
+
+
+def add_member(state: State, email: str, role: Role = "member", groups: Iterable[str] = ()) -> Member:
     email = email.strip().lower()
-    if not EMAIL.fullmatch(email):
+    if not EMAIL.fullmatch(email) or is_group(email):
         raise invalid("email", f"{shown(email)} is not an email address.", "Give one such as jane@example.com.")
-    key, member = member_key(member_id(email)), Member(email, role)
+    key, member = member_key(member_id(email)), Member(email, role, groups=checked_groups(groups))
     while True:
         item = state.get(key)
         if item and item.data["active"]:
@@ -68,22 +131,24 @@ def add_member(state: State, email: str, role: Role = "member") -> Member:
 
 
 def change_member(
-    state: State, email: str, *, role: Role | None = None, active: bool = True, limit: tuple[str, int] | None = None
+    state: State,
+    email: str,
+    *,
+    role: Role | None = None,
+    active: bool = True,
+    limit: tuple[str, int] | None = None,
+    groups: Iterable[str] | None = None,
 ) -> Member:
-    key = member_key(member_id(email))
+    checked = None if groups is None else checked_groups(groups)
     while True:
-        item = state.get(key)
-        if not item or not item.data["active"]:
-            raise _not_a_member(email)
-        member = Member(**item.data)
-        limits = member.limits | dict([limit] if limit else [])
-        member = replace(member, role=role or member.role, active=active, limits=limits)
+        member, unchanged = while_member(state, email)
+        limits, in_groups = (
+            member.limits | dict([limit] if limit else []),
+            member.groups if checked is None else checked,
+        )
+        member = replace(member, role=role or member.role, active=active, limits=limits, groups=in_groups)
         try:
-            state.commit(Put(key, asdict(member), expect=item.stamp))
+            state.commit(Put(unchanged.key, asdict(member), unchanged.expect))
         except Conflict:
             continue
         return member
-
-
-def _not_a_member(email: str) -> Refusal:
-    return Refusal("PERSON_NOT_FOUND", f"{shown(email)} is not a member.", "Add them with `tablegate member add`.")

@@ -18,6 +18,8 @@ class Workspace:
 
     people: Callable[[], Mapping[str, bool]]
     agents: Sequence[str]
+    # What me() gives.
+    me: str = ""
 
 
 class BadCell(Exception):

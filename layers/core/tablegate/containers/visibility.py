@@ -9,10 +9,11 @@ _FIND_LOOKUPS = 'Call get_workspace with kinds: ["Databases"] to see the lookups
 
 def readable_databases(config: Config, caller: Caller) -> dict[str, Database]:
     """By lookup, each holding only the containers that the caller may read."""
+    narrowed = {lookup: _narrowed(lookup, each, caller) for lookup, each in config.databases.items()}
     return {
-        lookup: _narrowed(database, caller)
-        for lookup, database in config.databases.items()
-        if caller.is_among(database.readers)
+        lookup: database
+        for lookup, database in narrowed.items()
+        if caller.is_among(database.readers) and (database.containers or caller.reaches("database", lookup))
     }
 
 
@@ -25,6 +26,11 @@ def readable_database(config: Config, caller: Caller, lookup: str) -> Database:
     return database
 
 
-def _narrowed(database: Database, caller: Caller) -> Database:
-    containers = {lookup: each for lookup, each in database.containers.items() if caller.is_among(each.readers)}
+def _narrowed(lookup: str, database: Database, caller: Caller) -> Database:
+    containers = {
+        name: each
+        for name, each in database.containers.items()
+        if caller.is_among(each.readers)
+        and (caller.reaches("database", lookup) or caller.reaches("container", f"{lookup}/{name}"))
+    }
     return database.model_copy(update={"containers": containers})

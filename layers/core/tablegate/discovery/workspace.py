@@ -7,13 +7,14 @@ from tablegate.access.quotas import quota_for, used_of
 from tablegate.containers.visibility import readable_databases
 from tablegate.tables.model.gate import visible_spaces
 from tablegate.tools.call import Call
-from tablegate.tools.discovery import Kind, Overview, WorkspaceArguments
+from tablegate.tools.discovery import CallerFacts, Kind, Overview, WorkspaceArguments
 
 MOST_SPACES = 200
 
 
 def get_workspace(call: Call, given: WorkspaceArguments) -> Overview:
     sections: dict[Kind, Callable[[Call], Overview]] = {
+        "Caller": _caller,
         "Databases": _databases,
         "Datasets": _datasets,
         "Spaces": _spaces,
@@ -23,6 +24,14 @@ def get_workspace(call: Call, given: WorkspaceArguments) -> Overview:
         if not given.kinds or kind in given.kinds:
             answer |= section(call)
     return answer
+
+
+def _caller(call: Call) -> Overview:
+    caller = call.caller
+    facts = CallerFacts(Email=caller.email, Role=caller.role, Groups=list(caller.groups))
+    if caller.only is not None:
+        facts["Limited"] = True
+    return {"Caller": facts}
 
 
 def _databases(call: Call) -> Overview:
@@ -35,7 +44,7 @@ def _databases(call: Call) -> Overview:
 
 def _datasets(call: Call) -> Overview:
     config, caller = call.deployment.config, call.caller
-    views = [view for view, each in config.datasets.items() if config.tools_for(view) and caller.is_among(each.readers)]
+    views = [view for view, each in config.datasets.items() if config.tools_for(view) and caller.reads(view, each)]
     quotas = {view: quota for view in views if (quota := quota_for(config, view, caller.email, caller.limits))}
     used = dict(zip(quotas, used_of(call.state, list(quotas.values())), strict=True))
     datasets = []
@@ -43,7 +52,7 @@ def _datasets(call: Call) -> Overview:
         entry: dict[str, Any] = {
             "Name": view,
             "Tool": config.tools_for(view)[0],
-            "Description": config.datasets[view].description,
+            "Description": config.datasets[view].description_for(caller.role),
         }
         if quota := quotas.get(view):
             entry["Quota"] = {

@@ -17,8 +17,8 @@ from tablegate.tools.queries import SourceColumn, SourceFacts, Sources, SourcesA
 
 _PAGE_SOURCES = 50
 _PAGE_BYTES = 40_000
-# What one round trip opens.
-_TABLES_AT_ONCE = 33
+# A page and the start of the next, which one round trip opens.
+_TABLES_AT_ONCE = _PAGE_SOURCES + 1
 _TYPES = {"text": "String", "number": "Float64", "integer": "Int64", "decimal": "Decimal(38, 4)", "date": "Date32"}
 _TYPES |= {"timestamp": "DateTime64(3)", "boolean": "Bool", "list": "Array(String)"}
 _MOST_OPTIONS = 100
@@ -27,7 +27,6 @@ _MOST_OPTIONS = 100
 def describe_sources(call: Call, arguments: SourcesArguments) -> Sources:
     readable, start = Readable(call), int(arguments.cursor or 0)
     entries = {entry.id: entry for namesakes in readable.tables.values() for entry in namesakes}
-    # Nothing is ever deleted, so paging by position can't skip a source.
     names = _named(readable, entries, arguments.names) if arguments.names else [*readable.datasets, *entries]
     words = fold(arguments.search or "").split()
     answer, size = Sources(sources=[]), 0
@@ -43,7 +42,7 @@ def describe_sources(call: Call, arguments: SourcesArguments) -> Sources:
     apart = [
         name
         for name in config.dataset_tools
-        if name not in readable.datasets and call.caller.is_among(config.datasets[name].readers)
+        if name not in readable.datasets and call.caller.reads(name, config.datasets[name])
     ]
     if apart and not start and not arguments.names:
         tools = ", ".join(config.tools_for(name)[0] for name in apart[:20])
@@ -90,8 +89,8 @@ def _dataset(call: Call, name: str) -> SourceFacts:
         if note := dataset.note_on(column):
             columns[-1]["note"] = note
     facts = SourceFacts(name=name, columns=columns)
-    if dataset.description:
-        facts["description"] = dataset.description
+    if description := dataset.description_for(call.caller.role):
+        facts["description"] = description
     if quota := quota_for(config, name, call.caller.email, call.caller.limits):
         facts["daily_rows"] = quota.limit
     return facts

@@ -9,6 +9,7 @@ from pydantic_core import to_json
 from tablegate.access.quotas import Quota, charge, quota_for, require_some_left
 from tablegate.config import OWN_DATABASE
 from tablegate.errors import Refusal
+from tablegate.queries.filtering import blame_filters
 from tablegate.sql.statement import Statement
 from tablegate.sql.wire import wire_converter
 from tablegate.stores.engine_errors import EngineError
@@ -43,7 +44,11 @@ def read_page(call: Call, statement: Statement, limit: int, offset: int, is_one_
         # One row more than the page tells whether there is another.
         result = read_guarded(call, statement.sql(limit + 1, offset, is_one_of_several), statement.context)
     except Refusal as refusal:
-        raise _not_loaded(call, statement, refusal.__cause__) or refusal from refusal.__cause__
+        error = refusal.__cause__
+        if not isinstance(error, EngineError):
+            raise
+        blame_filters(call, statement, error)
+        raise _not_loaded(call, statement, error) or refusal from error
     if len(result.rows) > limit and statement.may_waver and not is_one_of_several:
         return read_page(call, statement, limit, offset, is_one_of_several=True)
     rows = result.rows[:limit]
@@ -81,9 +86,9 @@ def _to_wire(rows: list[list[Any]], types: list[str], cuts: list[int | None]) ->
                     row[index] = row[index][:cut]
 
 
-def _not_loaded(call: Call, statement: Statement, error: BaseException | None) -> Refusal | None:
+def _not_loaded(call: Call, statement: Statement, error: EngineError) -> Refusal | None:
     datasets = {name: call.deployment.config.datasets[name] for name in _datasets(statement)}
-    if not isinstance(error, EngineError) or not datasets:
+    if not datasets:
         return None
     # The guard has checked every name, so one that the engine misses was declared and is gone.
     if error.column_is_missing and "cannot be resolved from table" in error.text:

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from tablegate.cells.column import key_of
 from tablegate.errors import Refusal, did_you_mean, invalid, shown
+from tablegate.queries.filtering import readable_source
 from tablegate.sql.fields import Source
-from tablegate.sql.statement import dataset_source
 from tablegate.tables.model.entries import TableEntry
 from tablegate.tables.model.gate import Table, open_tables, visible_tables
 from tablegate.tables.storage import sources
@@ -47,7 +47,7 @@ class Readable:
     def find(self, name: Written) -> Source:
         dataset = self._config.datasets.get(name[0]) if len(name) == 1 else None
         if dataset and dataset.is_joinable and self._may_read(name[0]):
-            return self._found.get(name[0]) or self._found.setdefault(name[0], dataset_source(name[0], dataset))
+            return self._found.get(name[0]) or self._found.setdefault(name[0], readable_source(self._call, name[0]))
         ids = self.table_ids(name)
         if len(ids) > 1:
             message = f"{len(ids)} tables are called {shown('.'.join(name))}: {', '.join(ids[:20])}."
@@ -79,7 +79,7 @@ class Readable:
         )
 
     def _may_read(self, name: str) -> bool:
-        return name in self._config.datasets and self._call.caller.is_among(self._config.datasets[name].readers)
+        return name in self._config.datasets and self._call.caller.reads(name, self._config.datasets[name])
 
 
 def _sql_name(entry: TableEntry) -> str:

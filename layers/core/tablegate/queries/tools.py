@@ -1,12 +1,15 @@
 """run_query, and each dataset's own tool."""
 
+from functools import partial
+
 from tablegate.config import Dataset
 from tablegate.errors import did_you_mean, invalid, shown
+from tablegate.queries.filtering import placing_filters, readable_source
 from tablegate.queries.pages import open_quotas, pay, read_page
 from tablegate.sql.fields import Source
 from tablegate.sql.parse import Parser
 from tablegate.sql.profiles import FULL, IN_RUN_QUERY, NARROW
-from tablegate.sql.statement import Statement, dataset_source, guard_statement
+from tablegate.sql.statement import Statement, guard_statement
 from tablegate.tools.call import Call
 from tablegate.tools.dataset import LAST_PAGE, QueryArguments, QueryPage
 from tablegate.tools.queries import Rows, RunQueryArguments
@@ -19,6 +22,7 @@ _LAST_BRANCH = (
 )
 
 
+@placing_filters
 def run_query(call: Call, arguments: RunQueryArguments) -> Rows:
     # Imported here, because a dataset's own tool needs nothing of the tables.
     from tablegate.queries.sources import Readable
@@ -27,7 +31,8 @@ def run_query(call: Call, arguments: RunQueryArguments) -> Rows:
     readable, parser = Readable(call), Parser(arguments.sql, FULL)
     query = parser.statement()
     readable.open(parser.named_sources)
-    statement = guard_statement(query, FULL, readable.find, whole_in=0 if offset else limit)
+    guard = partial(guard_statement, query, FULL, readable.find, me=call.caller.email)
+    statement = guard(whole_in=0 if offset else limit)
     call.note(sources=_sources_read(statement))
     if offset and not statement.ordered:
         raise invalid("sql", "An offset needs ORDER BY.", f"{_HOW_TO_ORDER} Then start again from offset 0.")
@@ -36,7 +41,7 @@ def run_query(call: Call, arguments: RunQueryArguments) -> Rows:
     if rows_that_fit(call, page.rows) < len(page.rows):
         if statement.ordered and (not statement.context.is_paged or (statement.may_waver and not offset)):
             # There is a second page after all, so rows that tie need a fixed order.
-            page = read_page(call, guard_statement(query, FULL, readable.find), limit, offset, is_one_of_several=True)
+            page = read_page(call, guard(), limit, offset, is_one_of_several=True)
         fitting = rows_that_fit(call, page.rows)
         page.rows, page.has_more = page.rows[:fitting], page.has_more or fitting < len(page.rows)
     answer = Rows(columns=page.columns, rows=page.rows, has_more=page.has_more)
@@ -51,11 +56,13 @@ def run_query(call: Call, arguments: RunQueryArguments) -> Rows:
     return answer
 
 
+@placing_filters
 def dataset_query(call: Call, arguments: QueryArguments) -> QueryPage:
     assert call.tool and call.tool.dataset
     view, number, limit = call.tool.dataset, arguments.page, arguments.limit
     call.note(dataset=view)
-    statement = guard_own_view(arguments.sql, view, call.deployment.config.datasets[view], limit if number == 1 else 0)
+    dataset, whole_in = call.deployment.config.datasets[view], limit if number == 1 else 0
+    statement = guard_own_view(arguments.sql, readable_source(call, view), dataset, whole_in, call.caller.email)
     call.note(columns=[name for fields in statement.context.read.values() for name in fields])
     if number > 1 and not statement.ordered:
         raise invalid("sql", "Page 2 and later need ORDER BY.", "Add ORDER BY, and start again from page 1.")
@@ -71,11 +78,11 @@ def dataset_query(call: Call, arguments: QueryArguments) -> QueryPage:
     return answer
 
 
-def guard_own_view(sql: str, view: str, dataset: Dataset, whole_in: int = 0) -> Statement:
+def guard_own_view(sql: str, source: Source, dataset: Dataset, whole_in: int = 0, me: str = "") -> Statement:
     profile = (
         FULL if dataset.sql == "full" else NARROW._replace(elsewhere=IN_RUN_QUERY) if dataset.is_joinable else NARROW
     )
-    source = dataset_source(view, dataset)
+    view = source.name
 
     def find(name: tuple[str, ...]) -> Source:
         remedy = f"Write FROM {view}: this tool reads nothing else." + " run_query joins sources." * dataset.is_joinable
@@ -85,7 +92,7 @@ def guard_own_view(sql: str, view: str, dataset: Dataset, whole_in: int = 0) -> 
             raise invalid("sql", f"Unknown table {shown(name[0])}.{did_you_mean(name[0], [view])}", remedy)
         return source
 
-    return guard_statement(Parser(sql, profile).statement(), profile, find, whole_in)
+    return guard_statement(Parser(sql, profile).statement(), profile, find, whole_in, me)
 
 
 def _sources_read(statement: Statement) -> dict[str, dict[str, list[str]]]:

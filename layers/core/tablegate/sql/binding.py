@@ -9,7 +9,7 @@ from tablegate.sql.aggregates import Aggregate, aggregate
 from tablegate.sql.calls import apply
 from tablegate.sql.context import Context
 from tablegate.sql.faults import refuse
-from tablegate.sql.functions import Function, listed
+from tablegate.sql.functions import ME, Function, listed
 from tablegate.sql.printing import COMPARING, MEMBERSHIPS, RANGES, print_operation
 from tablegate.sql.quoting import quote_text
 from tablegate.sql.scopes import Scope, member_of
@@ -64,6 +64,11 @@ class ExpressionBinder(ABC):
                 term = self._value(node)
             case Operation():
                 term = self._call(_SYNTAX.get(node.op) or listed()[node.op.upper()], node.args, per_row)
+            case Call() if node.function is ME:
+                if node.args or node.window:
+                    raise refuse("me() takes no argument.", "Write me() for the user's email.")
+                # Not known as a literal, so that a saved view is as valid for one person as for another.
+                term = literal(Typed(quote_text(self.context.me), "text"))
             case Call() if node.function.aggregates or node.function.role == "window":
                 term = self._aggregate(node, per_row)
             case Call():

@@ -20,9 +20,9 @@ _MOST_LEVELS = 250
 
 class Context:
     def __init__(
-        self, profile: Profile, find_source: FindSource, *, is_saved: bool = False, is_paged: bool = True
+        self, profile: Profile, find_source: FindSource, me: str, *, is_saved: bool = False, is_paged: bool = True
     ) -> None:
-        self.profile, self.find_source = profile, find_source
+        self.profile, self.find_source, self.me = profile, find_source, me
         # A saved view keeps working even where the same text would now be refused as a likely mistake.
         self.is_saved = is_saved
         # Whether rows that tie must come in the same order each time.
@@ -30,6 +30,8 @@ class Context:
         # One moment, since an update runs its condition twice.
         self.now = dates.now()
         self.read: dict[Source, dict[str, Field]] = {}
+        # The filtered datasets that are read with FINAL.
+        self.read_final: set[Source] = set()
         self.has_outer_join = False
         # Whether its values, or its choice of rows, can change with the order in which threads finish.
         self.follows_reading_order = False

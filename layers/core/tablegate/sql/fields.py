@@ -34,6 +34,11 @@ class Source:
     # The trusted text that follows FROM.
     sql: str
     is_table: bool = False
+    # Of a dataset with a row filter: the trusted clauses that follow its name, which is known there as FILTERED.
+    restriction: str = ""
+
+
+FILTERED = "_t0"
 
 
 def fold(name: str) -> str:

@@ -63,6 +63,10 @@ class Function(NamedTuple):
         return fewest == "any" or int(fewest) <= count <= int(most or fewest)
 
 
+# The one function that is ours and not the engine's.
+ME = Function("me", "scalar", "text", "narrow", "0")
+
+
 @cache
 def listed() -> dict[str, Function]:
     """By each of their names, in upper case."""
@@ -90,14 +94,14 @@ def find_function(key: str) -> Function | None:
 
 
 def require_function(written: str, profile: Profile) -> Function:
-    function = find_function(written.upper()) if written.isascii() else None
+    function = ME if written.lower() == ME.name else find_function(written.upper()) if written.isascii() else None
     if function and function.level in profile.levels:
         return function
     raise _unknown(written, function is not None, profile)
 
 
 def _unknown(written: str, is_in_full: bool, profile: Profile) -> Refusal:
-    names = list(dict.fromkeys(each.name for each in listed().values() if each.level in profile.levels))
+    names = list(dict.fromkeys(each.name for each in (*listed().values(), ME) if each.level in profile.levels))
     same = _SAME_AS.get(written.upper(), "")
     if (function := find_function(same.upper())) and function.level in profile.levels:
         hint = f" Did you mean '{same}'?"

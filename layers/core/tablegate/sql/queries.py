@@ -14,7 +14,7 @@ from tablegate.sql.calls import apply
 from tablegate.sql.context import Context
 from tablegate.sql.faults import refuse
 from tablegate.sql.functions import listed
-from tablegate.sql.relations import Opened, open_source
+from tablegate.sql.relations import Opened, open_source, prelude_name
 from tablegate.sql.scopes import Scope
 from tablegate.sql.selects import CARRIER, bind_clauses, declare_aliases
 from tablegate.sql.terms import Term, branch, is_correlated, require_room, walk
@@ -147,8 +147,13 @@ class SelectBinder(ExpressionBinder):
         else:
             source = self.context.find_source(origin)
             opened = open_source(source, alias, self.context)
-            sql = f"_s{list(self.context.read).index(source) + 1}" if source.is_table else source.sql
-            final = " FINAL" * (relation.is_final and not source.is_table)
+            if source.restriction and relation.is_final:
+                self.context.read_final.add(source)
+                sql = prelude_name(source, self.context, is_final=True)
+            elif source.restriction or source.is_table:
+                sql = prelude_name(source, self.context)
+            else:
+                sql, final = source.sql, " FINAL" * relation.is_final
             self._count(Term(Typed(sql, "other"), "source"))
         _rename(opened, relation.column_names)
         opened.qualifiers = ((relation.alias,), *named) if relation.alias else named

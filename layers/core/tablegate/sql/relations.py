@@ -75,6 +75,11 @@ def open_source(source: Source, alias: str, context: Context) -> Opened:
     return Opened(keys, column, other_names=names) if alias else Opened(names, column, other_names=keys)
 
 
+def prelude_name(source: Source, context: Context, is_final: bool = False) -> str:
+    """For a source of which only some rows may be read."""
+    return f"_{'f' if is_final else 's'}{list(context.read).index(source) + 1}"
+
+
 def inner_name(source: Source, each: Field) -> str:
     return f"_c{source.fields.index(each) + 1}"
 

@@ -1,5 +1,6 @@
 """The guard for a whole SELECT, in the narrow profile or in full SQL."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -7,11 +8,11 @@ from tablegate.config import Dataset
 from tablegate.sql.bound import select_from
 from tablegate.sql.context import Context, FindSource
 from tablegate.sql.costs import check_costs
-from tablegate.sql.fields import Field, Source
+from tablegate.sql.fields import FILTERED, Field, Source
 from tablegate.sql.profiles import Profile
 from tablegate.sql.queries import Shared, bind_query
 from tablegate.sql.quoting import quote_name
-from tablegate.sql.relations import inner_name
+from tablegate.sql.relations import inner_name, prelude_name
 from tablegate.sql.terms import require_room
 from tablegate.sql.tree import Query, Select, whole_number
 from tablegate.sql.type_names import shape_of
@@ -64,7 +65,9 @@ def _source(
     return Source(name, fields, ".".join(map(quote_name, location)))
 
 
-def guard_statement(query: Query, profile: Profile, find_source: FindSource, whole_in: int = 0) -> Statement:
+def guard_statement(
+    query: Query, profile: Profile, find_source: FindSource, whole_in: int = 0, me: str = ""
+) -> Statement:
     """A query whose own LIMIT is at most `whole_in` has no second page, and is spared the sorting of ties."""
     select = _only_select(query)
     own = select.limit if select else None
@@ -74,7 +77,7 @@ def guard_statement(query: Query, profile: Profile, find_source: FindSource, who
     )
     ordered = bool(select and select.order_by and not select.limit.with_ties)
     is_paged = ordered and not (is_plain and own_limit is not None and own_limit <= whole_in)
-    context = Context(profile, find_source, is_paged=is_paged)
+    context = Context(profile, find_source, me, is_paged=is_paged)
     bound = bind_query(query, context, Shared({}, {}), None, is_whole=True)
     body = bound.body if is_plain else select_from(len(bound.columns), f"({bound.sql})", context.new_name("t"))
     require_room(sum(term.size for term in bound.terms), body)
@@ -109,11 +112,21 @@ def _quoted_names(context: Context) -> set[str]:
     return {name for source, fields in datasets.items() for name in (*source.sql[1:-1].split('"."'), *fields)}
 
 
+def allowed_rows(source: Source, columns: Iterable[str] = (), is_final: bool = False) -> str:
+    selected = ", ".join(map(quote_name, columns)) or 1
+    return f"SELECT {selected} FROM {source.sql} AS {FILTERED}{' FINAL' * is_final} {source.restriction}"
+
+
 def _prelude(context: Context) -> str:
-    """The typed tables' live rows, with the columns that the query reads."""
+    """The typed tables' live rows and the filtered datasets' allowed ones, with the columns that the query reads."""
     tables = []
-    for place, (source, fields) in enumerate(context.read.items(), 1):
+    for source, fields in context.read.items():
         if source.is_table:
             selected = ", ".join(f"{each.sql} AS {inner_name(source, each)}" for each in fields.values())
-            tables.append(f"_s{place} AS (SELECT {selected or 1} FROM {source.sql})")
+            tables.append(f"{prelude_name(source, context)} AS (SELECT {selected or 1} FROM {source.sql})")
+        elif source.restriction:
+            for is_final in {False, source in context.read_final}:
+                tables.append(
+                    f"{prelude_name(source, context, is_final)} AS ({allowed_rows(source, fields, is_final)})"
+                )
     return f"WITH {', '.join(tables)} " if tables else ""

@@ -56,11 +56,11 @@ class TableSelect:
         return f"SELECT {self.selected} FROM {source}{self.tail} LIMIT {limit:d} OFFSET {offset:d}"
 
 
-def guard_select(condition: str, columns: Sequence[str] | None, fields: Sequence[Field]) -> TableSelect:
-    return guard_tree(parse_select(condition, columns, fields), fields)
+def guard_select(condition: str, columns: Sequence[str] | None, fields: Sequence[Field], me: str = "") -> TableSelect:
+    return guard_tree(parse_select(condition, columns, fields), fields, me)
 
 
-def guard_filter(condition: str, fields: Sequence[Field]) -> TableSelect:
+def guard_filter(condition: str, fields: Sequence[Field], me: str = "") -> TableSelect:
     with blamed_on("condition"):
         select = _parse_condition(condition, fields)
         if select != Select(where=select.where):
@@ -70,7 +70,7 @@ def guard_filter(condition: str, fields: Sequence[Field]) -> TableSelect:
             )
         if select.where is None:
             raise refuse("An update needs a condition.", "Give a WHERE. For every row, write WHERE true.")
-    return guard_tree(select, fields)
+    return guard_tree(select, fields, me)
 
 
 def parse_select(condition: str, columns: Sequence[str] | None, fields: Sequence[Field]) -> Select:
@@ -81,9 +81,9 @@ def parse_select(condition: str, columns: Sequence[str] | None, fields: Sequence
     return select
 
 
-def guard_tree(select: Select, fields: Sequence[Field], *, is_saved: bool = False) -> TableSelect:
+def guard_tree(select: Select, fields: Sequence[Field], me: str = "", *, is_saved: bool = False) -> TableSelect:
     source = Source("", fields, "", is_table=True)
-    context = Context(TABLE, lambda _: source, is_saved=is_saved)
+    context = Context(TABLE, lambda _: source, me, is_saved=is_saved)
     binder = SelectBinder(context, None, Shared({}, {}))
     binder.scope.relations.opened.append(open_source(source, "", context))
     with blamed_on("condition"):

@@ -4,6 +4,8 @@ import random
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -16,17 +18,21 @@ from tablegate.stores.state import (
     Added,
     Change,
     Conflict,
+    Delete,
     Item,
     Key,
     Put,
     State,
     StateUnavailable,
+    T,
     name_range,
     require_known_format,
 )
 
 _ATTEMPTS = 5
 _KEYS_PER_BATCH = 100
+# Within the ten connections that a client keeps.
+_MOST_THREADS = 6
 # DynamoDB turned these requests away before acting on them, so any request may be sent again.
 _NOT_APPLIED = {
     "ProvisionedThroughputExceededException",
@@ -109,12 +115,23 @@ class DynamoState(State):
             return Added(False, int(failure.item["tally"]["N"]))
         return Added(True, int(answer["Attributes"]["tally"]["N"]))
 
+    def together(self, *reads: Callable[[], T]) -> list[T]:
+        if len(reads) < 2:
+            return super().together(*reads)
+        with ThreadPoolExecutor(min(len(reads) - 1, _MOST_THREADS)) as threads:
+            others = [threads.submit(read) for read in reads[1:]]
+            return [reads[0](), *(each.result() for each in others)]
+
     def _fetch(self, keys: Sequence[Key]) -> list[Item]:
+        batches = (keys[start : start + _KEYS_PER_BATCH] for start in range(0, len(keys), _KEYS_PER_BATCH))
+        return [item for items in self.together(*(partial(self._batch, each) for each in batches)) for item in items]
+
+    def _batch(self, keys: Sequence[Key]) -> list[Item]:
         waiting = [self._address(key)["Key"] for key in keys]
         items: list[Item] = []
         fruitless = 0
         while waiting:
-            batch, waiting = waiting[:_KEYS_PER_BATCH], waiting[_KEYS_PER_BATCH:]
+            batch, waiting = waiting, []
             request = {"RequestItems": {self._table: {"Keys": batch, "ConsistentRead": True}}}
             answer = self._send(self._client.batch_get_item, request)
             items += _live_items(answer["Responses"].get(self._table, []))
@@ -137,7 +154,7 @@ class DynamoState(State):
     def _action(self, change: Change) -> Attributes:
         address = self._address(change.key)
         if not isinstance(change, Put):
-            return {"Delete": address | _condition(change)}
+            return {"Delete" if isinstance(change, Delete) else "ConditionCheck": address | _condition(change)}
         item = address["Key"] | {
             "format": _number(FORMAT),
             "stamp": {"S": change.stamp},

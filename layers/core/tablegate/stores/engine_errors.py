@@ -4,6 +4,7 @@ from tablegate.errors import Refusal
 
 _MISSING_SOURCE = {60, 81}
 _MISSING_COLUMN = {16, 47}
+_ILLEGAL_PREWHERE = 182
 _TIMEOUT = {159, 160, 209}
 _UNAVAILABLE = {164, 192, 193, 194, 202, 203, 210, 242, 243, 252, 289, 425, 452, 497, 516, 999}
 _TOO_LARGE = {396}
@@ -66,6 +67,10 @@ class EngineError(Exception):
     @property
     def column_is_missing(self) -> bool:
         return self.code in _MISSING_COLUMN
+
+    @property
+    def refuses_prewhere(self) -> bool:
+        return self.code == _ILLEGAL_PREWHERE
 
     def refusal(self) -> Refusal:
         if self.code in _TIMEOUT:

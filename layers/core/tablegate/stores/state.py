@@ -2,10 +2,10 @@
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic_core import to_json
 
@@ -58,7 +58,16 @@ class Delete:
     expect: str = ANY
 
 
-Change = Put | Delete
+@dataclass(frozen=True)
+class Check:
+    """Changes nothing, but makes a batch depend on an item."""
+
+    key: Key
+    expect: str
+
+
+Change = Put | Delete | Check
+T = TypeVar("T")
 
 
 class Added(NamedTuple):
@@ -95,6 +104,10 @@ class State(ABC):
             return []
         found = {item.key: item for item in self._fetch([key for key in dict.fromkeys(keys) if key.is_storable])}
         return [found.get(key) for key in keys]
+
+    def together(self, *reads: Callable[[], T]) -> list[T]:
+        """Reads that don't depend on each other, in the time of one round trip."""
+        return [read() for read in reads]
 
     def commit(self, *changes: Change) -> None:
         """Apply all of the changes, or raise Conflict and apply none."""

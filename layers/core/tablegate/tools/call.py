@@ -73,6 +73,10 @@ class Call:
         given = {"verb": verb, "dataset": dataset, "table": table, "columns": columns, "rows": rows, "wrote": wrote}
         self._noted.update((name, value) for name, value in (given | {"sources": sources}).items() if value is not None)
 
+    def note_access(self, change: str, whom: str, to: str, **where: str) -> None:
+        """A change of access, for the audit. `where` holds the ids of the `space` and `table`, or the `dataset`."""
+        self._noted.setdefault("access", []).append({"change": change, "whom": whom, "to": to} | where)
+
     @contextmanager
     def logged(self) -> Iterator[None]:
         """Write the call's one log line, and let every failure out as a Refusal."""

@@ -40,7 +40,7 @@ class Catalogue:
 
     def _exists_for(self, caller: Caller, tool: Tool) -> bool:
         if tool.dataset:
-            return caller.is_among(self._config.datasets[tool.dataset].readers)
+            return caller.reads(tool.dataset, self._config.datasets[tool.dataset])
         return bool(self._config.databases) or not tool.needs_databases
 
 

@@ -94,8 +94,7 @@ class Arguments(BaseModel):
 Right = Literal[
     "QueryDatasets",
     "RunQueries",
-    "ListSources",
-    "ListTables",
+    "OpenTables",
     "ReadTables",
     "WriteTables",
     "SeeWorkspace",

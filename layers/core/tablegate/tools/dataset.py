@@ -14,7 +14,7 @@ _RULES = (
     "One ClickHouse SELECT with optional DISTINCT, WHERE, GROUP BY, HAVING and ORDER BY. No LIMIT, OFFSET, joins, "
     "subqueries or CASE. Operators: comparisons, AND/OR/NOT, arithmetic, BETWEEN, IS NULL, IN, LIKE, ILIKE. "
     "Functions: count, sum, avg, min, max, uniqExact, lower, upper, length, coalesce, toDate, toYear, toMonth. "
-    "length counts bytes."
+    "length counts bytes. me() is the user's email."
 )
 
 
@@ -59,7 +59,7 @@ def dataset_tool(tool_name: str, view: str, dataset: Dataset) -> Tool:
         columns.append(f"{spelled} {engine_type}" + (f" ({note})" if note else ""))
     example = {"sql": f"SELECT count() AS n FROM {view}"}
     sentences = [
-        dataset.description,
+        dataset.description_for("member"),
         f"Read-only SQL over the view {view}, with the columns: {', '.join(columns)}.",
         f"Example: {example['sql']}. Gives columns, rows and has_more.",
         "run_query can join it with other sources." * dataset.is_joinable,

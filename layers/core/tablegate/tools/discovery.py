@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from tablegate.tools.contract import Arguments, Tool
 
-Kind = Literal["Databases", "Datasets", "Spaces"]
+Kind = Literal["Caller", "Databases", "Datasets", "Spaces"]
 
 
 def _capitalised(value: Any) -> Any:
@@ -62,7 +62,16 @@ class Containers(TypedDict):
     Containers: list[ContainerFacts]
 
 
+class CallerFacts(TypedDict):
+    Email: str
+    Role: str
+    Groups: list[str]
+    # For a token that reaches only some spaces and datasets.
+    Limited: NotRequired[bool]
+
+
 class Overview(TypedDict, total=False):
+    Caller: CallerFacts
     Databases: list[dict[str, str | int]]
     Datasets: list[dict[str, str | dict[str, str | int]]]
     Spaces: list[dict[str, str]]
@@ -95,7 +104,7 @@ DISCOVERY_TOOLS = [
         "get_workspace",
         "See the workspace",
         "An overview of what you may read: Databases with their lookups, Datasets with their query tools and "
-        "today's remaining quota, and Spaces with their owners.",
+        "today's remaining quota, and Spaces with their owners. Caller is the user's email, role and groups.",
         WorkspaceArguments,
         Overview,
         {},

@@ -63,13 +63,14 @@ QUERY_TOOLS = [
         "Answer a question with one read-only ClickHouse SELECT over any of the datasets and tables that "
         "describe_sources lists, together: joins, subqueries, CTEs, UNION, windows, CASE, arrays and ClickHouse's "
         "functions. Write a dataset by its name, and a table as space.table. An outer join's missing side is NULL, "
-        "/ never truncates, and times are UTC. Compare a time's day with toDate(at) =. Gives columns, rows and "
-        "has_more; to page, ORDER BY and pass next_offset. A source with daily_rows charges the rows returned.",
+        "/ never truncates, me() is the user's email, and times are UTC. Compare a time's day with toDate(at) =. "
+        "Gives columns, rows and has_more; to page, ORDER BY and pass next_offset. A source with daily_rows charges "
+        "the rows returned.",
         RunQueryArguments,
         Rows,
         {"sql": "SELECT toYear(today()) AS year"},
         run="tablegate.queries.tools:run_query",
-        rights=("RunQueries",),
+        rights=("OpenTables", "RunQueries"),
     ),
     Tool(
         "describe_sources",
@@ -81,6 +82,6 @@ QUERY_TOOLS = [
         Sources,
         {"search": "company"},
         run="tablegate.queries.describing:describe_sources",
-        rights=("ListSources",),
+        rights=("OpenTables",),
     ),
 ]

@@ -1,6 +1,7 @@
 """The shapes of columns, views, tables, packages and structure changes, as callers give them."""
 
 import unicodedata
+from operator import not_
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -14,7 +15,7 @@ MOST_OPTIONS = 500
 MOST_NAME_CHARACTERS = 120
 
 
-def _tidy_name(name: str) -> str:
+def tidy_name(name: str) -> str:
     name = name.strip()
     if not 0 < len(name) <= MOST_NAME_CHARACTERS:
         raise ValueError(f"a name has 1 to {MOST_NAME_CHARACTERS} characters")
@@ -41,7 +42,9 @@ def at_most(limit: int, things: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-Name = Annotated[str, AfterValidator(_tidy_name)]
+Name = Annotated[str, AfterValidator(tidy_name)]
+# Left out of a dump when it is off, so that a call's fingerprint is that of one which never mentioned it.
+Private = Annotated[bool, Field(description="Only the user and the admins can read it.", exclude_if=not_)]
 Options = Annotated[list[Name], at_most(MOST_OPTIONS, "options a column")]
 
 
@@ -81,6 +84,7 @@ class TableShape(Arguments):
 class PackageShape(Arguments):
     name: Name
     tables: Annotated[list[TableShape], Field(min_length=1), at_most(25, "tables a package")]
+    private: Private = False
 
 
 class AddColumn(Arguments):

@@ -135,12 +135,12 @@ TABLE_TOOLS = [
         "nirvai_list_resources",
         "List tables",
         "Find tables and spaces. Gives each table's id (table_session), which the other table tools need, and your "
-        "tier on it: read, write or full.",
+        "tier on it: read, rows (also writes rows and views), write (also columns) or full.",
         ListArguments,
         Listing,
         {"kind": "databases"},
         run="tablegate.tables.verbs.describing:list_resources",
-        rights=("ListTables",),
+        rights=("OpenTables",),
     ),
     Tool(
         "nirvai_describe",
@@ -152,7 +152,10 @@ TABLE_TOOLS = [
         Description,
         {"kind": "actions", "ref": "db.insert"},
         run="tablegate.tables.verbs.describing:describe",
-        rights=("ReadTables",),
+        rights=(
+            "OpenTables",
+            "ReadTables",
+        ),
     ),
     Tool(
         "nirvai_execute",
@@ -162,7 +165,7 @@ TABLE_TOOLS = [
         reduce(or_, (verb.answer for verb in VERBS.values() if verb.answer)),
         {"alias": "db.propose", "args": VERBS["db.propose"].example, "description": "A first table"},
         run="tablegate.tables.verbs.executing:execute",
-        rights=("ReadTables", "WriteTables"),
+        rights=("OpenTables", "ReadTables", "WriteTables"),
         scopes=SCOPES,
         read_only=False,
     ),

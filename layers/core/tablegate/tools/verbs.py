@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from tablegate.errors import did_you_mean, invalid, shown
 from tablegate.tools.contract import Arguments
-from tablegate.tools.shapes import MOST_COLUMNS, Change, ColumnShape, Name, PackageShape, Views, at_most
+from tablegate.tools.shapes import MOST_COLUMNS, Change, ColumnShape, Name, PackageShape, Private, Views, at_most
 
 MOST_RECORDS = 1000
 TableId = Annotated[str, Field(description="The table's id, from nirvai_list_resources. Never its name.")]
@@ -156,10 +156,14 @@ class Edited(Written):
 
 class CreateDatabaseArgs(WriteArgs):
     name: Name
+    private: Private = False
 
 
 class SpaceCreated(Written):
     space_id: str
+    url: str
+    readers: list[str]
+    note: str
 
 
 class CreateTableArgs(WriteArgs):
@@ -207,7 +211,7 @@ _VERBS = [
         "read",
         "Read, filter, sort, count or total a table's rows. Gives 50 rows unless LIMIT asks for up to 500.",
         """table_session, condition? ("WHERE stage = 'Open' AND has(tags, 'Urgent') ORDER BY due LIMIT 100"; also """
-        'GROUP BY, HAVING, OFFSET, today()), columns? (["name", "sum(value) AS total"]). '
+        'GROUP BY, HAVING, OFFSET, today(), me()), columns? (["name", "sum(value) AS total"]). '
         "In SQL, name columns by their key. For joins, use run_query.",
         SelectArgs,
         Selected,
@@ -266,8 +270,8 @@ _VERBS = [
     Verb(
         "db.create_database",
         "create",
-        "Create a space, a database that holds tables.",
-        "name. Makes a space.",
+        "Create a space, a database that holds tables. Every member can read it, unless it is private.",
+        "name, private?. Makes a space, which every member reads unless it is private.",
         CreateDatabaseArgs,
         SpaceCreated,
         {"name": "Sales"},
@@ -285,7 +289,7 @@ _VERBS = [
         "db.propose",
         "create",
         "Propose spaces and tables for the user to review, change and create. Builds nothing: give them the url.",
-        "packages ([{name, tables: [{name, columns, views?}]}]). The user reviews and creates them at the url. "
+        "packages ([{name, private?, tables: [{name, columns, views?}]}]). The user creates them at the url. "
         "A relation to a table of the same package has table: <its name> in place of table_session.",
         ProposeArgs,
         Proposed,

@@ -9,7 +9,7 @@ from tablegate.cells.links import Link, Relation
 from tablegate.cells.plain import Text
 from tablegate.cells.types import CELL_TYPES, cell_type
 from tablegate.errors import Refusal
-from tablegate.tables.model.gate import Table
+from tablegate.tables.model.gate import Table, open_tables
 from tablegate.tables.rows.checking import address
 from tablegate.tables.rows.links import label_links, missing_targets
 from tablegate.tables.storage import sources
@@ -84,8 +84,9 @@ def _convert(
     source, target = (cell_type(column, table.workspace) for column in conversion[:2])
     read = [None if value is None else source.read(value) for value in values]
     if isinstance(source, Relation) and target.map == "texts":
-        label_links(call, read)
-        # As text, a link is the label that people know it by, unless that is an archived row's.
+        # As text, a link is the label that people know it by, unless some who read this table can't see that.
+        for linked in open_tables(call, [source.column.table_session]).values():
+            label_links(call, read if linked.home.admits_all_of(table.home) else ())
         read = [link and (("archived" not in link and link["label"]) or link["record_id"]) for link in read]
         source = Text(source.column, table.workspace)
     outcomes = [(None, True) if value is None else target.adopt(value, source) for value in read]

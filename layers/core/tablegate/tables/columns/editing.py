@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pydantic_core import to_json
 
+from tablegate.access.caller import Tier
 from tablegate.errors import Refusal
 from tablegate.tables.columns.converting import Conversion, count_filled, count_losses, fill, require_time_left
 from tablegate.tables.columns.draft import Draft, Step, difference
@@ -21,7 +22,7 @@ _PLAN_ID = re.compile(r"plan_([0-9a-f]{12})_([0-9]{1,12})((?:_[0-9]{1,12}){0,250
 
 
 def plan_edit(call: Call, table_id: str, changes: Sequence[Change]) -> Edited:
-    table = open_table(call, table_id, "write")
+    table = open_table(call, table_id, _tier_for(changes))
     draft = _draft(call, table, Head(**table.head.data).next_slot, changes)
     plan = _plan(table, changes, draft.steps, _losses(call, table, draft.steps), applied=False)
     how = "dry_run: false" + (f' and acknowledge: "{plan["plan_id"]}"' if plan["destructive"] else "")
@@ -57,7 +58,11 @@ def apply_edit(intent: Intent, table_id: str, changes: Sequence[Change], acknowl
             facts={"edit": difference(table.structure, structure)},
         )
 
-    return write_table(intent, table_id, prepare)
+    return write_table(intent, table_id, prepare, _tier_for(changes))
+
+
+def _tier_for(changes: Sequence[Change]) -> Tier:
+    return "rows" if all(change.op == "view" for change in changes) else "write"
 
 
 def _draft(call: Call, table: Table, next_slot: int, changes: Sequence[Change]) -> Draft:

@@ -1,7 +1,20 @@
-"""Spaces and tables, as a listing shows them."""
+"""Spaces and tables as a listing shows them, and the tier that a person has in a space."""
 
 import secrets
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple, Self
+
+from tablegate.access.caller import TIERS, Tier
+from tablegate.access.members import EVERYONE, Person, names_of
+
+OWNER, ADMIN = "owner", "admin"
+
+
+class Reason(NamedTuple):
+    tier: Tier
+    # OWNER, ADMIN, or whom the grant names.
+    through: str
 
 
 @dataclass(frozen=True)
@@ -9,17 +22,62 @@ class Space:
     space_id: str
     name: str
     owner: str
+    # By an email, group:NAME or EVERYONE.
+    grants: Mapping[str, Tier] = field(default_factory=dict)
+    # Of a space from format 1, whose entry in the feed knows it by this alone.
+    first_name: str | None = None
+
+    @classmethod
+    def load(cls, data: dict[str, Any]) -> Self:
+        return cls(**data) if "grants" in data else cls(**data, grants={EVERYONE: "read"}, first_name=data["name"])
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    @property
+    def path(self) -> str:
+        return f"/spaces/{self.space_id}"
+
+    @property
+    def is_private(self) -> bool:
+        return EVERYONE not in self.grants
+
+    def reasons(self, person: Person) -> list[Reason]:
+        """Each thing that gives them a tier on its tables. On a table of their own, any of them gives `full`."""
+        reasons = [Reason(self.grants[name], name) for name in names_of(person) if name in self.grants]
+        if person.email == self.owner:
+            reasons.append(Reason(max(self.grants.values(), key=TIERS.index, default="read"), OWNER))
+        return [*reasons, Reason("write", ADMIN)] if person.role == "admin" else reasons
+
+    def tier_of(self, person: Person) -> Tier | None:
+        return max((tier for tier, _ in self.reasons(person)), key=TIERS.index, default=None)
+
+    def surely_admits(self, who: str) -> bool:
+        """Whatever their role and groups."""
+        return not self.is_private or who == self.owner or who in self.grants
+
+    def admits_all_of(self, other: "Space") -> bool:
+        return all(map(self.surely_admits, (other.owner, *other.grants)))
 
 
 @dataclass(frozen=True)
 class TableEntry:
-    """The structure is an item of its own, so that a thousand tables list in one page."""
+    """As one caller sees it. The structure is an item of its own, so that a thousand tables list in one page."""
 
     id: str
     name: str
-    space_id: str
-    space: str
+    home: Space
+    # Its space's owner, while its own can't read the space.
     owner: str
+    tier: Tier
+
+    @property
+    def space_id(self) -> str:
+        return self.home.space_id
+
+    @property
+    def space(self) -> str:
+        return self.home.name
 
     @property
     def path(self) -> str:

@@ -1,22 +1,24 @@
-"""The only way to a space or a table. What a caller may do with one, and see of it, is decided here."""
+"""The only way to a space or a table. One that a caller can't read is answered as one that doesn't exist."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import get_args
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any, NamedTuple
 
-from tablegate.access.caller import Tier
+from tablegate.access.caller import TIERS, Tier
+from tablegate.access.credentials import as_now, standing_keys
+from tablegate.access.members import MEMBERS
 from tablegate.cells.base import Workspace
 from tablegate.errors import Refusal, shown
 from tablegate.sql.fields import fold
-from tablegate.stores.state import Item, Key
+from tablegate.stores.state import Check, Item, Key
 from tablegate.tables.model.entries import Space, TableEntry
 from tablegate.tables.model.keys import HEADS, SPACES, STRUCTURES, TABLES
 from tablegate.tables.model.schema import Schema, workspace_of
+from tablegate.tables.model.sight import Sight
 from tablegate.tables.model.structure import Structure
 from tablegate.tools.call import Call
-
-_TIERS = get_args(Tier)
 
 
 @dataclass(frozen=True)
@@ -25,23 +27,35 @@ class Table(TableEntry):
 
     structure: Structure
     workspace: Workspace
-    tier: Tier
     # To its owner in person. An assistant never sees an archived row, whoever it works for.
     shows_archived: bool
-    # Its counters and lease, and whatever else was asked for in the same round trip.
+    # Its counters and lease, its entry's stamp, and whatever else was asked for in the same round trip.
     head: Item
+    stamp: str
     beside: Sequence[Item | None]
 
     @cached_property
     def schema(self) -> Schema:
         return Schema(self.structure.columns, self.workspace)
 
+    def allows(self, need: Tier) -> bool:
+        return TIERS.index(self.tier) >= TIERS.index(need)
+
     def require(self, need: Tier) -> None:
-        _require_tier(self, self.tier, need)
+        if not self.allows(need):
+            remedy = f"Ask its owner, {self.owner}, to do it." if need == "full" else _ask_for(self.home, need)
+            raise _denied(self.name, self.tier, need, remedy)
 
 
-def open_table(call: Call, table_id: str, need: Tier = "read", beside: Sequence[Key] = ()) -> Table:
-    table = _open(call, [table_id], beside).get(table_id)
+class Directory(NamedTuple):
+    spaces: list[Space]
+    tables: list[TableEntry]
+
+
+def open_table(
+    call: Call, table_id: str, need: Tier = "read", beside: Sequence[Key] = (), *, has_waited: bool = False
+) -> Table:
+    table = _open(call, [table_id], beside, has_waited).get(table_id)
     if table is None:
         raise _table_not_found(call, table_id)
     call.note(table=table.id)
@@ -51,7 +65,8 @@ def open_table(call: Call, table_id: str, need: Tier = "read", beside: Sequence[
 
 def open_tables(call: Call, table_ids: Iterable[str | None]) -> dict[str, Table]:
     """Those that the caller may read, in one round trip."""
-    return _open(call, sorted({each for each in table_ids if each is not None}), ())
+    wanted = sorted({each for each in table_ids if each is not None})
+    return _open(call, wanted) if wanted else {}
 
 
 def require_tables(call: Call, table_ids: Iterable[str | None]) -> None:
@@ -61,48 +76,98 @@ def require_tables(call: Call, table_ids: Iterable[str | None]) -> None:
 
 
 def visible_tables(call: Call) -> list[TableEntry]:
-    entries = (TableEntry(**item.data) for item in call.state.query(TABLES))
-    return sorted(entries, key=lambda entry: (fold(entry.space), entry.space_id, fold(entry.name)))
+    return directory(call).tables
 
 
-def open_space(call: Call, space_id: str, need: Tier) -> Space:
-    if item := call.state.get(Key(SPACES, space_id)):
-        space = Space(**item.data)
-        _require_tier(space, call.caller.tier(space.owner), need)
-        return space
-    named = [space.space_id for space in visible_spaces(call) if fold(space.name) == fold(space_id)]
-    remedy = "Use a space_id from nirvai_list_resources, or make a space with db.create_database."
-    raise Refusal("SPACE_NOT_FOUND", f"No space has the id {shown(space_id)}.", remedy, space_ids=named[:50])
+def directory(call: Call) -> Directory:
+    """Everything that the caller may read, by name, in one round trip."""
+    state = call.state
+    spaces, stored, members = state.together(*(partial(state.query, each) for each in (SPACES, TABLES, MEMBERS)))
+    sight = Sight(call, [*spaces, *members], state.get)
+    entries = list(filter(None, (sight.entry(item.data) for item in stored)))
+    # A space that was made just now may be known only through its tables.
+    seen = _by_name(sight, {item.key.name for item in spaces} | {entry.home.space_id for entry in entries})
+    places = {space.space_id: place for place, space in enumerate(seen)}
+    return Directory(seen, sorted(entries, key=lambda entry: (places[entry.home.space_id], fold(entry.name))))
 
 
 def visible_spaces(call: Call) -> list[Space]:
-    return sorted((Space(**item.data) for item in call.state.query(SPACES)), key=lambda space: fold(space.name))
+    return [space for space, is_visible in sift_spaces(call) if is_visible]
 
 
-def _open(call: Call, table_ids: Sequence[str], beside: Sequence[Key]) -> dict[str, Table]:
-    keys = [Key(partition, table_id) for table_id in table_ids for partition in (TABLES, STRUCTURES, HEADS)]
-    items, workspace, tables = call.state.get_many([*keys, *beside]), workspace_of(call.deployment), {}
-    for start in range(0, len(keys), 3):
-        entry, structure, head = items[start : start + 3]
-        if entry and structure and head:
-            tier = call.caller.tier(entry.data["owner"])
-            tables[entry.key.name] = Table(
-                **entry.data,
+def sift_spaces(call: Call) -> list[tuple[Space, bool]]:
+    """Every space, and whether the caller may read it."""
+    items = call.state.query(SPACES)
+    sight = Sight(call, items, call.state.get)
+    spaces = (sight.space(item.key.name) for item in items)
+    return sorted(((space, tier is not None) for space, tier in spaces), key=lambda pair: _order(pair[0]))
+
+
+def open_space(call: Call, space_id: str, need: Tier = "read") -> tuple[Space, Check]:
+    """With the check that keeps a batch from landing after a change to it."""
+    item = call.state.get(Key(SPACES, space_id))
+    space, tier = Sight(call, [item], call.state.get).space(space_id) if item else (None, None)
+    if not (item and space and tier):
+        named = [each.space_id for each in visible_spaces(call) if fold(each.name) == fold(space_id)]
+        remedy = "Use a space_id from nirvai_list_resources, or make a space with db.create_database."
+        if call.caller.via == "command":
+            remedy = f"That is the name of {' and '.join(named[:5])}." if named else "See `tablegate space list`."
+        raise Refusal("SPACE_NOT_FOUND", f"No space has the id {shown(space_id)}.", remedy, space_ids=named[:50])
+    if space.owner != call.caller.email and TIERS.index(tier) < TIERS.index(need):
+        raise _denied(space.name, tier, need, _ask_for(space, need))
+    return space, Check(item.key, item.stamp)
+
+
+def _open(
+    call: Call, table_ids: Sequence[str], beside: Sequence[Key] = (), has_waited: bool = False
+) -> dict[str, Table]:
+    state, guesses = call.state, call.deployment.access_keys
+    own = [Key(partition, table_id) for table_id in table_ids for partition in (TABLES, STRUCTURES, HEADS)]
+    standing = standing_keys(call.caller) if has_waited else []
+    # Which space decides is known only from the table's entry, and to ask afterwards would take a second round trip.
+    keys = [*own, *beside, *standing, *(key for table_id in table_ids for key in guesses.get(table_id, ()))]
+    partitions = () if guesses.keys() >= set(table_ids) else (SPACES, MEMBERS)
+    reads: list[Any] = state.together(
+        partial(state.get_many, keys), *(partial(state.query, each) for each in partitions)
+    )
+    items, tables = dict(zip(keys, reads[0], strict=True)), {}
+    if has_waited:
+        call.caller = as_now(call.caller, *map(items.get, standing))
+    sight, workspace = Sight(call, chain(*reads), state.get), workspace_of(call)
+    for start in range(0, len(own), 3):
+        stored, structure, head = map(items.get, own[start : start + 3])
+        if not (stored and structure and head):
+            continue
+        guesses[stored.key.name] = sight.keys_behind(stored.data)
+        if entry := sight.entry(stored.data):
+            tables[entry.id] = Table(
+                **vars(entry),
                 structure=Structure.load(structure.data),
                 workspace=workspace,
-                tier=tier,
-                shows_archived=tier == "full" and call.caller.via != "tool",
+                shows_archived=entry.tier == "full" and call.caller.via != "tool",
                 head=head,
-                beside=items[len(keys) :],
+                stamp=stored.stamp,
+                beside=[items[key] for key in beside],
             )
     return tables
 
 
-def _require_tier(owned: Space | TableEntry, tier: Tier, need: Tier) -> None:
-    if _TIERS.index(tier) < _TIERS.index(need):
-        who = f"its owner, {owned.owner}" + (", or an admin" if need == "write" else "")
-        message = f"Your tier on {shown(owned.name)} is {tier}, and this needs {need}."
-        raise Refusal("PERMISSION_DENIED", message, f"Ask {who} to do it.", tier=tier)
+def _by_name(sight: Sight, space_ids: Iterable[str]) -> list[Space]:
+    return sorted((space for space, tier in map(sight.space, space_ids) if tier), key=_order)
+
+
+def _order(space: Space) -> tuple[str, str]:
+    return fold(space.name), space.space_id
+
+
+def _ask_for(space: Space, need: Tier) -> str:
+    return f"Ask the space's owner, {space.owner}, or an admin to do it, or to give you the tier {need}."
+
+
+def _denied(name: str, tier: Tier, need: Tier, remedy: str) -> Refusal:
+    return Refusal(
+        "PERMISSION_DENIED", f"Your tier on {shown(name)} is {tier}, and this needs {need}.", remedy, tier=tier
+    )
 
 
 def _table_not_found(call: Call, table_id: str) -> Refusal:

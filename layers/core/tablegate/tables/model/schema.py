@@ -8,10 +8,10 @@ from tablegate.access.members import all_members
 from tablegate.cells.base import BadCell, CellType, Workspace
 from tablegate.cells.column import Column, key_of
 from tablegate.cells.types import cell_type
-from tablegate.deployment import Deployment
 from tablegate.errors import did_you_mean, shown
 from tablegate.sql.fields import Field, fold
 from tablegate.tables.model.structure import PROTECTED_NAMES
+from tablegate.tools.call import Call
 
 BUILT_IN_FIELDS = (
     Field("id", "id", "id", "integer"),
@@ -22,10 +22,10 @@ _MOST_HINTS = 20
 _PROTECTED_HINTS = {"body": "Write it with db.update_rich.", "id": "To change a row by its id, use db.update."}
 
 
-def workspace_of(deployment: Deployment) -> Workspace:
-    """For one call. It looks the members up at most once, and only if a cell needs them."""
-    people = cache(lambda: {member.email: member.active for member in all_members(deployment.state)})
-    return Workspace(people, deployment.config.agents)
+def workspace_of(call: Call) -> Workspace:
+    """It looks the members up at most once, and only if a cell needs them."""
+    people = cache(lambda: {member.email: member.active for member in all_members(call.state)})
+    return Workspace(people, call.deployment.config.agents, call.caller.email)
 
 
 class Schema:

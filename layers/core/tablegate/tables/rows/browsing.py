@@ -61,7 +61,7 @@ class Selection:
         return replace(self.query(), outputs=[Output("count", None)], selected="count()", tail="", limit=1, offset=0)
 
     def _guarded(self, select: Select) -> TableSelect:
-        return guard_tree(select, self.table.schema.fields, is_saved=True)
+        return guard_tree(select, self.table.schema.fields, self.table.workspace.me, is_saved=True)
 
 
 def selection_of(

@@ -49,7 +49,7 @@ def file_path(table_id: str, name: str) -> str:
 
 def upload(call: Call, table: Table, file_name: str, content: bytes) -> Attachment:
     """Never replaces a file: a name that is taken gets a number, as in `quote (2).pdf`."""
-    table.require("write")
+    table.require("rows")
     visible = "".join(letter for letter in file_name if unicodedata.category(letter)[0] != "C")
     path = PurePosixPath(PurePosixPath(visible.replace("\\", "/")).name.strip())
     if path.name in ("", "..") or len(path.name) > _MOST_NAME_CHARACTERS:

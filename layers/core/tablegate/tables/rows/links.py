@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 from tablegate.cells.base import Stored
@@ -18,7 +19,12 @@ def label_links(call: Call, values: Iterable[Any]) -> None:
     for value in values:
         if type(value) is dict:
             links[value["table_session"]][value["record_id"]].append(value)
-    for table_id, record_id, is_archived, label in _targets(call, links):
+    tables = open_tables(call, links)
+    for table_id in () if call.caller.via == "tool" else links.keys() - tables.keys():
+        # So that a page offers no way to what would be "Not found".
+        for link in chain(*links[table_id].values()):
+            link["closed"] = True
+    for table_id, record_id, is_archived, label in _targets(call, tables.values(), links):
         for link in links[table_id][record_id]:
             link.update({"label": label, "archived": True} if is_archived else {"label": label})
 
@@ -35,10 +41,10 @@ def missing_targets(
     names = {str(target) for cell, target in wanted if isinstance(cell, File)}
     files = (uploaded_among if for_archived_rows else in_sight_among)(call, table, names)
     found: set[tuple[str | None, Stored]] = {(None, name) for name in files}
-    found.update((its_table, each) for its_table, each, is_archived, _ in _targets(call, record_ids) if not is_archived)
+    targets = _targets(call, open_tables(call, record_ids).values(), record_ids)
+    found.update((its_table, each) for its_table, each, is_archived, _ in targets if not is_archived)
     return {(cell, target) for cell, target in wanted if (cell.column.table_session, target) not in found}
 
 
-def _targets(call: Call, record_ids: Mapping[str, Collection[int]]) -> list[list[Any]]:
-    tables = open_tables(call, record_ids).values() if record_ids else ()
+def _targets(call: Call, tables: Collection[Table], record_ids: Mapping[str, Collection[int]]) -> list[list[Any]]:
     return call.read(f"SELECT * FROM {sources.link_targets(tables, record_ids)}") if tables else []

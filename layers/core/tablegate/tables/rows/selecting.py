@@ -21,7 +21,9 @@ def select_rows(
     call: Call, table: Table, condition: str | None, columns: Sequence[str] | None, *, archived: bool = False
 ) -> Selected:
     call.note(table=table.id)
-    return read_rows(call, table, guard_select(condition or "", columns, table.schema.fields), archived=archived)
+    return read_rows(
+        call, table, guard_select(condition or "", columns, table.schema.fields, call.caller.email), archived=archived
+    )
 
 
 def read_rows(call: Call, table: Table, query: TableSelect, *, archived: bool = False) -> Selected:

@@ -22,7 +22,7 @@ def update_matches(
     intent: Intent, table_id: str, condition: str, values: Mapping[str, Any], expect_count: int | None = None
 ) -> Updated:
     def prepare(turn: Turn) -> Write[Updated]:
-        where = guard_filter(condition, turn.table.schema.fields)
+        where = guard_filter(condition, turn.table.schema.fields, turn.call.caller.email)
         if any(field.key != "id" for field in where.fields_read):
             turn.call.require_read("A condition on anything but id tells what cells hold, so it")
         source = sources.rows(turn.table, where.where)

@@ -3,28 +3,44 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tablegate.access.members import EVERYONE
 from tablegate.cells.base import Workspace
 from tablegate.errors import invalid, shown
-from tablegate.stores.state import ABSENT, Key, Put
+from tablegate.stores.state import ABSENT, Change, Key, Put
 from tablegate.tables.columns.draft import Draft
 from tablegate.tables.model.entries import Space, TableEntry, new_id
-from tablegate.tables.model.gate import open_space, require_tables
-from tablegate.tables.model.keys import STRUCTURES, entry_put
+from tablegate.tables.model.gate import open_space, open_table, require_tables
+from tablegate.tables.model.keys import STRUCTURES, entry_put, space_put
 from tablegate.tables.model.schema import workspace_of
 from tablegate.tables.model.structure import Structure, View
 from tablegate.tables.storage.journal import Activity, Head, Intent
 from tablegate.tables.storage.layout import FIRST_COLUMN_SLOT
 from tablegate.tables.storage.turns import write_directory
+from tablegate.tools.call import Call
 from tablegate.tools.shapes import ColumnShape, ViewShape
 from tablegate.tools.verbs import SpaceCreated, TableCreated
 
 
-def create_space(intent: Intent, name: str) -> SpaceCreated:
-    def prepare() -> tuple[SpaceCreated, Activity, list[Put]]:
-        space = Space(new_id("spc"), name, intent.call.caller.email)
-        return {"space_id": space.space_id}, intent.activity(f"created the space {name}"), [entry_put(space, ABSENT)]
+def create_space(intent: Intent, name: str, is_private: bool = False) -> SpaceCreated:
+    call = intent.call
+    call.caller.require_unlimited("create a space")
 
-    return write_directory(intent, prepare)
+    def prepare() -> tuple[SpaceCreated, Activity, list[Change]]:
+        space, answer = new_space(call, name, is_private)
+        return answer, intent.activity(f"created the space {name}", space_id=space.space_id), [space_put(space, ABSENT)]
+
+    return write_directory(intent, prepare, lambda first: open_space(call, first["space_id"]))
+
+
+def new_space(call: Call, name: str, is_private: bool) -> tuple[Space, SpaceCreated]:
+    email = call.caller.email
+    space = Space(new_id("spc"), name, email, {} if is_private else {EVERYONE: "read"})
+    readers = [email, "admins"] if is_private else [EVERYONE]
+    url = call.deployment.public_url + space.path
+    note = (
+        f"{'Only you and the admins' if is_private else 'Every member'} can read it. A person changes that at the url."
+    )
+    return space, SpaceCreated(space_id=space.space_id, url=url, readers=readers, note=note)
 
 
 def create_table(
@@ -32,16 +48,20 @@ def create_table(
 ) -> TableCreated:
     call = intent.call
 
-    def prepare() -> tuple[TableCreated, Activity, list[Put]]:
-        space = open_space(call, space_id, "write")
-        draft = draft_table(workspace_of(call.deployment), columns, views)
+    def prepare() -> tuple[TableCreated, Activity, list[Change]]:
+        space, unchanged = open_space(call, space_id, "write")
+        draft = draft_table(workspace_of(call), columns, views)
         require_tables(call, (each.table_session for each in draft.columns))
-        entry = TableEntry(new_id("tbl"), name, space.space_id, space.name, call.caller.email)
+        entry = TableEntry(new_id("tbl"), name, space, call.caller.email, "full")
         answer = TableCreated(table_session=entry.id, url=call.deployment.public_url + entry.path)
         activity = intent.activity(f"created the table in {space.name}", table_id=entry.id, table_name=name)
-        return answer, activity, table_puts(entry, draft)
+        return answer, activity, [*table_puts(entry, draft), unchanged]
 
-    return write_directory(intent, prepare)
+    def reopen(first: TableCreated) -> None:
+        open_space(call, space_id)
+        open_table(call, first["table_session"])
+
+    return write_directory(intent, prepare, reopen)
 
 
 def draft_table(workspace: Workspace, columns: Sequence[ColumnShape], views: Sequence[ViewShape]) -> Draft:
@@ -59,4 +79,8 @@ def draft_table(workspace: Workspace, columns: Sequence[ColumnShape], views: Seq
 def table_puts(entry: TableEntry, draft: Draft) -> list[Put]:
     structure = replace(draft.structure(), version=1)
     head = Head(draft.next_slot, structure_version=structure.version)
-    return [entry_put(entry, ABSENT), Put(Key(STRUCTURES, entry.id), structure.stored()), head.put(entry.id, ABSENT)]
+    return [
+        entry_put(entry.id, entry.name, entry.space_id, entry.owner, ABSENT),
+        Put(Key(STRUCTURES, entry.id), structure.stored()),
+        head.put(entry.id, ABSENT),
+    ]

@@ -1,28 +1,128 @@
-"""Removing a member, without leaving their spaces and tables ownerless."""
+"""Spaces and tables changing hands: by a handover, a move to another space, or a member's removal."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from tablegate.access.members import change_member, require_member
-from tablegate.errors import invalid
-from tablegate.stores.state import ANY
-from tablegate.tables.model.entries import Space, TableEntry
-from tablegate.tables.model.gate import visible_spaces, visible_tables
-from tablegate.tables.model.keys import entry_put
+from tablegate.access.members import Member, member_id, member_key, while_member
+from tablegate.errors import invalid, shown
+from tablegate.stores.state import MOST_BATCH_ITEMS, Change, Conflict, Item, Put, State
+from tablegate.tables.model.entries import Space
+from tablegate.tables.model.gate import open_space
+from tablegate.tables.model.keys import SPACES, TABLES, entry_put, space_put
+from tablegate.tables.spaces.proposals import discard_open_proposals
+from tablegate.tables.spaces.sharing import change_space
+from tablegate.tables.storage.journal import Intent
+from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tools.call import Call
+from tablegate.tools.verbs import Written
+
+# With room for the space and the checks.
+_AT_ONCE = MOST_BATCH_ITEMS - 3
+
+
+def hand_over(call: Call, space_id: str, email: str) -> Space:
+    """With the tables in it that its owner owns. They go first, so that whoever began a handover can finish it."""
+
+    def change(space: Space) -> tuple[Space, list[Change]]:
+        heir, stays = while_member(call.state, email)
+        theirs = [item for item in _owned_by(call.state, TABLES, space.owner) if item.data["space_id"] == space_id]
+        theirs = [] if heir.email == space.owner else theirs
+        moves = [_given_to(heir.email, item) for item in theirs[:_AT_ONCE]]
+        return (space if theirs[_AT_ONCE:] else replace(space, owner=heir.email)), [*moves, stays]
+
+    while True:
+        before, after = change_space(call, space_id, change)
+        if after.owner == email.strip().lower():
+            break
+    if before.owner != after.owner:
+        call.note_access("owner", before.owner, after.owner, space=space_id)
+    return after
+
+
+def move_table(call: Call, table_id: str, space_id: str) -> Written:
+    def prepare(turn: Turn) -> Write[Written]:
+        table, (space, unchanged) = turn.table, open_space(turn.call, space_id, "write")
+        if space.space_id == table.space_id:
+            raise invalid("space", f"{shown(table.name)} is in {shown(space.name)} already.", "Choose another space.")
+        moved = entry_put(table.id, table.name, space.space_id, table.owner, table.stamp)
+        _, stays = while_member(turn.call.state, table.owner)
+        left.append(table.space_id)
+        return Write({}, f"moved the table to {space.name}", changes=[moved, unchanged, stays])
+
+    left: list[str] = []
+    answer = write_table(Intent(call, "move"), table_id, prepare, "full")
+    call.note_access("space", table_id, space_id, table=table_id, space=left[-1])
+    return answer
 
 
 def remove_member(call: Call, email: str, transfer_to: str | None = None) -> int:
-    """For an admin or the operator, who see everything. Gives how many spaces and tables changed hands."""
-    email = require_member(call.state, email).email
-    heir = require_member(call.state, transfer_to).email if transfer_to else None
+    """For an admin or the operator. Gives how many spaces and tables changed hands.
+
+    The member goes first, since from then on nothing can become theirs. A removal that was cut short is run again.
+    """
+    state, email = call.state, email.strip().lower()
+    heir = while_member(state, transfer_to)[0].email if transfer_to else None
     if heir == email:
         raise invalid("transfer_to", "The new owner is the member being removed.", "Name another member.")
-    everything: list[Space | TableEntry] = [*visible_spaces(call), *visible_tables(call)]
-    owned = [each for each in everything if each.owner == email]
+    if not (owned := _count_owned(state, email)):
+        while_member(state, email)
+    if heir or not owned:
+        was_active = _set_active(state, email, False)
+        if not heir and (owned := _count_owned(state, email)) and was_active:
+            _set_active(state, email, True)
     if owned and not heir:
-        message = f"{email} owns {len(owned)} of the spaces and tables."
+        message = f"{email} owns {owned} of the spaces and tables."
         raise invalid("transfer_to", message, "Name their new owner with --transfer-to EMAIL.")
-    # The member goes last, so that a removal which is cut short can simply be run again.
-    call.state.commit_in_batches([entry_put(replace(each, owner=heir or email), ANY) for each in owned])
-    change_member(call.state, email, active=False)
-    return len(owned)
+    call.note_access("role", email, "removed")
+    discard_open_proposals(state, email)
+    given = _pass_on(state, email, heir)
+    if given and heir:
+        call.note_access("owner", email, heir)
+    return given
+
+
+def _pass_on(state: State, email: str, heir: str | None) -> int:
+    """Their grants go too, so that joining again brings nothing back."""
+    given = 0
+    while True:
+        items = [*state.query(SPACES), *_owned_by(state, TABLES, email)]
+        theirs = [
+            each for each in items if (heir and each.data["owner"] == email) or email in each.data.get("grants", ())
+        ]
+        if not (some := theirs[:_AT_ONCE]):
+            return given
+        with suppress(Conflict):
+            stays = [while_member(state, heir)[1]] if heir else []
+            state.commit(*(_without(email, heir, item) for item in some), *stays)
+            given += sum(item.data["owner"] == email for item in some)
+
+
+def _without(email: str, heir: str | None, item: Item) -> Put:
+    owner = heir if heir and item.data["owner"] == email else item.data["owner"]
+    if item.key.partition == TABLES:
+        return _given_to(owner, item)
+    space = Space.load(item.data)
+    grants = {name: tier for name, tier in space.grants.items() if name != email}
+    return space_put(replace(space, owner=owner, grants=grants), item.stamp)
+
+
+def _set_active(state: State, email: str, active: bool) -> bool:
+    """Gives what they were before."""
+    while True:
+        item = state.get(member_key(member_id(email)))
+        assert item
+        with suppress(Conflict):
+            state.commit(Put(item.key, vars(replace(Member(**item.data), active=active)), item.stamp))
+            return bool(item.data["active"])
+
+
+def _owned_by(state: State, partition: str, email: str) -> list[Item]:
+    return [item for item in state.query(partition) if item.data["owner"] == email]
+
+
+def _count_owned(state: State, email: str) -> int:
+    return sum(len(_owned_by(state, partition, email)) for partition in (SPACES, TABLES))
+
+
+def _given_to(owner: str, table: Item) -> Put:
+    return Put(table.key, table.data | {"owner": owner}, table.stamp)

@@ -10,13 +10,14 @@ from tablegate.access.members import member_id
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, counted, did_you_mean, invalid, shown
 from tablegate.sql.fields import fold
-from tablegate.stores.state import ABSENT, Item, Key, Put
+from tablegate.stores.state import ABSENT, Delete, Item, Key, Put, State
+from tablegate.stores.state import Change as Stored
 from tablegate.tables.columns.draft import Draft
-from tablegate.tables.model.entries import Space, TableEntry, new_id
-from tablegate.tables.model.gate import require_tables
-from tablegate.tables.model.keys import entry_put
+from tablegate.tables.model.entries import TableEntry, new_id
+from tablegate.tables.model.gate import directory, open_space, require_tables
+from tablegate.tables.model.keys import space_put
 from tablegate.tables.model.schema import workspace_of
-from tablegate.tables.spaces.creating import draft_table, table_puts
+from tablegate.tables.spaces.creating import draft_table, new_space, table_puts
 from tablegate.tables.storage.journal import Activity, Intent
 from tablegate.tables.storage.turns import write_directory
 from tablegate.tools.call import Call
@@ -48,11 +49,12 @@ def proposal_url(deployment: Deployment, proposal_id: str) -> str:
 
 def propose(intent: Intent, packages: Sequence[PackageShape]) -> Proposed:
     call = intent.call
+    call.caller.require_unlimited("propose new ones")
     shapes = [package.model_dump(exclude_defaults=True) for package in packages]
     if len(to_json(shapes)) > MOST_PROPOSAL_BYTES:
         raise invalid("packages", "A proposal holds at most 256 KiB.", "Split it into several proposals.")
 
-    def prepare() -> tuple[Proposed, Activity, list[Put]]:
+    def prepare() -> tuple[Proposed, Activity, list[Stored]]:
         for package in packages:
             _draft_package(call, package, {})
         outline = [
@@ -60,32 +62,55 @@ def propose(intent: Intent, packages: Sequence[PackageShape]) -> Proposed:
             for each in packages
         ]
         proposal = Proposal(new_id("prp"), intent.description, call.caller.client, time.time(), outline)
-        status_key, shapes_key = _keys(call, proposal.proposal_id)
+        status_key, shapes_key = _keys(call.caller.email, proposal.proposal_id)
         return (
             {"proposal_id": proposal.proposal_id, "url": proposal_url(call.deployment, proposal.proposal_id)},
             intent.activity(f"proposed {counted(len(packages), 'package')}", proposal_id=proposal.proposal_id),
             [Put(status_key, asdict(proposal), ABSENT), Put(shapes_key, {"packages": shapes})],
         )
 
-    return write_directory(intent, prepare)
+    return write_directory(intent, prepare, lambda first: _items(call, first["proposal_id"]))
 
 
 def list_proposals(call: Call) -> list[Proposal]:
-    """The caller's own, newest first."""
-    proposals = (Proposal(**item.data) for item in call.state.query(*_keys(call, "")[0]))
-    return sorted(proposals, key=lambda proposal: -proposal.at)
+    """The caller's own, newest first. A limited token has none, since they are for spaces beyond its own."""
+    items = call.state.query(*_keys(call.caller.email, "")[0]) if call.caller.only is None else []
+    return sorted(_as_now(call, items), key=lambda proposal: -proposal.at)
 
 
 def load_proposal(call: Call, proposal_id: str) -> tuple[Proposal, list[PackageShape]]:
     status, shapes = _items(call, proposal_id)
-    return Proposal(**status.data), [PackageShape.parse(package) for package in shapes.data["packages"]]
+    return _as_now(call, [status])[0], [PackageShape.parse(package) for package in shapes.data["packages"]]
 
 
-def create_package(intent: Intent, proposal_id: str, position: int, amendments: Amendments) -> SpaceCreated:
+def discard_open_proposals(state: State, email: str) -> None:
+    proposals = (Proposal(**item.data) for item in state.query(*_keys(email, "")[0]))
+    state.commit_in_batches(
+        [Delete(key) for each in proposals if each.is_open for key in _keys(email, each.proposal_id)]
+    )
+
+
+def _as_now(call: Call, items: Sequence[Item]) -> list[Proposal]:
+    """Without what has been created from them and has since gone out of their author's sight."""
+    proposals = [Proposal(**item.data) for item in items]
+    if created := [each for proposal in proposals for each in proposal.packages if each["status"] == "created"]:
+        spaces, tables = directory(call)
+        seen = {*(space.space_id for space in spaces), *(table.id for table in tables)}
+        for package in created:
+            package["tables"] = [table for table in package["tables"] if table["table_session"] in seen]
+            if package["space_id"] not in seen:
+                package["name"] = "A space that is no longer yours"
+                del package["space_id"]
+    return proposals
+
+
+def create_package(
+    intent: Intent, proposal_id: str, position: int, amendments: Amendments, is_private: bool = False
+) -> SpaceCreated:
     """Make a package's space and tables in the one transaction that marks it created, so that it is made only once."""
     call, email = intent.call, intent.call.caller.email
 
-    def prepare() -> tuple[SpaceCreated, Activity, list[Put]]:
+    def prepare() -> tuple[SpaceCreated, Activity, list[Stored]]:
         status, shapes = _items(call, proposal_id)
         proposal = Proposal(**status.data)
         if not 0 <= position < len(proposal.packages):
@@ -93,19 +118,19 @@ def create_package(intent: Intent, proposal_id: str, position: int, amendments: 
         if proposal.packages[position]["status"] != "open":
             raise Refusal("ALREADY_CREATED", "This package has been created already.", "Open its tables.")
         package = PackageShape.parse(shapes.data["packages"][position])
-        space = Space(new_id("spc"), package.name, email)
+        space, answer = new_space(call, package.name, is_private)
         drafts = _draft_package(call, package, amendments)
-        puts, tables = [entry_put(space, ABSENT)], []
+        puts, tables = [space_put(space, ABSENT)], []
         for table_id, (name, draft) in drafts.items():
-            puts += table_puts(TableEntry(table_id, name, space.space_id, space.name, email), draft)
+            puts += table_puts(TableEntry(table_id, name, space, email, "full"), draft)
             tables.append(TableStatus(name=name, table_session=table_id))
         created = PackageStatus(name=package.name, status="created", space_id=space.space_id, tables=tables)
         packages = [*proposal.packages[:position], created, *proposal.packages[position + 1 :]]
         puts.append(Put(status.key, asdict(replace(proposal, packages=packages)), status.stamp))
         summary = f"created the space {space.name} with {counted(len(tables), 'table')}"
-        return {"space_id": space.space_id}, intent.activity(summary, proposal_id=proposal_id), puts
+        return answer, intent.activity(summary, proposal_id=proposal_id, space_id=space.space_id), [*puts]
 
-    return write_directory(intent, prepare)
+    return write_directory(intent, prepare, lambda first: open_space(call, first["space_id"]))
 
 
 def _draft_package(call: Call, package: PackageShape, amendments: Amendments) -> dict[str, tuple[str, Draft]]:
@@ -113,7 +138,7 @@ def _draft_package(call: Call, package: PackageShape, amendments: Amendments) ->
     ids = {table.name: new_id("tbl") for table in package.tables}
     if len(set(map(fold, ids))) < len(package.tables):
         raise invalid("packages", f"Two tables of {shown(package.name)} share a name.", "Give each its own name.")
-    workspace, drafts = workspace_of(call.deployment), {}
+    workspace, drafts = workspace_of(call), {}
     for position, table in enumerate(package.tables):
         if (changes := amendments.get(position, [])) is None:
             continue
@@ -163,14 +188,14 @@ def _linked(column: ProposedColumn, ids: Mapping[str, str]) -> ProposedColumn:
     raise invalid("columns", message, "Name a table of the package, or give a table_session.", column=column.name)
 
 
-def _keys(call: Call, proposal_id: str) -> list[Key]:
+def _keys(author: str, proposal_id: str) -> list[Key]:
     """Under their author, so that nobody else can find them."""
-    return [Key(f"proposals#{member_id(call.caller.email)}", f"{part}#{proposal_id}") for part in ("status", "shapes")]
+    return [Key(f"proposals#{member_id(author)}", f"{part}#{proposal_id}") for part in ("status", "shapes")]
 
 
 def _items(call: Call, proposal_id: str) -> tuple[Item, Item]:
-    status, shapes = call.state.get_many(_keys(call, proposal_id))
-    if not status or not shapes:
+    status, shapes = call.state.get_many(_keys(call.caller.email, proposal_id))
+    if not status or not shapes or call.caller.only is not None:
         raise _not_found(proposal_id)
     return status, shapes
 

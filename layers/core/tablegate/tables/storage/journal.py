@@ -73,6 +73,8 @@ class Activity:
     # What an undo left alone, in words.
     skipped: list[str] = field(default_factory=list)
     proposal_id: str | None = None
+    # Of the write that made a space.
+    space_id: str | None = None
     erased_ids: list[int] = field(default_factory=list)
     answer_name: str | None = None
     pending: bool = False

@@ -5,22 +5,26 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from tablegate.access.caller import Tier
+from tablegate.access.credentials import as_now, standing_keys
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
-from tablegate.stores.state import Change, Conflict, Key, Put, StateUnavailable
+from tablegate.stores.state import Change, Check, Conflict, Key, Put, StateUnavailable
 from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.model.keys import HEADS, STRUCTURES
 from tablegate.tables.model.structure import Structure
 from tablegate.tables.storage.journal import Activity, Answer, Head, Intent, outcome_unknown
 from tablegate.tables.storage.patches import Patches, write_statement
 from tablegate.tables.storage.settling import completion, has_landed, settle, settle_if_abandoned
+from tablegate.tools.call import Call
 
 LEASE_SECONDS = 25
 WAIT_SECONDS = 12
 FIRST_TRY_SECONDS = 3
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass
@@ -35,6 +39,8 @@ class Write(Generic[Answer]):
     structure: Structure | None = None
     # More fields for its Activity.
     facts: dict[str, Any] = field(default_factory=dict)
+    # What else must land with it, if it has no patches.
+    changes: list[Change] = field(default_factory=list)
 
 
 class Turn:
@@ -85,7 +91,7 @@ class Turn:
             self._commit(opened, replace(activity, pending=True).put(), *remembered)
             self._append(write.patches, activity)
             return answer
-        changes = [*completion(self._deployment.state, activity), *remembered]
+        changes = [*completion(self._deployment.state, activity), *remembered, *write.changes]
         if write.structure:
             self.head = replace(self.head, structure_version=write.structure.version)
             changes.append(Put(Key(STRUCTURES, table.id), write.structure.stored()))
@@ -121,13 +127,12 @@ class Turn:
         self._stamp, self._holds_lease = put.stamp, head.lease_until is not None
 
 
-def write_table(
-    intent: Intent, table_id: str, prepare: Callable[[Turn], Write[Answer]], need: Tier = "write"
-) -> Answer:
+def write_table(intent: Intent, table_id: str, prepare: Callable[[Turn], Write[Answer]], need: Tier = "rows") -> Answer:
     """Run `prepare`, perhaps more than once, and apply the Write that it gives, whole or not at all."""
-    waiting = _Waiting(intent)
+    waiting = _Waiting(intent.call)
     while True:
-        table = open_table(intent.call, table_id, beside=[intent.answer_key] if intent.answer_key else [])
+        beside = [intent.answer_key] if intent.answer_key else []
+        table = open_table(intent.call, table_id, beside=beside, has_waited=waiting.rounds > 0)
         head, remembered = Head(**table.head.data), next(iter(table.beside), None)
         answer: Answer | None = remembered and intent.first_answer(remembered)
         if answer:
@@ -153,31 +158,51 @@ def write_table(
         waiting.until_free(table.id, remembered.data["activity"] if remembered else None)
 
 
-def write_directory(intent: Intent, prepare: Callable[[], tuple[Answer, Activity, list[Put]]]) -> Answer:
-    """A write that touches no existing table: what `prepare` gives is one transaction."""
-    state, waiting = intent.call.deployment.state, _Waiting(intent)
-    while True:
-        remembered = state.get(intent.answer_key) if intent.answer_key else None
+def write_directory(
+    intent: Intent, prepare: Callable[[], tuple[Answer, Activity, list[Change]]], reopen: Callable[[Answer], object]
+) -> Answer:
+    """A write that touches no existing table. `reopen` refuses a first answer whose subject is now out of sight."""
+    call = intent.call
+
+    def changes() -> tuple[Answer, list[Change]]:
+        remembered = call.state.get(intent.answer_key) if intent.answer_key else None
         answer: Answer | None = remembered and intent.first_answer(remembered)
         if answer:
-            return answer
-        answer, activity, puts = prepare()
+            reopen(answer)
+            return answer, []
+        answer, activity, made = prepare()
         intent.sign(answer, activity)
-        intent.call.note(table=activity.table_id, wrote=True)
+        call.note(table=activity.table_id, wrote=True)
+        return answer, [*made, activity.put(), *intent.remember(answer, activity)]
+
+    return commit_as_caller(call, changes)
+
+
+def commit_as_caller(call: Call, prepare: Callable[[], tuple[Outcome, list[Change]]]) -> Outcome:
+    """Run `prepare`, perhaps more than once, and commit its changes while the caller is still who they were."""
+    waiting = _Waiting(call)
+    while True:
+        is_member = call.caller.via != "command"
+        if is_member and (waiting.rounds or not call.caller.stamp):
+            call.caller = as_now(call.caller, *call.state.get_many(standing_keys(call.caller)))
+        outcome, changes = prepare()
+        standing = Check(standing_keys(call.caller)[0], call.caller.stamp)
         try:
-            state.commit(*puts, activity.put(), *intent.remember(answer, activity))
+            # A transaction may name an item only once.
+            others = [each for each in changes if each.key != standing.key]
+            call.state.commit(*others, *[standing] * bool(is_member and changes))
         except Conflict:
             waiting.pause()
         except StateUnavailable as error:
             raise outcome_unknown() from error
         else:
-            return answer
+            return outcome
 
 
 class _Waiting:
-    def __init__(self, intent: Intent) -> None:
+    def __init__(self, call: Call) -> None:
         self.rounds = 0
-        self._deployment = intent.call.deployment
+        self._deployment = call.deployment
         self._give_up_at = time.monotonic() + WAIT_SECONDS
 
     def pause(self) -> None:

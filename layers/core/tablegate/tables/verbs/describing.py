@@ -6,7 +6,7 @@ from tablegate.errors import invalid
 from tablegate.sql.fields import fold
 from tablegate.tables.activity.feed import open_activity
 from tablegate.tables.model.entries import TableEntry
-from tablegate.tables.model.gate import open_table, visible_spaces, visible_tables
+from tablegate.tables.model.gate import directory, open_table
 from tablegate.tables.model.schema import BUILT_IN_FIELDS
 from tablegate.tables.rows.files import list_files
 from tablegate.tools import tables as answers
@@ -19,18 +19,14 @@ _PAGE = 50
 
 def list_resources(call: Call, arguments: ListArguments) -> answers.Listing:
     words = fold(arguments.search or "").split()
-    tables = [each for each in visible_tables(call) if all(word in fold(f"{each.space} {each.name}") for word in words)]
+    spaces, tables = directory(call)
+    tables = [each for each in tables if all(word in fold(f"{each.space} {each.name}") for word in words)]
     holding = {table.space_id for table in tables}
-    spaces = [
-        each
-        for each in visible_spaces(call)
-        if each.space_id in holding or all(word in fold(each.name) for word in words)
-    ]
-    # Nothing is ever deleted, so paging by position can't skip an entry.
+    spaces = [each for each in spaces if each.space_id in holding or all(word in fold(each.name) for word in words)]
     start = int(arguments.cursor or 0)
     end = start + _PAGE
     return {
-        "tables": [_entry(call, table) for table in tables[start:end]],
+        "tables": list(map(_entry, tables[start:end])),
         "spaces": [{"space_id": space.space_id, "name": space.name} for space in spaces[start:end]],
         "next_cursor": str(end) if max(len(tables), len(spaces)) > end else None,
     }
@@ -52,10 +48,9 @@ def describe(call: Call, arguments: DescribeArguments) -> answers.Description:
     return _describe_table(call, arguments.ref)
 
 
-def _entry(call: Call, table: TableEntry) -> answers.ListedTable:
-    tier = call.caller.tier(table.owner)
+def _entry(table: TableEntry) -> answers.ListedTable:
     return answers.ListedTable(
-        table_session=table.id, name=table.name, space=table.space, space_id=table.space_id, tier=tier
+        table_session=table.id, name=table.name, space=table.space, space_id=table.space_id, tier=table.tier
     )
 
 
@@ -64,7 +59,7 @@ def _describe_table(call: Call, table_id: str) -> answers.TableDescription:
     cells = table.schema.cells
     built_in = [{"name": field.name, "key": field.key, "type": field.kind} for field in BUILT_IN_FIELDS]
     answer: answers.TableDescription = {
-        **_entry(call, table),  # type: ignore[typeddict-item]  # mypy wants it to give the optional keys too.
+        **_entry(table),  # type: ignore[typeddict-item]  # mypy wants it to give the optional keys too.
         "owner": table.owner,
         "url": call.deployment.public_url + table.path,
         "columns": [cell.describe() for cell in cells if not cell.column.managed],

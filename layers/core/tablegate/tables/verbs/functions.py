@@ -42,7 +42,7 @@ def edit(intent: Intent, args: verbs.EditArgs) -> verbs.Edited:
 
 
 def create_database(intent: Intent, args: verbs.CreateDatabaseArgs) -> verbs.SpaceCreated:
-    return creating.create_space(intent, args.name)
+    return creating.create_space(intent, args.name, args.private)
 
 
 def create_table(intent: Intent, args: verbs.CreateTableArgs) -> verbs.TableCreated:

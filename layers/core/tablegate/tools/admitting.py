@@ -1,0 +1,50 @@
+"""Changes to members and their tokens, as a page or a command makes them: each is noted for the audit."""
+
+from collections.abc import Iterable, Sequence
+
+from tablegate.access.credentials import DAY, Credential, mint, revoke
+from tablegate.access.members import Member, Role, add_member, change_member
+from tablegate.access.quotas import set_own_limit
+from tablegate.tools.call import Call
+
+
+def admit(call: Call, email: str, role: Role, groups: Iterable[str] = ()) -> Member:
+    member = add_member(call.state, email, role, groups)
+    call.note_access("role", member.email, role)
+    if member.groups:
+        call.note_access("groups", member.email, ", ".join(member.groups))
+    return member
+
+
+def set_role(call: Call, email: str, role: Role) -> Member:
+    member = change_member(call.state, email, role=role)
+    call.note_access("role", member.email, role)
+    return member
+
+
+def set_groups(call: Call, email: str, groups: Iterable[str]) -> Member:
+    member = change_member(call.state, email, groups=groups)
+    call.note_access("groups", member.email, ", ".join(member.groups) or "none")
+    return member
+
+
+def set_quota(call: Call, email: str, name: str, rows: int) -> None:
+    view = set_own_limit(call.state, call.deployment.config, email, name, rows)
+    call.note_access("quota", email.strip().lower(), f"{rows} rows a day", dataset=view)
+
+
+def make_token(call: Call, member: Member, scopes: Sequence[str], days: int, name: str, only: list[str] | None) -> str:
+    secret, token = mint(member, "token", scopes, days * DAY, client=name.strip()[:60], only=only)
+    call.state.commit(token.put())
+    call.note_access(f"token {token.id}", member.email, in_words(token.scopes, only))
+    return secret
+
+
+def revoke_tokens(call: Call, tokens: Sequence[Credential]) -> None:
+    revoke(call.state, tokens)
+    for token in tokens:
+        call.note_access(f"token {token.id}", token.email, "revoked")
+
+
+def in_words(scopes: Sequence[str], only: Sequence[str] | None) -> str:
+    return ",".join(scopes) + ("" if only is None else f" on {', '.join(only)}")

@@ -1,0 +1,24 @@
+"""The lines of the call log that are about one table or one dataset."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tablegate_local.operations.log_lines import Line
+
+
+class Subject(NamedTuple):
+    # "table" or "dataset".
+    kind: str
+    name: str
+    # A table's, since sharing it changes who reads the table.
+    space_id: str | None = None
+
+
+def about(subjects: list[Subject], lines: Iterable[Line]) -> Iterator[Line]:
+    named = {(each.kind, each.name) for each in subjects} | {("space", each.space_id) for each in subjects}
+    for line in lines:
+        places = (line, *line.get("access", ()))
+        keys = [(kind, place[kind]) for place in places for kind in ("table", "dataset", "space") if kind in place]
+        keys += [(kind, name) for kind, sources in line.get("sources", {}).items() for name in sources]
+        if not named.isdisjoint(keys):
+            yield line

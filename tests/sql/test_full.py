@@ -43,8 +43,11 @@ def test_what_models_write_gets_the_bare_engines_rows_or_a_correction(engine, sh
 
 def test_nothing_hidden_changes_an_answer_or_an_error(table, shop_sources):
     twins, maker, outcomes = Twins(table, shop_sources), RandomFullSql(1), Counter()
-    for _ in range(500):
-        sql = maker.query()
+    # Whether its visible row fails depends on the order of the join, which hidden rows must not sway.
+    swayed = (
+        "SELECT count() FROM leads d WHERE EXISTS (SELECT 1 FROM leads WHERE id = d.id + 1 AND 1 % toInt32(score) < 9)"
+    )
+    for sql in [swayed] * 3 + [maker.query() for _ in range(500)]:
         one, other = twins.answers(sql)
         assert one == other, sql
         outcomes[one[0]] += 1

@@ -18,6 +18,11 @@ from tablegate.sql.tree import Query, Select, whole_number
 from tablegate.sql.type_names import shape_of
 from tablegate.sql.typed import Typed
 
+# The planner's estimates count the rows that a filter hides, and its choices show in which visible row fails first.
+_NO_ESTIMATES = (
+    "allow_statistics_optimize = 0, query_plan_optimize_join_order_limit = 0, query_plan_join_swap_table = 'false'"
+)
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -41,7 +46,11 @@ class Statement:
         if self._own_limit is not None:
             limit = max(min(limit, self._own_limit - offset), 0)
         offset += self._own_offset
-        wanted = {"max_threads = 1": steady and self.may_waver, "group_by_use_nulls = 1": self.context.has_table_totals}
+        wanted = {
+            "max_threads = 1": steady and self.may_waver,
+            "group_by_use_nulls = 1": self.context.has_table_totals,
+            _NO_ESTIMATES: any(source.restriction for source in self.context.read),
+        }
         settings = ", ".join(setting for setting, is_wanted in wanted.items() if is_wanted)
         return (
             f"{self._body} LIMIT {limit:d}"

@@ -6,7 +6,8 @@ import pytest
 
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
-from tablegate.tables.activity.undoing import undo
+from tablegate.tables.undo.restoring import preview_restore, restore
+from tablegate.tables.undo.undoing import undo
 from tablegate.tables.verbs.executing import execute
 from tablegate.tools.call import Call, refusal_for
 from tablegate.tools.tables import ExecuteArguments
@@ -40,6 +41,13 @@ class Direct:
 
     def undo(self, write):
         return self._refusing(lambda: undo(self.call(), write["activity_id"]))
+
+    def preview(self, write):
+        return self._refusing(lambda: preview_restore(self.call(), write["activity_id"]))
+
+    def restore(self, write):
+        """To just before it."""
+        return self._refusing(lambda: restore(self.call(), write["activity_id"], self.preview(write).seen))
 
     @staticmethod
     def _refusing(action):

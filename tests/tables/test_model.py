@@ -67,6 +67,12 @@ class Model:
         self.next_id += 1
         return self.next_id - 1
 
+    @staticmethod
+    def put(row, values):
+        """An untouched checkbox reads as an unticked one, so neither is written over the other."""
+        unticked = [name for name, value in values.items() if {repr(value), repr(row.get(name))} <= {"None", "False"}]
+        row.update({name: value for name, value in values.items() if name not in unticked})
+
     def insert(self):
         good, name = [self.record() for _ in range(self.random.randint(1, 4))], self.column()
         answer = self.sheet.insert({name: BAD[self.types[name]]}, *good)
@@ -76,25 +82,25 @@ class Model:
     def upsert(self):
         name = self.column()
         record = self.record() | {name: self.random.choice(VALUES[self.types[name]])}
-        matches = [row for row in self.rows.values() if str(row.get(name)).lower() == str(record[name]).lower()]
+        matches = [row for row in self.rows.values() if str(self.shown(row, name)).lower() == str(record[name]).lower()]
         answer = self.sheet.insert(record, upsert_on=[name])
         assert bool(answer["row_errors"]) == (len(matches) > 1)
         if len(matches) > 1:
             return None
-        matches[0].update(record) if matches else self.add(record)
+        self.put(matches[0], record) if matches else self.add(record)
         return answer
 
     def update(self):
         (sql, ids), values = self.condition(), self.record()
         for each in ids:
-            self.rows[each].update(values)
+            self.put(self.rows[each], values)
         answer = self.sheet.update(sql, values, expect_count=len(ids))
         return answer if ids else None
 
     def update_records(self):
         records = [{"id": each, "values": self.record()} for each in self.rows if self.random.random() < 0.4]
         for record in records:
-            self.rows[record["id"]].update(record["values"])
+            self.put(self.rows[record["id"]], record["values"])
         return self.sheet.run("update", records=records) if records else None
 
     def update_rich(self):

@@ -113,7 +113,8 @@ def test_every_verb_needs_both_its_scope_and_its_tier(site, email, tier):
         ("db.propose", "create", False, VERBS["db.propose"].example),
         ("db.delete", "destructive", True, table),
     ]
-    assert {alias for alias, *_ in calls} == VERBS.keys()
+    # Whose write it is decides db.undo, and test_undoing_many.py has that.
+    assert {alias for alias, *_ in calls} == VERBS.keys() - {"db.undo"}
     for scopes in (["read"], ["write"], ["create"], ["read", "write", "create"]):
         assistant = site.assistant(email, scopes)
         for alias, scope, needs_write_tier, args in calls:

@@ -7,7 +7,6 @@ import pytest
 
 from tablegate.errors import Refusal
 from tablegate.tables.columns import converting
-from tablegate.tables.columns.draft import Draft
 from tablegate.tables.model.gate import open_table, visible_tables
 from tablegate.tables.spaces.ownership import remove_member
 from tablegate.tables.spaces.proposals import create_package, load_proposal
@@ -88,7 +87,7 @@ def test_a_dropped_columns_values_cannot_be_read_through_any_tool(jane):
     assert sheet.refusal("select", columns=["stage"])["code"] == "UNKNOWN_COLUMN"
     sheet.edit({"op": "add", "column": text("Stage")})
     assert sheet.values("Stage") == [None]
-    history = json.dumps(describe(jane.call(), DescribeArguments(kind="activity", ref=written["activity_id"])))
+    history = json.dumps(describe(jane.call("tool"), DescribeArguments(kind="activity", ref=written["activity_id"])))
     assert '"A"' in history
     assert "Lost" not in history
 
@@ -212,7 +211,7 @@ def test_a_view_that_was_saved_with_what_is_now_refused_still_shows_its_rows(sit
     sheet = Sheet.create(site.assistant(), columns, [{"Name": "Untouched"}, {"Name": "Ticked", "Done": True}])
     view = {"op": "view", "view": {"name": "Open", "condition": "done IS NULL AND created_at != '2025-01-31'"}}
     assert "NOT done" in sheet.refusal("edit", changes=[view])["remedy"]
-    with mock.patch.object(Draft, "fault_in", return_value=None):
+    with mock.patch("tablegate.tables.columns.draft.fault_in", return_value=None):
         sheet.edit(view)
     sheet.edit({"op": "rename", "column": "Name", "to": "Title"})
     shown = Person(site, JANE).open(f"/tables/{sheet.id}?view=Open").text

@@ -44,7 +44,7 @@ def parsed(content):
 def fill(site, sheet, count):
     """Straight into the engine, which is many times quicker than a hundred inserts."""
     site.deployment.engine.write(
-        f"""INSERT INTO {ROWS} (table_id, id, version, texts) SELECT '{sheet.id}', number + 1, 1,
+        f"""INSERT INTO {ROWS} (table_id, id, version, edits, texts) SELECT '{sheet.id}', number + 1, 1, 1,
             map(2, concat('Deal ', toString(number + 1), ' ', hex(SHA256(toString(number))))) FROM numbers({count})"""
     )
 

@@ -11,6 +11,7 @@ from tablegate.cells.column import Column
 from tablegate.containers.visibility import readable_databases
 from tablegate.errors import counted
 from tablegate.tables.rows.files import file_path
+from tablegate_functions.web.differences import difference, from_first_change
 from tablegate_functions.web.rendering import Renderer
 from tablegate_functions.web.visit import Visit
 
@@ -29,7 +30,7 @@ def pages_renderer() -> Renderer:
     renderer = Renderer()
     filters: tuple[Any, ...] = (tint, utc, thousands, money, duration, long_date, for_people, web_address, counted)
     renderer.environment.filters.update((each.__name__, each) for each in filters)
-    functions: tuple[Any, ...] = (navigation, file_path, zip)
+    functions: tuple[Any, ...] = (navigation, file_path, zip, difference, from_first_change)
     renderer.environment.globals.update((each.__name__, each) for each in functions)
     return renderer
 

@@ -28,6 +28,7 @@ _HTTP_STATUS = {
     "IDEMPOTENCY_CONFLICT": 409,
     "MEDIA_WOULD_BE_LOST": 409,
     "PLAN_STALE": 409,
+    "UNFINISHED": 409,
     "VERSION_CONFLICT": 409,
     "result_too_large": 413,
     "query_failed": 422,

@@ -1,15 +1,13 @@
-import re
 import sys
 from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import click
 from pydantic_core import to_json
 
-from tablegate.access.caller import OPERATOR
-from tablegate.access.members import all_members, is_group, members_named
+from tablegate.access.members import ever_named
 from tablegate.errors import Refusal, did_you_mean, shown
-from tablegate.stores.state import State
+from tablegate.moments import moment_of
 from tablegate.tables.model.gate import directory, visible_tables
 from tablegate_local.operations.log_lines import Line, Search, from_files, from_log_group
 from tablegate_local.operations.subjects import Subject, about
@@ -19,19 +17,10 @@ from tablegate_local.target import Target, with_existing_target
 
 
 def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
-    """For --until, a day alone means its end."""
-    if text is None:
-        return None
-    if ago := re.fullmatch(r"([0-9]{1,4})([hdw])", text):
-        return datetime.now(UTC) - timedelta(hours=int(ago[1]) * {"h": 1, "d": 24, "w": 168}[ago[2]])
     try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        moment = None
-    if not moment or not date(1970, 1, 2) <= moment.date() < date(9000, 1, 1):
-        raise click.BadParameter("give a day such as 2025-01-31, a time such as 2025-01-31T09:00, or 7d.")
-    moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    return moment + timedelta(days=option.name == "until" and len(text) <= len("2025-01-31"))
+        return None if text is None else moment_of(text, "until" if option.name == "until" else "since")
+    except Refusal as refusal:
+        raise click.BadParameter(refusal.remedy) from None
 
 
 @click.command()
@@ -56,7 +45,7 @@ def audit(
     if until <= since:
         raise click.BadParameter("it lies in the future, or after --until.", param_hint="--since")
     search, subjects = (
-        Search(since, until, _known(state, member) if member else None),
+        Search(since, until, ever_named(state, member) if member else None),
         _subjects(target, table, dataset),
     )
     lines = about(subjects, _lines(target, search)) if subjects else _lines(target, search)
@@ -109,17 +98,6 @@ def _subjects(target: Target, table: str | None, dataset: str | None) -> list[Su
             click.echo(f"No dataset {shown(dataset)} is declared now.{did_you_mean(dataset, declared)}", err=True)
         subjects.append(Subject("dataset", dataset))
     return subjects
-
-
-def _known(state: State, email: str) -> list[str]:
-    """A typing mistake must not look like a member who did nothing."""
-    if is_group(email):
-        return [member.email for member in members_named(state, email)]
-    email, everyone = email.strip().lower(), [each.email for each in all_members(state)]
-    if email not in (*everyone, OPERATOR.email):
-        message = f"{shown(email)} has never been a member.{did_you_mean(email, everyone)}"
-        raise Refusal("PERSON_NOT_FOUND", message, "Leave --member out to see everyone.")
-    return [email]
 
 
 def _names(target: Target) -> dict[str, str]:

@@ -15,7 +15,21 @@ from tablegate_functions.web.routes import (
     spaces,
     static,
     tables,
+    taking_back,
 )
 
-_MODULES = (static, sign_in, home, tables, records, bodies, files, activity, proposals, databases, settings)
+_MODULES = (
+    static,
+    sign_in,
+    home,
+    tables,
+    records,
+    bodies,
+    files,
+    taking_back,
+    activity,
+    proposals,
+    databases,
+    settings,
+)
 ROUTES = [route for module in (*_MODULES, imports, exports, spaces) for route in module.ROUTES]

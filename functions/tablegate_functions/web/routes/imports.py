@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.reading import Hints
-from tablegate.tables.activity.feed import open_activity
+from tablegate.tables.activity.entries import open_activity
 from tablegate.tables.exchange.importing import MOST_IMPORT_CELLS, MOST_IMPORT_ROWS, Submission, import_rows
 from tablegate.tables.model.gate import Table
 from tablegate_functions.web.visit import Fields, Page, Route, Visit
@@ -51,8 +51,8 @@ def submit(visit: Visit, table_id: str) -> Page:
         if refusal.code == "PERMISSION_DENIED":
             raise
         return _form(visit, table, refusal)
-    write, _, undoable = open_activity(call, answer["activity_id"])
-    return visit.page("imported.html", table=table, report=answer, write=write, undoable=undoable)
+    entry = open_activity(call, answer["activity_id"])
+    return visit.page("imported.html", table=table, report=answer, write=entry.write, undoable=entry.may_undo)
 
 
 def _form(visit: Visit, table: Table, refusal: Refusal | None) -> Page:

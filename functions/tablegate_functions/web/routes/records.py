@@ -4,7 +4,8 @@ from functools import partial
 from typing import Any
 
 from tablegate.errors import Refusal, invalid
-from tablegate.tables.activity.feed import activities_by_id, watch_table
+from tablegate.tables.activity.entries import activities_by_id
+from tablegate.tables.activity.feed import watch_table
 from tablegate.tables.activity.history import changes_of_record
 from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.bodies import read_body

@@ -69,6 +69,32 @@ function swapLiveParts(fresh) {
   }
 }
 
+// The feed must not move under the pointer. New writes wait behind a button, and the others keep their places.
+function holdStill(fresh) {
+  const [list, button] = [document.querySelector("[data-holds]"), document.querySelector("[data-news]")];
+  const next = list && fresh.getElementById(list.id);
+  if (!next) return;
+  const entriesOf = (root) => new Map(all("[data-key]", root).map((each) => [each.dataset.key, each]));
+  const [shown, latest] = [entriesOf(list), entriesOf(next)];
+  const oldest = next.querySelector("[rel=next]") ? [...latest.keys()].at(-1) : "";
+  for (const [key, entry] of shown) {
+    const now = latest.get(key);
+    if (key < oldest || now?.textContent === entry.textContent) continue;
+    entry.style.height = `${entry.offsetHeight}px`;
+    entry.classList.add("held");
+    entry.replaceChildren(...(now?.cloneNode(true).childNodes ?? []));
+  }
+  const last = [...shown.keys()].at(-1) ?? "";
+  const news = [...latest].filter(([key]) => key > last && !shown.has(key));
+  button.hidden = !news.length;
+  button.textContent = `${news.length}${news.length === latest.size && oldest ? "+" : ""} new`;
+  button.onclick = () => {
+    for (const [, entry] of news) entry.classList.add("fresh");
+    list.replaceChildren(...next.childNodes);
+    button.hidden = true;
+  };
+}
+
 // What the reader may no longer see leaves the document. It is kept for a restore, with whatever they had typed.
 let takenAway = null;
 
@@ -105,6 +131,7 @@ async function watch(light) {
         if (isThere) bringBack();
         else takeAway(fresh);
         if (isThere && "swaps" in light.dataset) swapLiveParts(fresh);
+        if (isThere) holdStill(fresh);
         mark = latest;
         showTotal();
       }
@@ -158,6 +185,7 @@ document.addEventListener("change", ({ target }) => {
 document.querySelector("main").addEventListener("submit", keepEdits);
 all("form[data-keep]").forEach(restoreEdits);
 sessionStorage.clear();
+document.querySelector("[data-goes-on]")?.requestSubmit();
 showLocalTimes(document);
 showTotal();
 for (const button of all("[data-copy]")) button.hidden = !navigator.clipboard;

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from tablegate.access.members import Role, names_of
+from tablegate.access.members import OPERATOR_NAME, Role, names_of
 from tablegate.config import Dataset
 from tablegate.errors import Refusal, did_you_mean, invalid, shown
 
@@ -53,7 +53,7 @@ class Caller:
             raise Refusal("scope_required", message, f"Ask the user for a token that has '{scope}'.", scope=scope)
 
 
-OPERATOR = Caller("operator", "admin", SCOPES, "", "the command line", via="command")
+OPERATOR = Caller(OPERATOR_NAME, "admin", SCOPES, "", "the command line", via="command")
 # For the log line of a fault that comes before anyone is known.
 NOBODY = Caller("", "member", (), "", "")
 

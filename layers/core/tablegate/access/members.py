@@ -13,7 +13,7 @@ from tablegate.stores.state import ABSENT, Check, Conflict, Key, Put, State
 
 Role = Literal["admin", "member"]
 MEMBERS = "members"
-EVERYONE = "everyone"
+EVERYONE, OPERATOR_NAME = "everyone", "operator"
 MOST_GROUPS = 50
 
 
@@ -99,6 +99,17 @@ def members_named(state: State, who: str) -> list[Member]:
         return named
     hint = did_you_mean(who, (GROUP + group for member in members for group in member.groups))
     raise Refusal("PERSON_NOT_FOUND", f"Nobody is in {shown(who)}.{hint}", "`tablegate member list` shows the groups.")
+
+
+def ever_named(state: State, who: str) -> list[str]:
+    """For a search of the past. A typing mistake must not look like a member who did nothing."""
+    if is_group(who):
+        return [member.email for member in members_named(state, who)]
+    email, everyone = who.strip().lower(), [each.email for each in all_members(state)]
+    if email not in (*everyone, OPERATOR_NAME):
+        message = f"{shown(email)} has never been a member.{did_you_mean(email, everyone)}"
+        raise Refusal("PERSON_NOT_FOUND", message, "Leave the member out to see everyone.")
+    return [email]
 
 
 def checked_groups(words: Iterable[str]) -> list[str]:

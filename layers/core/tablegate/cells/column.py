@@ -22,11 +22,15 @@ class Column:
     max: float | None = None
     currency: str | None = None
     managed: bool = False
-    # The slots that it has had before, and those of them in which it had the same type as now.
-    other_slots: list[int] = field(default_factory=list, compare=False)
+    # The slots that it has had before, with the same type as now.
     alike_slots: list[int] = field(default_factory=list, compare=False)
     # Those in which it was a file column. A row that a file was put in keeps it in sight through a retype.
     file_slots: list[int] = field(default_factory=list, compare=False)
+
+    @classmethod
+    def load(cls, data: dict[str, Any]) -> "Column":
+        # Format 1 also listed the slots of its other types, which the journal knows.
+        return cls(**{name: value for name, value in data.items() if name != "other_slots"})
 
     @cached_property
     def key(self) -> str:
@@ -36,7 +40,7 @@ class Column:
         """This column, as what `old` has become."""
         is_alike = (old.type, old.table_session) == (self.type, self.table_session)
         alike = {*self.alike_slots, *([old.slot, *old.alike_slots] if is_alike else [])}
-        slots = {"other_slots": {old.slot, *old.other_slots}, "alike_slots": alike, "file_slots": old.slots_of_files}
+        slots = {"alike_slots": alike, "file_slots": {*self.file_slots, *old.slots_of_files}}
         earlier: dict[str, Any] = {name: sorted(each - {self.slot}) for name, each in slots.items()}
         return replace(self, **earlier)
 

@@ -54,6 +54,10 @@ class Call:
         self.caller.require_scope("read", needing)
         self.has_read = True
 
+    def tells_of_cells(self) -> bool:
+        """For a part of an answer that is left out without the scope read."""
+        return "read" in self.caller.scopes
+
     @property
     def seconds_left(self) -> float:
         return self.started + self.time_limit - time.monotonic()

@@ -95,6 +95,7 @@ Right = Literal[
     "QueryDatasets",
     "RunQueries",
     "OpenTables",
+    "ReadFeed",
     "ReadTables",
     "WriteTables",
     "SeeWorkspace",

@@ -2,22 +2,39 @@
 
 from functools import reduce
 from operator import or_
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 from typing_extensions import TypedDict
 
 from tablegate.access.caller import SCOPES, Tier
+from tablegate.errors import invalid
 from tablegate.tools.contract import Arguments, Tool
 from tablegate.tools.verbs import VERBS
 
-Cursor = Annotated[str | None, Field(pattern="^[0-9]{1,15}$", description="The last answer's next_cursor.")]
+_NEXT = "The last answer's next_cursor."
+Cursor = Annotated[str | None, Field(pattern="^[0-9]{1,15}$", description=_NEXT)]
 
 
 class ListArguments(Arguments):
-    kind: Literal["databases"] = "databases"
+    kind: Literal["databases", "activity"] = "databases"
     search: Annotated[str | None, Field(max_length=200, description="Words in a table's or space's name.")] = None
-    cursor: Cursor = None
+    table_session: str | None = None
+    member: str | None = None
+    client: str | None = None
+    since: Annotated[str | None, Field(description="2025-01-31, 2025-01-31T09:00Z, or 2h or 7d ago.")] = None
+    until: str | None = None
+    cursor: Annotated[str | None, Field(pattern="^([0-9]{1,15}|act_[0-9a-f]{20})$", description=_NEXT)] = None
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        is_feed = self.kind == "activity"
+        for name in ["search"] if is_feed else ["table_session", "member", "client", "since", "until"]:
+            if getattr(self, name) is not None:
+                raise invalid(name, f"kind={self.kind} takes no {name}.", "Leave it out, or give the other kind.")
+        if self.cursor and self.cursor.isdigit() == is_feed:
+            raise invalid("cursor", "That cursor is for the other kind.", "Give the last answer's next_cursor.")
+        return self
 
 
 class ListedTable(TypedDict):
@@ -100,7 +117,7 @@ class RecordChange(TypedDict):
     cells: list[CellChange]
 
 
-class WriteDescription(TypedDict):
+class WriteFacts(TypedDict):
     activity_id: str
     at: str
     member: str
@@ -111,6 +128,20 @@ class WriteDescription(TypedDict):
     undone_by: str | None
     table_session: str | None
     row_count: int
+
+
+class ListedWrite(WriteFacts):
+    table: str | None
+    # With db.undo.
+    can_undo: bool
+
+
+class Feed(TypedDict):
+    activity: list[ListedWrite]
+    next_cursor: str | None
+
+
+class WriteDescription(WriteFacts):
     changes: list[RecordChange]
     next_cursor: str | None
 
@@ -133,14 +164,16 @@ null empties a cell. Every write takes idempotency_key, which makes a retry safe
 TABLE_TOOLS = [
     Tool(
         "nirvai_list_resources",
-        "List tables",
+        "List tables or activity",
         "Find tables and spaces. Gives each table's id (table_session), which the other table tools need, and your "
-        "tier on it: read, rows (also writes rows and views), write (also columns) or full.",
+        "tier on it: read, rows (also writes rows and views), write (also columns) or full. "
+        "kind=activity: who changed what and when, newest first, by table_session, member, client, since and until. "
+        "Its activity_ids are for db.undo.",
         ListArguments,
-        Listing,
+        Listing | Feed,
         {"kind": "databases"},
         run="tablegate.tables.verbs.describing:list_resources",
-        rights=("OpenTables",),
+        rights=("OpenTables", "ReadFeed"),
     ),
     Tool(
         "nirvai_describe",

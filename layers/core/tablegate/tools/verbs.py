@@ -1,7 +1,7 @@
 """The contract of each verb that nirvai_execute runs. The function of its name in tables/verbs/functions.py does it."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NotRequired, Self
+from typing import Annotated, Any, Literal, NotRequired, Required, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
@@ -86,6 +86,7 @@ class Inserted(Written):
     inserted_count: int
     row_errors: list[RowError]
     updated_count: NotRequired[int]
+    changed_count: NotRequired[int]
     results: NotRequired[list[Upserted]]
 
 
@@ -114,6 +115,8 @@ class UpdateArgs(WriteArgs):
 
 class Updated(Written):
     updated_count: int
+    # Those that didn't hold the values already. Left out without the scope read.
+    changed_count: NotRequired[int]
 
 
 class UpdateRichArgs(WriteArgs):
@@ -151,6 +154,31 @@ class Edited(Written):
     plan_id: str
     destructive: bool
     applied: bool
+    next: NotRequired[str]
+
+
+class UndoArgs(WriteArgs):
+    activity_ids: Annotated[list[str], Field(min_length=1, description="In any order."), at_most(100, "writes a call")]
+    dry_run: bool = False
+
+
+class UndoneWrite(Written, total=False):
+    undoes: Required[str]
+    restored_count: int
+    skipped_count: int
+    # In sentences.
+    skipped: list[str]
+    # Why none of it could be undone.
+    code: str
+    links_to_archived: int
+    undo_url: str
+
+
+class Undone(Written):
+    writes: list[UndoneWrite]
+    applied: bool
+    undo_url: NotRequired[str]
+    remaining: NotRequired[list[str]]
     next: NotRequired[str]
 
 
@@ -266,6 +294,16 @@ _VERBS = [
         EditArgs,
         Edited,
         _TABLE | {"changes": [{"op": "rename", "column": "Name", "to": "Deal"}], "dry_run": True},
+    ),
+    Verb(
+        "db.undo",
+        "write",
+        "Undo the user's own writes that were made through an assistant, newest first, to take back a mistake. Later "
+        "changes stay. It archives no row and removes no column or option: for those, give the user the undo_url.",
+        "activity_ids, dry_run?. Takes your own writes back. If it answers undo_url, the user finishes there.",
+        UndoArgs,
+        Undone,
+        {"activity_ids": ["act_0123456789abcdef0123"]},
     ),
     Verb(
         "db.create_database",

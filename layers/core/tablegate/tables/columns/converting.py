@@ -28,8 +28,6 @@ _SECONDS_TO_FINISH = 2
 class Conversion(NamedTuple):
     source: Column
     target: Column
-    # SQL for the rows to carry. By default, those with a value.
-    only: str | None = None
 
 
 def count_filled(call: Call, table: Table, columns: Sequence[Column]) -> list[int]:
@@ -39,12 +37,12 @@ def count_filled(call: Call, table: Table, columns: Sequence[Column]) -> list[in
     return call.read(f"SELECT {counts} FROM {sources.rows(table)}")[0]
 
 
-def count_losses(call: Call, table: Table, conversions: Sequence[Conversion], archived_too: bool = False) -> list[int]:
-    """Archived rows are left out by default: a plan must tell an assistant nothing of their values."""
+def count_losses(call: Call, table: Table, conversions: Sequence[Conversion]) -> list[int]:
+    """Archived rows are left out: a plan must tell an assistant nothing of their values."""
     losses = [0] * len(conversions)
-    for chunk in _chunks(call, table, conversions):
+    for chunk in chunks(call, table, len(conversions)):
         for index, conversion in enumerate(conversions):
-            outcomes = _carried(call, table, conversion, chunk if archived_too else f"{chunk} AND NOT archived")
+            outcomes = _carried(call, table, conversion, f"{chunk} AND NOT archived")
             losses[index] += sum(len(ids) for ids, _, is_whole in outcomes if not is_whole)
     return losses
 
@@ -52,7 +50,7 @@ def count_losses(call: Call, table: Table, conversions: Sequence[Conversion], ar
 def fill(turn: Turn, conversions: Sequence[Conversion]) -> None:
     """Write the target slots. They mean nothing until the structure names them, so stopping half-way does no harm."""
     call, table = turn.call, turn.table
-    for chunk in _chunks(call, table, conversions):
+    for chunk in chunks(call, table, len(conversions)):
         turn.hold()
         cells: dict[int, dict[tuple[str, int], Stored | None]] = {}
         for conversion in conversions:
@@ -62,7 +60,7 @@ def fill(turn: Turn, conversions: Sequence[Conversion]) -> None:
                     cells.setdefault(record_id, {})[target] = stored
         if cells:
             patches = for_rows(table, [RowPatch(*row) for row in cells.items()], chunk)
-            call.deployment.engine.write(fill_statement(patches, table.id, turn.head.revision))
+            call.deployment.engine.write(fill_statement(patches, table, turn.head.revision))
 
 
 def _carried(
@@ -70,18 +68,19 @@ def _carried(
 ) -> Iterator[tuple[list[int], Stored | None, bool]]:
     """For each value: the rows that hold it, what is kept of it, and whether that is all of it."""
     source = cell_type(conversion.source, table.workspace).sql()
-    rows = f"{present(table)} WHERE {among} AND {conversion.only or is_filled(conversion.source)}"
+    rows = f"{present(table)} WHERE {among} AND {is_filled(conversion.source)}"
     found = call.read(f"SELECT archived, {source} AS value, groupArray(id) FROM {rows} GROUP BY archived, value")
     for is_archived in (False, True):
         groups = [(value, ids) for archived, value, ids in found if archived == is_archived]
-        outcomes = _convert(call, table, conversion, [value for value, _ in groups], is_archived)
+        outcomes = convert(call, table, conversion, [value for value, _ in groups], is_archived)
         yield from ((ids, *outcome) for (_, ids), outcome in zip(groups, outcomes, strict=True))
 
 
-def _convert(
+def convert(
     call: Call, table: Table, conversion: Conversion, values: list[Any], is_archived: bool
 ) -> list[tuple[Stored | None, bool]]:
-    source, target = (cell_type(column, table.workspace) for column in conversion[:2])
+    """For each value as the engine gives it: what is kept of it, and whether that is all of it."""
+    source, target = (cell_type(column, table.workspace) for column in conversion)
     read = [None if value is None else source.read(value) for value in values]
     if isinstance(source, Relation) and target.map == "texts":
         # As text, a link is the label that people know it by, unless some who read this table can't see that.
@@ -101,15 +100,15 @@ def is_filled(column: Column) -> str:
     return f"mapContains({CELL_TYPES[column.type].map}, {column.slot})"
 
 
-def _chunks(call: Call, table: Table, conversions: Sequence[Conversion]) -> Iterator[str]:
-    """Conditions on `id` that cover the table."""
-    if not conversions:
+def chunks(call: Call, table: Table, cells_a_row: int) -> Iterator[str]:
+    """Conditions on `id` that cover the table, each with no more values than Python should hold."""
+    if not cells_a_row:
         return
     buckets = f"SELECT min(id) AS first, max(id), count(), sum({ROW_BYTES}) FROM {present(table)}"
     sizes = call.read(f"{buckets} GROUP BY intDiv(id, {_IDS_A_BUCKET}) ORDER BY first")
     start, cells, size = None, 0, 0
     for first, last, rows, row_bytes in sizes:
-        start, cells, size = start or first, cells + rows * len(conversions), size + row_bytes
+        start, cells, size = start or first, cells + rows * cells_a_row, size + row_bytes
         if cells >= _CHUNK_CELLS or size >= _CHUNK_BYTES or last == sizes[-1][1]:
             require_time_left(call)
             yield f"id BETWEEN {start} AND {last}"

@@ -1,7 +1,7 @@
 """Applying changes to a structure, on paper: what it becomes, and which cells would have to be converted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from tablegate.cells.base import BadCell, Workspace
 from tablegate.cells.column import Column
@@ -37,11 +37,11 @@ class Draft:
         self.steps: list[Step] = []
         # A table that doesn't exist yet has no task system behind it, so even its managed columns may be changed.
         self.is_proposed = False
-        self._version = structure.version
+        self._before = structure
         self._workspace = workspace
 
     def structure(self) -> Structure:
-        structure = Structure(self.columns, self.views, self._version + 1)
+        structure = replace(self._before, columns=self.columns, views=self.views, version=self._before.version + 1)
         structure.require_within_limits()
         return structure
 
@@ -73,8 +73,8 @@ class Draft:
         self.columns.append(column)
         self.steps.append(Step("add", column.name, f"add the {column.type} column {column.name}"))
 
-    def save_view(self, view: View, *, is_saved: bool = False) -> None:
-        if fault := self.fault_in(view, is_saved=is_saved):
+    def save_view(self, view: View) -> None:
+        if fault := fault_in(view, self._schema(), is_saved=False):
             details = fault.details | {"view": view.name}
             raise Refusal(fault.code, f"In the view {shown(view.name)}: {fault.message}", fault.remedy, **details)
         names = [fold(each.name) for each in self.views]
@@ -88,16 +88,13 @@ class Draft:
         self.mend_views(step)
 
     def rename(self, column: Column, name: str) -> None:
-        renamed, fields = replace(column, name=name), self._schema().fields
+        renamed, before = replace(column, name=name), self.columns
         require_free_name(renamed, self.columns)
         self.put_column(renamed)
         step = Step("rename", column.name, f"rename {column.name} to {name}", destructive=True)
         self.steps.append(step)
-        old = cell_type(column, self._workspace).field()
         for position, view in enumerate(self.views):
-            condition = view.condition and rename_field(view.condition, old, name, fields, view.columns or ())
-            entries = view.columns and [rename_field(entry, old, name, fields) for entry in view.columns]
-            self.views[position] = replace(view, condition=condition, columns=entries)
+            self.views[position] = with_name(view, before, column, name, self._workspace)
             if self.views[position] != view:
                 step.views_changed.append(view.name)
         self.mend_views(step)
@@ -105,24 +102,14 @@ class Draft:
     def put_column(self, column: Column) -> None:
         self.columns = [column if each.id == column.id else each for each in self.columns]
 
-    def fault_in(self, view: View, schema: Schema | None = None, *, is_saved: bool = True) -> Refusal | None:
-        fields = (schema or self._schema()).fields
-        try:
-            guard_tree(parse_select(view.condition or "", view.columns, fields), fields, is_saved=is_saved)
-        except Refusal as fault:
-            if fault.http_status >= 500:
-                raise
-            return fault
-        return None
-
     def mend_views(self, step: Step) -> None:
         """A view loses the columns that are gone. One whose condition no longer works goes, lest it show other rows."""
         schema, kept = self._schema(), []
         for view in self.views:
-            if self.fault_in(view, schema):
-                entries = [entry for entry in view.columns or [] if not self.fault_in(View("", None, [entry]), schema)]
+            if fault_in(view, schema):
+                entries = [entry for entry in view.columns or [] if not fault_in(View("", None, [entry]), schema)]
                 view = replace(view, columns=entries)
-                if not entries or self.fault_in(view, schema):
+                if not entries or fault_in(view, schema):
                     step.views_removed.append(view.name)
                     continue
                 step.views_changed.append(view.name)
@@ -166,7 +153,7 @@ class Draft:
 
     def _views_reading(self, column: Column) -> list[str]:
         without = Schema([each for each in self.columns if each.id != column.id], self._workspace)
-        return [view.name for view in self.views if self.fault_in(view, without)]
+        return [view.name for view in self.views if fault_in(view, without)]
 
     def _lossy_step(self, op: str, summary: str, source: Column, target: Column | None) -> Step:
         if any(step.source and step.source.id == source.id for step in self.steps):
@@ -187,24 +174,19 @@ class Draft:
         return self.next_slot - 1
 
 
-def difference(before: Structure, after: Structure) -> dict[str, Any]:
-    """What an Activity keeps of an edit, which is all that an undo needs."""
-    old, new = ({column.id: column for column in each.columns} for each in (before, after))
-    positions = {identity: position for position, identity in enumerate(old)}
-    old_views, new_views = ({fold(view.name): view for view in each.views} for each in (before, after))
+def fault_in(view: View, schema: Schema, *, is_saved: bool = True) -> Refusal | None:
+    try:
+        guard_tree(parse_select(view.condition or "", view.columns, schema.fields), schema.fields, is_saved=is_saved)
+    except Refusal as fault:
+        if fault.http_status >= 500:
+            raise
+        return fault
+    return None
 
-    def pair(was: Column | View | None, now: Column | View | None) -> dict[str, Any]:
-        return {"before": was and was.stored(), "after": now and now.stored()}
 
-    return {
-        "columns": [
-            pair(old.get(each), new.get(each)) | {"position": positions.get(each)}
-            for each in old | new
-            if old.get(each) != new.get(each)
-        ],
-        "views": [
-            pair(old_views.get(each), new_views.get(each))
-            for each in old_views | new_views
-            if old_views.get(each) != new_views.get(each)
-        ],
-    }
+def with_name(view: View, columns: Sequence[Column], column: Column, name: str, workspace: Workspace) -> View:
+    """The view, reading one of the `columns` under a new name."""
+    old, fields = cell_type(column, workspace).field(), Schema(columns, workspace).fields
+    condition = view.condition and rename_field(view.condition, old, name, fields, view.columns or ())
+    entries = view.columns and [rename_field(entry, old, name, fields) for entry in view.columns]
+    return replace(view, condition=condition, columns=entries)

@@ -9,7 +9,8 @@ from pydantic_core import to_json
 from tablegate.access.caller import Tier
 from tablegate.errors import Refusal
 from tablegate.tables.columns.converting import Conversion, count_filled, count_losses, fill, require_time_left
-from tablegate.tables.columns.draft import Draft, Step, difference
+from tablegate.tables.columns.draft import Draft, Step
+from tablegate.tables.model.edits import difference
 from tablegate.tables.model.gate import Table, open_table, require_tables
 from tablegate.tables.storage.journal import Head, Intent
 from tablegate.tables.storage.turns import Turn, Write, write_table
@@ -23,7 +24,7 @@ _PLAN_ID = re.compile(r"plan_([0-9a-f]{12})_([0-9]{1,12})((?:_[0-9]{1,12}){0,250
 
 def plan_edit(call: Call, table_id: str, changes: Sequence[Change]) -> Edited:
     table = open_table(call, table_id, _tier_for(changes))
-    draft = _draft(call, table, Head(**table.head.data).next_slot, changes)
+    draft = _draft(call, table, Head.load(table.head).next_slot, changes)
     plan = _plan(table, changes, draft.steps, _losses(call, table, draft.steps), applied=False)
     how = "dry_run: false" + (f' and acknowledge: "{plan["plan_id"]}"' if plan["destructive"] else "")
     plan["next"] = f"Nothing has changed. To apply this, call again with {how}."
@@ -49,13 +50,13 @@ def apply_edit(intent: Intent, table_id: str, changes: Sequence[Change], acknowl
         if accepted is not None and (len(accepted) != len(losses) or any(map(int.__gt__, losses, accepted))):
             raise _stale("More cells would now be lost than the plan said.")
         fill(turn, _conversions(draft.steps))
-        structure = draft.structure()
+        structure, lossy = draft.structure(), [step.source.id for step in draft.steps if step.source]
         return Write(
             _plan(table, changes, draft.steps, losses, applied=True),
             "changed the structure: " + "; ".join(step.summary for step in draft.steps)[:1000],
             columns=[step.subject for step in draft.steps if step.op != "view"],
             structure=structure,
-            facts={"edit": difference(table.structure, structure)},
+            facts={"edit": difference(table.structure, structure, dict(zip(lossy, losses, strict=True)))},
         )
 
     return write_table(intent, table_id, prepare, _tier_for(changes))

@@ -75,6 +75,15 @@ def require_tables(call: Call, table_ids: Iterable[str | None]) -> None:
         raise _table_not_found(call, table_id)
 
 
+def tables_linking_to(call: Call, table: Table) -> list[Table]:
+    """It reads every structure, so it is for what happens seldom."""
+    items = call.state.query(STRUCTURES)
+    ids = (
+        item.key.name for item in items if any(each.get("table_session") == table.id for each in item.data["columns"])
+    )
+    return list(open_tables(call, ids).values())
+
+
 def visible_tables(call: Call) -> list[TableEntry]:
     return directory(call).tables
 

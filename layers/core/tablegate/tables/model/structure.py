@@ -34,12 +34,21 @@ class Structure:
     columns: list[Column]
     views: list[View] = field(default_factory=list)
     version: int = 1
+    # Which of its two copies of the present rows is in use. It lies here so that rows and columns can switch together.
+    copy: int = 0
 
     @classmethod
     def load(cls, data: dict[str, Any]) -> Self:
-        return cls(
-            [Column(**each) for each in data["columns"]], [View(**each) for each in data["views"]], data["version"]
-        )
+        columns, views = list(map(Column.load, data["columns"])), [View(**each) for each in data["views"]]
+        return cls(columns, views, data["version"], data.get("copy", 0))
+
+    @property
+    def by_id(self) -> dict[int, Column]:
+        return {column.id: column for column in self.columns}
+
+    @property
+    def views_by_name(self) -> dict[str, View]:
+        return {fold(view.name): view for view in self.views}
 
     @property
     def title_column(self) -> Column | None:
@@ -48,7 +57,7 @@ class Structure:
 
     def stored(self) -> dict[str, Any]:
         columns, views = [column.stored() for column in self.columns], [view.stored() for view in self.views]
-        return {"columns": columns, "views": views, "version": self.version}
+        return {"columns": columns, "views": views, "version": self.version, "copy": self.copy}
 
     def require_within_limits(self) -> None:
         if not 0 < len(self.columns) <= MOST_COLUMNS:

@@ -44,7 +44,9 @@ def write_body(
             message = f"The body is at version {version}, not {if_version}: someone has changed it."
             raise Refusal("VERSION_CONFLICT", message, "Read it again and redo your change on that.", version=version)
         # Otherwise a token that may not read could test guesses at the addresses.
-        may_read = "read" in call.caller.scopes
+        may_read = call.tells_of_cells()
+        if body == current["body"] and may_read:
+            return Write(BodyWritten(version=version), f"changed nothing in the body of record {record_id}")
         lost = [each for each in current["media"] if each["url"] not in kept or not may_read]
         if lost and not allow_media_loss:
             remedy = "Keep them in the new body, or set allow_media_loss if the user wants them gone."
@@ -52,7 +54,8 @@ def write_body(
             raise Refusal("MEDIA_WOULD_BE_LOST", "The new body leaves out images or attachments.", remedy, **listed)
         keep_hidden(call, table, files_linked(table.id, media) - files_linked(table.id, current["media"]), record_id)
         # The empty patch moves the record's updated_at.
-        patches = [RowPatch(record_id, {("texts", BODY_SLOT): body or None}, BODY_SHEET), RowPatch(record_id, {})]
+        cells = {} if body == current["body"] else {("texts", BODY_SLOT): body or None}
+        patches = [RowPatch(record_id, cells, BODY_SHEET), RowPatch(record_id, {})]
         summary = f"rewrote the body of record {record_id}"
         return Write(BodyWritten(version=version + 1), summary, 1, ["body"], for_rows(table, patches))
 

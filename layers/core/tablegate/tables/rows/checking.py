@@ -36,6 +36,12 @@ class Batch:
     def column_names(self) -> list[str]:
         return list(dict.fromkeys(cell.column.name for cell in self._columns.values() if isinstance(cell, CellType)))
 
+    @property
+    def cells(self) -> list[CellType]:
+        """Of the columns that the good records write."""
+        written = {each for cells in self.rows.values() for each in cells}
+        return [cell for cell in self._schema.cells if address(cell) in written]
+
     def reject(self, row: int, column: str, fault: BadCell) -> None:
         self.rows.pop(row, None)
         self._faults.append((row, column, fault))

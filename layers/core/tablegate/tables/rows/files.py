@@ -15,8 +15,8 @@ from tablegate.sql.quoting import quote_text
 from tablegate.stores.state import ABSENT, Conflict, Delete, Item, Key, Put
 from tablegate.tables.model.entries import new_id
 from tablegate.tables.model.gate import Table
-from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, PRESENT
-from tablegate.tables.storage.unfiltered import ROWS, present, records_of
+from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT
+from tablegate.tables.storage.unfiltered import ROWS, is_present, present, records_of
 from tablegate.tools.call import Call
 from tablegate.tools.verbs import Media
 
@@ -128,7 +128,7 @@ def hidden_among(call: Call, table: Table, uploaded: Mapping[str, Item]) -> set[
     }
     # Only in a file column: typing a file's name into a text cell must not bring the file back.
     cells = ", ".join(["''", *(f"texts[{slot}]" for each in table.structure.columns for slot in each.slots_of_files)])
-    live = f"{ROWS} FINAL PREWHERE {records_of(table)} AND revision = {PRESENT} AND id NOT IN {archived}"
+    live = f"{ROWS} FINAL PREWHERE {records_of(table)} AND {is_present(table)} AND id NOT IN {archived}"
     return hidden - {
         name
         for name, sheet, record_id, _ in _namings(call, table, hidden, live, f"[{cells}]")

@@ -11,7 +11,6 @@ from tablegate.tables.rows.checking import Batch, address
 from tablegate.tables.rows.updating import count_within_limits
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.journal import Intent
-from tablegate.tables.storage.layout import id_among
 from tablegate.tables.storage.patches import RowPatch, as_relation, for_new_rows, for_rows
 from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tools.call import MOST_ANSWER_BYTES
@@ -36,21 +35,20 @@ def insert_records(
             message = f"{len(answer['row_errors']):,} bad cells are too many to report, so nothing was written."
             remedy = "Mend what these first ones show, and call again."
             raise Refusal("result_too_large", message, remedy, row_errors=answer["row_errors"][:20])
-        summary = f"added {counted(len(inserted), 'row')}" + (f" and updated {len(matched):,}" if matched else "")
-        write = Write(answer, summary, len(ids), batch.column_names)
+        given = [RowPatch(ids[row], cells) for row, cells in batch.rows.items()]
+        changed, patches = 0, (for_rows(turn.table, given) if matched else for_new_rows(given))
+        if matched:
+            _, changed, patches = count_within_limits(turn, patches, batch.cells)
         if keys:
-            answer["updated_count"] = len(matched)
+            answer |= {"updated_count": len(matched), "changed_count": changed}
             answer["results"] = [
                 {"row": row, "id": ids[row], "action": "updated" if row in matched else "inserted"}
                 for row in batch.rows
             ]
-        patches = [RowPatch(ids[row], cells) for row, cells in batch.rows.items()]
-        if matched:
-            count_within_limits(turn, sources.rows(turn.table, id_among(matched.values())))
-            write.patches = for_rows(turn.table, patches)
-        elif patches:
-            write.patches = for_new_rows(patches)
-        return write
+        rows = len(inserted) + changed
+        summary = f"added {counted(len(inserted), 'row')}" + f" and updated {changed:,}" * bool(changed)
+        summary = f"changed nothing in {counted(len(matched), 'row')}" if matched and not rows else summary
+        return Write(answer, summary, rows, batch.column_names, patches if rows else None)
 
     return write_table(intent, table_id, prepare)
 
@@ -96,6 +94,8 @@ def _key(keys: Sequence[CellType], prefix: str) -> str:
             parts.append(f"arraySort({key.sql(prefix)})")
         elif key.map == "texts":
             parts.append(f"upperUTF8(normalizeUTF8NFC({cells}[{slot}]))")
+        elif key.kind == "boolean":
+            parts.append(f"{cells}[{slot}]")
         else:
             parts += [f"mapContains({cells}, {slot})", f"{cells}[{slot}]"]
     return parts[0] if len(parts) == 1 and keys[0].kind != "list" else f"tuple({', '.join(parts)})"

@@ -16,11 +16,12 @@ from pydantic_core import from_json, to_json
 from tablegate.access.members import member_id
 from tablegate.errors import Refusal, shown
 from tablegate.stores.state import ABSENT, MOST_ITEM_BYTES, Item, Key, Put, State
+from tablegate.tables.model.edits import Edit
 from tablegate.tables.model.keys import HEADS
 from tablegate.tools.call import Call, require_answer_fits
 from tablegate.tools.verbs import WriteArgs, Written
 
-ACTIVITY, ANSWERS = "activity", "answers"
+ACTIVITY, ANSWERS, WRITES, EDITS = "activity", "answers", "writes", "edits"
 ANSWER_SECONDS = 24 * 3600
 
 Answer = TypeVar("Answer", bound=Written)
@@ -37,6 +38,39 @@ class Head:
     lease_until: float | None = None
     # The write whose INSERT may or may not have landed.
     pending: str | None = None
+    # The last revision that format 1 wrote, which has no index of a table's writes.
+    format_1_until: int = 0
+    # A write in steps that is under way, and the revisions of all such that were begun and not finished.
+    steps: dict[str, Any] | None = None
+    void: list[int] = field(default_factory=list)
+    # For each restore, and each undo of one: its revision, and then its `restores`.
+    restores: list[list[int]] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, item: Item) -> Self:
+        return cls(**{"format_1_until": item.data["revision"]} | item.data)
+
+    @cached_property
+    def rolled_back(self) -> list[range]:
+        """The revisions that restores have taken back. A restore can be among them itself."""
+        spans: list[range] = []
+        decided = set()
+        for revision, first, end, is_in_force in reversed(self.restores):
+            if end not in decided and not any(revision in span for span in spans):
+                decided.add(end)
+                spans += [range(first, end)] * is_in_force
+        return spans
+
+    def is_rolled_back(self, revision: int) -> bool:
+        return any(revision in span for span in self.rolled_back)
+
+    def without_revision(self, revision: int) -> Self:
+        return replace(self, restores=[each for each in self.restores if each[0] != revision])
+
+    def is_free_for(self, job: str | None) -> bool:
+        """Between its steps a write keeps the table for a while, since another write would make it start again."""
+        is_kept = self.steps and self.steps["job"] != job and self.steps["until"] > time.time()
+        return self.lease_until is None and not is_kept
 
     def put(self, table_id: str, expect: str) -> Put:
         return Put(Key(HEADS, table_id), asdict(self), expect)
@@ -51,7 +85,6 @@ class Head:
 
 @dataclass(frozen=True)
 class Activity:
-    # Ids sort by time.
     id: str
     at: float
     member: str
@@ -64,14 +97,28 @@ class Activity:
     table_name: str | None = None
     revision: int = 0
     rows: int = 0
-    # For a change of structure: {"columns": [{"before", "after", "position"}], "views": [{"before", "after"}]}.
-    edit: dict[str, Any] | None = None
+    edit: Edit | None = None
+    # The structure's, once it had landed. 0 in format 1.
+    structure_version: int = 0
     # A random number, which an undo negates. Where later weights sum to zero, later writes have all been undone.
+    # It is 0 for an edit, a restore and their undos, which move cells about and are nobody's work.
     weight: int = field(default_factory=lambda: secrets.randbits(48) + 1)
     undoes: str | None = None
+    # The undo that left nothing, its revision, and whether an undo has taken back only a part.
     undone_by: str | None = None
-    # What an undo left alone, in words.
+    undone_at: int = 0
+    is_partly_undone: bool = False
+    # Of an undo: what it left alone or wants known, in words, and whether any of its write is still to undo.
     skipped: list[str] = field(default_factory=list)
+    left_some: bool = False
+    # Of a restore and its undos: the first revision that it takes back, its own, and 1 if it is now in force.
+    restores: list[int] | None = None
+    # Whether only the table's owner could have made it, and so only its owner undoes it.
+    is_owners: bool = False
+    # Whether it switched to the other copy of the rows.
+    switched: bool = False
+    # By table: how many links lead to the rows that it archived.
+    links: dict[str, int] = field(default_factory=dict)
     proposal_id: str | None = None
     # Of the write that made a space.
     space_id: str | None = None
@@ -81,7 +128,11 @@ class Activity:
 
     @classmethod
     def load(cls, item: Item) -> Self:
-        entry = cls(**item.data)
+        implied: dict[str, Any] = {
+            "left_some": bool(item.data["skipped"]),
+            "is_owners": item.data["verb"] in ("archive", "restore"),
+        }
+        entry = cls(**implied | item.data)
         if entry.verb == "erase" and "erased_ids" not in item.data:
             # Format 1 had them only in the description: "Records 4, 7".
             return replace(entry, erased_ids=[int(each) for each in re.findall("[0-9]+", entry.description)])
@@ -89,6 +140,23 @@ class Activity:
 
     def put(self) -> Put:
         return Put(Key(ACTIVITY, self.id), vars(self))
+
+    @property
+    def is_change(self) -> bool:
+        return bool(self.rows or self.edit)
+
+    def index(self) -> list[Put]:
+        """Its lines in the lists of its table's writes and edits."""
+        if self.table_id is None:
+            return []
+        line = {"revision": self.revision, "member": self.member, "client": self.client, "is_change": self.is_change}
+        edits = [Put(Key(f"{EDITS}#{self.table_id}", f"{self.revision:020d}"), {"id": self.id})] if self.edit else []
+        return [Put(Key(f"{WRITES}#{self.table_id}", self.id), line), *edits]
+
+
+def first_id_at(moment: float) -> str:
+    """Ids sort by time."""
+    return f"act_{max(int(moment * 1e6), 0):014x}"
 
 
 def load_activity(state: State, activity_id: str) -> Activity:
@@ -125,7 +193,7 @@ class Intent:
 
     def activity(self, summary: str, **facts: Any) -> Activity:
         now, caller = time.time(), self.call.caller
-        activity_id = f"act_{int(now * 1e6):014x}{secrets.token_hex(3)}"
+        activity_id = first_id_at(now) + secrets.token_hex(3)
         name = self.answer_key.name if self.answer_key else None
         who = caller.email, caller.client
         return Activity(activity_id, now, *who, self.verb, self.description, summary, answer_name=name, **facts)
@@ -158,7 +226,10 @@ class Intent:
         if not activity or activity.data["pending"]:
             return None
         self.call.note(rows=0)
-        return unpack_answer(remembered)
+        answer = unpack_answer(remembered)
+        return (
+            answer if self.call.tells_of_cells() else {name: answer[name] for name in answer if name != "changed_count"}
+        )
 
 
 def pack_answer(answer: Written) -> str:

@@ -8,11 +8,19 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from tablegate.cells.base import Stored
+from tablegate.cells.base import CellType, Stored
 from tablegate.tables.model.gate import Table
 from tablegate.tables.storage.journal import Activity
-from tablegate.tables.storage.layout import ARCHIVED_SLOT, CELL_SHEET, MAP_TYPES, MARKER_SHEET, PRESENT, id_among
-from tablegate.tables.storage.unfiltered import ROWS, present
+from tablegate.tables.storage.layout import (
+    ARCHIVED_SLOT,
+    CELL_SHEET,
+    MAP_TYPES,
+    MARKER_SHEET,
+    PRESENTS,
+    differing,
+    id_among,
+)
+from tablegate.tables.storage.unfiltered import ROWS, is_present, present, records_of
 
 # (map, slot) to the new value. None empties the cell.
 Cells = Mapping[tuple[str, int], Stored | None]
@@ -20,7 +28,8 @@ Cells = Mapping[tuple[str, int], Stored | None]
 _AS_FLOAT, _AS_BITS = struct.Struct("<d"), struct.Struct("<Q")
 # The engine's own reading of a float's digits can be off by one bit, so numbers travel as their bits.
 _SENT_AS = {"texts": "String", "numbers": "UInt64", "amounts": "String"}
-ROW_COLUMNS = f"sheet, id, edits, archived, created_at, updated_at, {', '.join(MAP_TYPES)}"
+_KEPT = ("edits", "archived", "created_at", "updated_at", *MAP_TYPES)
+ROW_COLUMNS = f"sheet, id, {', '.join(_KEPT)}"
 
 
 class RowPatch(NamedTuple):
@@ -36,6 +45,8 @@ class Patches:
     select: str
     maps: Collection[str]
     only_new_rows: bool = False
+    # Whether a row with no changed slot is left as it is.
+    only_changes: bool = False
 
 
 def for_new_rows(rows: Sequence[RowPatch]) -> Patches:
@@ -65,6 +76,16 @@ def for_matches(source: str, cells: Cells) -> Patches:
     return Patches(f"SELECT {ROW_COLUMNS}, {changed_slots}{values} FROM {source}", maps)
 
 
+def without_no_change(patches: Patches, cells: Iterable[CellType], others: Iterable[tuple[str, int]] = ()) -> Patches:
+    """Writing a cell's present value is no change: it isn't stored, so it is never shown and blocks no undo."""
+    real = f"if(edits = 0, changed, {differing(cells, '', 'new_', others)})"
+    new = "".join(f", mapFilter((k, v) -> has(real, k), given.new_{name}) AS new_{name}" for name in patches.maps)
+    compared = f"SELECT *, {real} AS real FROM ({patches.select})"
+    return Patches(
+        f"SELECT {ROW_COLUMNS}, real AS changed{new} FROM ({compared}) AS given", patches.maps, only_changes=True
+    )
+
+
 def as_relation(rows: Sequence[RowPatch], maps: Sequence[str]) -> str:
     """A SELECT that gives `sheet`, `id`, `changed` and a `new_<map>` for each map."""
     data = b"\n".join(to_json([row.sheet, row.id, *_sent(row.cells, maps)]) for row in rows)
@@ -75,9 +96,10 @@ def as_relation(rows: Sequence[RowPatch], maps: Sequence[str]) -> str:
     return f"SELECT sheet, id, changed{values} FROM format(JSONCompactEachRow, '{structure}', {_as_data(data)})"
 
 
-def write_statement(patches: Patches, activity: Activity) -> str:
+def write_statement(patches: Patches, activity: Activity, copy: int, step: str = "") -> str:
+    """For a `copy` of the present rows. Each `step` of a write lands at most once."""
     revision, now = activity.revision, f"fromUnixTimestamp64Milli({int(activity.at * 1000)}, 'UTC')"
-    past = f"at_revision != {PRESENT}"
+    past = f"at_revision = {revision}"
     values = {"revision": "at_revision", "updated_at": now, "activity": f"'{activity.id}'", "weight": activity.weight}
     if patches.only_new_rows:
         values |= {"edits": 1, "created_at": now} | {name: f"new_{name}" for name in patches.maps}
@@ -96,25 +118,38 @@ def write_statement(patches: Patches, activity: Activity) -> str:
             else:
                 values[name] = f"if({past}, {nothing}, {name})"
     values["changed"] = f"if({past}, changed, [])"
-    source = f"({patches.select}) ARRAY JOIN [{PRESENT}, {revision}] AS at_revision"
-    return _insert(str(activity.table_id), revision, values, source)
+    rows = f"SELECT * FROM ({patches.select})" + " WHERE notEmpty(changed) OR edits = 0" * patches.only_changes
+    source = f"({rows}) ARRAY JOIN [{PRESENTS[copy]}, {revision}] AS at_revision"
+    return _insert(str(activity.table_id), revision, values, source, f"{revision}{step}")
 
 
-def fill_statement(patches: Patches, table_id: str, revision: int) -> str:
+def copy_statement(table: Table, among: str, copy: int, revision: int) -> str:
+    """Some of the present rows as they are, into the copy that is not in use."""
+    values: dict[str, Any] = {name: name for name in _KEPT} | {"revision": PRESENTS[copy]}
+    return _insert(table.id, revision, values, f"({rows_now(table, among)})")
+
+
+def rows_now(table: Table, among: str) -> str:
+    return f"SELECT {ROW_COLUMNS} FROM {ROWS} FINAL PREWHERE {records_of(table)} AND {is_present(table)} AND {among}"
+
+
+def fill_statement(patches: Patches, table: Table, revision: int) -> str:
     """Write slots that no column uses yet. Nobody can see that, so it has no history and leaves `updated_at` alone."""
-    values: dict[str, Any] = {name: name for name in ("edits", "archived", "created_at", "updated_at", *MAP_TYPES)}
+    values: dict[str, Any] = {name: name for name in _KEPT} | {"revision": PRESENTS[table.structure.copy]}
     for name in patches.maps:
         values[name] = f"mapConcat(mapFilter((k, v) -> NOT has(changed, k), {name}), new_{name})"
-    return _insert(table_id, revision, values, f"({patches.select})", deduplicated=False)
+    return _insert(table.id, revision, values, f"({patches.select})")
 
 
 def marker_statement(table_id: str, revision: int) -> str:
-    return _insert(table_id, revision, {"revision": revision}, f"(SELECT {MARKER_SHEET} AS sheet, 0 AS id)")
+    return _insert(
+        table_id, revision, {"revision": revision}, f"(SELECT {MARKER_SHEET} AS sheet, 0 AS id)", str(revision)
+    )
 
 
-def _insert(table_id: str, revision: int, values: Mapping[str, Any], source: str, deduplicated: bool = True) -> str:
+def _insert(table_id: str, revision: int, values: Mapping[str, Any], source: str, once_as: str = "") -> str:
     values = {"table_id": f"'{table_id}'", "sheet": "sheet", "id": "id", "version": revision, **values}
-    token = f" SETTINGS insert_deduplication_token = '{table_id}:{revision}'" if deduplicated else ""
+    token = f" SETTINGS insert_deduplication_token = '{table_id}:{once_as}'" if once_as else ""
     return (
         f"INSERT INTO {ROWS} ({', '.join(values)}){token} SELECT {', '.join(map(str, values.values()))} FROM {source}"
     )

@@ -15,19 +15,32 @@ from tablegate.tables.storage.unfiltered import ROWS
 # Long enough for a marker and a look. If the engine is down, the next caller soon gets to try again.
 _SETTLING_SECONDS = 2
 _LOOKS = 5
+# Within one transaction. Past it, an undo's marks may be out of date, but never what it does.
+_MOST_LEVELS = 60
 
 
 def completion(state: State, activity: Activity) -> list[Change]:
-    changes: list[Change] = [replace(activity, pending=False).put()]
-    # An undo that restored nothing can be tried again, once what was in its way has been undone.
-    if activity.undoes and (activity.rows or activity.edit):
-        changes.append(replace(load_activity(state, activity.undoes), undone_by=activity.id).put())
-    return changes
+    return [replace(activity, pending=False).put(), *activity.index(), *undo_marks(state, activity)]
+
+
+def undo_marks(state: State, activity: Activity, *, takes_back: bool = False) -> list[Change]:
+    """Undoing an undo puts its write back in force, and if that was an undo too, takes the next one back again."""
+    puts: list[Change] = []
+    undo, is_whole = activity, True
+    while undo.undoes and len(puts) < _MOST_LEVELS:
+        write, is_whole = load_activity(state, undo.undoes), is_whole and not undo.left_some
+        is_undone = is_whole and len(puts) % 2 == takes_back
+        at = undo.revision if takes_back else activity.revision
+        is_partly = not is_whole and not takes_back
+        marks = {"undone_by": undo.id, "undone_at": at} if is_undone else {"undone_by": None, "undone_at": 0}
+        puts.append(replace(write, **marks, is_partly_undone=is_partly).put())
+        undo = write
+    return puts
 
 
 def settle(deployment: Deployment, item: Item) -> None:
     """Free the lease that a head item holds, deciding its pending write for good. Safe at any time, for anyone."""
-    state, table_id, head = deployment.state, item.key.name, Head(**item.data)
+    state, table_id, head = deployment.state, item.key.name, Head.load(item)
     with suppress(Conflict):
         if head.pending is None:
             return state.commit(head.freed().put(table_id, item.stamp))
@@ -41,6 +54,7 @@ def settle(deployment: Deployment, item: Item) -> None:
         if has_landed(deployment, table_id, head.revision):
             changes = completion(state, activity)
         else:
+            head = head.without_revision(head.revision)
             changes = [
                 Delete(entry.key),
                 *([Delete(Key(ANSWERS, activity.answer_name))] if activity.answer_name else []),
@@ -64,7 +78,7 @@ def settle_if_abandoned(deployment: Deployment, table_id: str) -> Item | None:
     """The table's head, after settling a write whose lease has run out."""
     key = Key(HEADS, table_id)
     item = deployment.state.get(key)
-    if item and Head(**item.data).is_abandoned:
+    if item and Head.load(item).is_abandoned:
         settle(deployment, item)
         return deployment.state.get(key)
     return item

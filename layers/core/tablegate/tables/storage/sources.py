@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 
 from tablegate.cells.types import cell_type
 from tablegate.tables.model.gate import Table
-from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, PRESENT, id_among
-from tablegate.tables.storage.unfiltered import ROWS, present, records_of
+from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, id_among
+from tablegate.tables.storage.unfiltered import ROWS, changes_in_past, is_present, past, present, records_of
 
 _LABEL_CHARACTERS = 200
 
@@ -24,22 +24,24 @@ def body(table: Table, record_id: int, *, archived: bool = False) -> str:
     """One row with a record's `body` and its `version`, or none if there is no such record."""
     return f"""(SELECT anyIf(texts[{BODY_SLOT}], sheet = {BODY_SHEET}) AS body,
                     sumIf(edits, sheet = {BODY_SHEET}) AS version
-                FROM {ROWS} FINAL PREWHERE {records_of(table)} AND revision = {PRESENT} AND id = {record_id:d}
+                FROM {ROWS} FINAL PREWHERE {records_of(table)} AND {is_present(table)} AND id = {record_id:d}
                 HAVING countIf(sheet = {CELL_SHEET} AND {_state(table, archived)}) > 0)"""
 
 
 def history(table: Table, among: str) -> str:
-    """What writes left of the rows, for a condition on their `id` and `revision`."""
+    """What writes left of the rows, for a condition on their `id` and `revision`, with the `slots` they changed."""
     shown = "" if table.shows_archived else f" AND id NOT IN ({_archived_ids(table)})"
-    return f"{ROWS} PREWHERE {records_of(table)} AND revision != {PRESENT} AND {among}{shown}"
+    return f"(SELECT *, {changes_in_past(table)} AS slots FROM {past(table, among + shown)})"
 
 
 def link_targets(tables: Collection[Table], record_ids: Mapping[str, Collection[int]]) -> str:
     """The `table_id`, `id`, `archived` and `label` of some rows of several tables."""
     labels = "".join(f"table_id = '{table.id}', {_label(table)}, " for table in tables)
-    among = " OR ".join(f"table_id = '{table.id}' AND {id_among(record_ids[table.id])}" for table in tables)
+    among = " OR ".join(
+        f"table_id = '{table.id}' AND {is_present(table)} AND {id_among(record_ids[table.id])}" for table in tables
+    )
     return f"""(SELECT table_id, id, archived, leftUTF8(multiIf({labels}NULL), {_LABEL_CHARACTERS}) AS label
-                FROM {ROWS} FINAL PREWHERE sheet = {CELL_SHEET} AND revision = {PRESENT} AND ({among}))"""
+                FROM {ROWS} FINAL PREWHERE sheet = {CELL_SHEET} AND ({among}))"""
 
 
 def _label(table: Table) -> str:

@@ -46,11 +46,13 @@ class Write(Generic[Answer]):
 class Turn:
     """A writer's view of one table. What it reads stays true, or its commit fails with Conflict and it starts again."""
 
-    def __init__(self, intent: Intent, table: Table) -> None:
+    def __init__(self, intent: Intent, table: Table, job: str | None = None) -> None:
+        """It goes on with the write in steps that is under way, if that is this `job`."""
         self.call = intent.call
         self.table = table
-        self.head = replace(Head(**table.head.data), revision=table.head.data["revision"] + 1)
-        self._intent = intent
+        self.intent, self.job, head = intent, job, Head.load(table.head)
+        goes_on = head.steps and head.steps["job"] == job
+        self.head = head if goes_on else replace(head, revision=head.revision + 1, steps=None)
         self._deployment = intent.call.deployment
         self._stamp = table.head.stamp
         self._holds_lease = False
@@ -79,10 +81,20 @@ class Turn:
                 settle(self._deployment, item)
             self._holds_lease = False
 
+    def activity(self, summary: str, **facts: Any) -> Activity:
+        where: dict[str, Any] = {
+            "table_id": self.table.id,
+            "table_name": self.table.name,
+            "revision": self.head.revision,
+        }
+        return replace(self.intent.activity(summary), **where | facts)
+
     def finish(self, write: Write[Answer]) -> Answer:
-        table, intent, answer = self.table, self._intent, write.answer
-        where = {"table_id": table.id, "table_name": table.name, "revision": self.head.revision}
-        activity = intent.activity(write.summary, rows=write.rows, **where, **write.facts)
+        table, intent, answer = self.table, self.intent, write.answer
+        version = (write.structure or table.structure).version
+        activity = self.activity(write.summary, rows=write.rows, structure_version=version, **write.facts)
+        if activity.restores:
+            self.head = replace(self.head, restores=[*self.head.restores, [activity.revision, *activity.restores]])
         intent.sign(answer, activity)
         remembered = intent.remember(answer, activity)
         self.call.note(columns=write.columns, rows=write.rows, wrote=True)
@@ -103,7 +115,7 @@ class Turn:
 
     def _append(self, patches: Patches, activity: Activity) -> None:
         try:
-            self._deployment.engine.write(write_statement(patches, activity))
+            self._deployment.engine.write(write_statement(patches, activity, self.table.structure.copy))
             self._commit(self.head, *completion(self._deployment.state, activity))
         except (EngineError, StateUnavailable, Conflict) as failure:
             try:
@@ -127,19 +139,21 @@ class Turn:
         self._stamp, self._holds_lease = put.stamp, head.lease_until is not None
 
 
-def write_table(intent: Intent, table_id: str, prepare: Callable[[Turn], Write[Answer]], need: Tier = "rows") -> Answer:
+def write_table(
+    intent: Intent, table_id: str, prepare: Callable[[Turn], Write[Answer]], need: Tier = "rows", job: str | None = None
+) -> Answer:
     """Run `prepare`, perhaps more than once, and apply the Write that it gives, whole or not at all."""
     waiting = _Waiting(intent.call)
     while True:
         beside = [intent.answer_key] if intent.answer_key else []
         table = open_table(intent.call, table_id, beside=beside, has_waited=waiting.rounds > 0)
-        head, remembered = Head(**table.head.data), next(iter(table.beside), None)
+        head, remembered = Head.load(table.head), next(iter(table.beside), None)
         answer: Answer | None = remembered and intent.first_answer(remembered)
         if answer:
             return answer
         table.require(need)
-        if head.lease_until is None and head.structure_version == table.structure.version and not remembered:
-            turn = Turn(intent, table)
+        if head.is_free_for(job) and head.structure_version == table.structure.version and not remembered:
+            turn = Turn(intent, table, job)
             try:
                 # The first try saves a round trip by preparing without the lease. Later ones can't be overtaken.
                 if waiting.rounds:
@@ -173,7 +187,7 @@ def write_directory(
         answer, activity, made = prepare()
         intent.sign(answer, activity)
         call.note(table=activity.table_id, wrote=True)
-        return answer, [*made, activity.put(), *intent.remember(answer, activity)]
+        return answer, [*made, activity.put(), *activity.index(), *intent.remember(answer, activity)]
 
     return commit_as_caller(call, changes)
 

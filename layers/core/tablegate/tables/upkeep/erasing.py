@@ -52,7 +52,7 @@ def preview(call: Call, table_id: str, record_ids: Sequence[int]) -> Preview:
     if len(record_ids) > MOST_RECORDS:
         raise invalid("record_id", f"One erasure takes at most {MOST_RECORDS:,} records.", "Run it in parts.")
     table = open_table(call, table_id, "full")
-    if never := [each for each in record_ids if not 0 < each < Head(**table.head.data).next_id]:
+    if never := [each for each in record_ids if not 0 < each < Head.load(table.head).next_id]:
         message = f"{table.name} has never had a record {', '.join(map(str, never[:20]))}."
         raise Refusal("RECORD_NOT_FOUND", message, "Nothing was erased. Check the ids on the table's page.")
     traces = find_traces(call, table, record_ids)

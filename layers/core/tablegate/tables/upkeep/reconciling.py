@@ -8,22 +8,19 @@ deduplication token), record id or slot is ever handed out twice.
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import Any
 
-from tablegate.cells.column import Column
 from tablegate.errors import Refusal, counted
-from tablegate.sql.fields import fold
 from tablegate.stores.state import Change, Conflict, Delete, Key, Put, State
-from tablegate.tables.activity.undoing_edits import written_since
 from tablegate.tables.columns.converting import is_filled
+from tablegate.tables.model.edits import before_edit, moved_slots
 from tablegate.tables.model.gate import Table, open_tables, visible_tables
 from tablegate.tables.model.keys import HEADS, STRUCTURES
-from tablegate.tables.model.structure import Structure, View
-from tablegate.tables.storage.journal import ACTIVITY, ANSWERS, Activity, Head, Intent, load_activity
-from tablegate.tables.storage.layout import PRESENT
-from tablegate.tables.storage.settling import settle_all
+from tablegate.tables.model.structure import Structure
+from tablegate.tables.storage.journal import ANSWERS, Activity, Head, Intent, load_activity
+from tablegate.tables.storage.layout import MARKER_SHEET, PRESENTS
+from tablegate.tables.storage.settling import settle_all, undo_marks
 from tablegate.tables.storage.turns import Write, write_table
-from tablegate.tables.storage.unfiltered import ROWS, present, records_of
+from tablegate.tables.storage.unfiltered import ROWS, past, present
 from tablegate.tables.upkeep.scrubbing import whole_journal
 from tablegate.tables.upkeep.traces import rows_of
 from tablegate.tools.call import Call
@@ -40,7 +37,7 @@ class Gap:
 
 
 def find_gaps(call: Call) -> list[Gap]:
-    heads = {item.key.name: Head(**item.data) for item in call.state.query(HEADS)}
+    heads = {item.key.name: Head.load(item) for item in call.state.query(HEADS)}
     for table_id, revision in call.read(f"SELECT table_id, max(version) FROM {ROWS} GROUP BY table_id"):
         if table_id not in heads or heads[table_id].revision < revision:
             raise _rows_ahead(table_id)
@@ -70,33 +67,43 @@ def close_gap(call: Call, gap: Gap) -> None:
 
 
 def _lost(call: Call, table: Table, journal: list[Activity]) -> list[Activity]:
-    sql = f"SELECT DISTINCT revision FROM {ROWS} WHERE {records_of(table)}"
-    landed = {revision for (revision,) in call.read(sql)} - {PRESENT}
+    sql = (
+        f"SELECT revision, max(sheet = {MARKER_SHEET}), min(sheet) FROM {ROWS} WHERE table_id = '{table.id}' GROUP BY 1"
+    )
+    found, unfinished = call.read(sql), {*PRESENTS, *Head.load(table.head).void}
+    landed = {revision for revision, _, sheet in found if sheet != MARKER_SHEET} - unfinished
     if landed - {entry.revision for entry in journal}:
         raise _rows_ahead(table.id)
+    # A write in steps ends with a marker. Without one, the backup has only some of them.
+    marked = {revision for revision, has_marker, _ in found if has_marker}
+    landed -= {entry.revision for entry in journal if entry.switched} - marked
+    landed |= {entry.revision for entry in journal if entry.switched} & marked
     last = max(landed, default=0)
     for index, entry in enumerate(journal):
-        is_missing = entry.rows and entry.revision not in landed
+        is_missing = (entry.rows or entry.switched) and entry.revision not in landed
         if is_missing and entry.revision < last:
             raise _still_running(table)
-        if is_missing or (entry.revision > last and _is_unfilled(call, table, entry)):
+        copy = (table.structure.copy + sum(each.switched for each in journal[index:])) % 2
+        if is_missing or (entry.revision > last and _is_unfilled(call, table, entry, copy)):
             # An erasure must outlive every restore, so that it can be made again.
             return [each for each in journal[index:] if not each.erased_ids]
     return []
 
 
-def _is_unfilled(call: Call, table: Table, entry: Activity) -> bool:
+def _is_unfilled(call: Call, table: Table, entry: Activity, copy: int) -> bool:
     """Whether any row lacks a retype's new slot. Filling a row gives it the retype's revision as its version."""
-    for change in entry.edit["columns"] if entry.edit else []:
-        before, after = change["before"], change["after"]
-        if before and after and before["slot"] != after["slot"]:
-            due = is_filled(Column(**before))
-            if entry.undoes:
-                since = load_activity(call.state, entry.undoes).revision
-                due = written_since(table, since, Column(**before))
-            sql = f"SELECT 1 FROM {present(table)} WHERE {due} AND version < {entry.revision} LIMIT 1"
-            if call.read(sql):
-                return True
+    then = replace(table, structure=replace(table.structure, copy=copy))
+    for before, _ in moved_slots(entry.edit):
+        if entry.verb == "db.edit":
+            due = is_filled(before)
+        elif entry.undoes and not entry.structure_version:
+            # An undo of format 1 filled in what had been written since, with no history.
+            rows = past(table, f"revision > {load_activity(call.state, entry.undoes).revision}")
+            due = f"id IN (SELECT id FROM {rows} AND has(changed, {before.slot}) GROUP BY id HAVING sum(weight) != 0)"
+        else:
+            continue
+        if call.read(f"SELECT 1 FROM {present(then)} WHERE {due} AND version < {entry.revision} LIMIT 1"):
+            return True
     return False
 
 
@@ -109,32 +116,23 @@ def _revived(call: Call, table: Table, journal: list[Activity]) -> list[int]:
 def _take_back(state: State, table_id: str, entry: Activity, stamp: str) -> str:
     head_item, stored = state.get_many([Key(HEADS, table_id), Key(STRUCTURES, table_id)])
     assert head_item and stored
-    head = Head(**head_item.data)
-    changes: list[Change] = [Delete(Key(ACTIVITY, entry.id))]
+    head = Head.load(head_item).without_revision(entry.revision)
+    head = replace(head, steps=None, void=head.void + [entry.revision] * entry.switched)
+    changes: list[Change] = [Delete(each.key) for each in (entry.put(), *entry.index())]
     answer = state.get(Key(ANSWERS, entry.answer_name)) if entry.answer_name else None
     if answer and answer.data["activity"] == entry.id:
         changes.append(Delete(answer.key))
-    if entry.undoes:
-        changes.append(replace(load_activity(state, entry.undoes), undone_by=None).put())
-    if entry.edit:
-        structure = _before(Structure.load(stored.data), entry.edit)
+    changes += undo_marks(state, entry, takes_back=True)
+    if entry.edit or entry.switched:
+        now = Structure.load(stored.data)
+        # Its version goes up all the same, so that no old plan fits it.
+        structure = replace(now, version=now.version + 1, copy=now.copy ^ entry.switched)
+        structure = before_edit(structure, entry.edit) if entry.edit else structure
         head = replace(head, structure_version=structure.version)
         changes.append(Put(stored.key, structure.stored()))
     put = head.put(table_id, stamp)
     state.commit(put, *changes)
     return put.stamp
-
-
-def _before(structure: Structure, edit: dict[str, Any]) -> Structure:
-    """The structure that an edit was made to. Its version goes up all the same, so that no old plan fits it."""
-    changed = {each["after"]["id"] for each in edit["columns"] if each["after"]}
-    columns = [column for column in structure.columns if column.id not in changed]
-    for each in sorted((each for each in edit["columns"] if each["before"]), key=lambda each: each["position"]):
-        columns.insert(each["position"], Column(**each["before"]))
-    views: dict[str, View | None] = {fold(view.name): view for view in structure.views}
-    for each in edit["views"]:
-        views[fold((each["before"] or each["after"])["name"])] = each["before"] and View(**each["before"])
-    return Structure(columns, list(filter(None, views.values())), structure.version + 1)
 
 
 def _rows_ahead(table_id: str) -> Refusal:

@@ -9,7 +9,7 @@ from pydantic_core import from_json
 from tablegate.sql.quoting import quote_text
 from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.files import files_linked, files_named, may_link, media_in, uploaded_among
-from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, PRESENT, id_among
+from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, PRESENTS, id_among
 from tablegate.tables.storage.unfiltered import ROWS, present, records_of
 from tablegate.tools.call import Call
 
@@ -62,7 +62,7 @@ class _Finder:
         names = {name for sheet, text in texts for name in files_named(table.id, sheet, text)}
         files = set(uploaded_among(call, table, names))
         in_use = self._used_by_others(sorted(files))
-        written = f"SELECT revision FROM {ROWS} WHERE {theirs} AND revision != {PRESENT}"
+        written = f"SELECT revision FROM {ROWS} WHERE {theirs} AND revision NOT IN {PRESENTS}"
         return Traces(
             labels=dict(self._read(f"SELECT id, {label} FROM {present(table)} AND {self._among}")),
             versions=dict(self._read(f"SELECT id, uniqExact(sheet, revision) FROM {ROWS} WHERE {theirs} GROUP BY id")),
@@ -106,7 +106,7 @@ class _Finder:
         names = f"""SELECT lowerUTF8(arrayJoin([{", ".join(f"texts[{slot}]" for slot in slots)}]))
                     FROM {ROWS} WHERE {self._theirs} AND sheet = {CELL_SHEET}"""
         sql = f"""SELECT DISTINCT table_id, id FROM {ROWS} FINAL
-                  PREWHERE sheet = {CELL_SHEET} AND revision = {PRESENT} AND NOT ({self._theirs})
+                  PREWHERE sheet = {CELL_SHEET} AND revision IN {PRESENTS} AND NOT ({self._theirs})
                   WHERE arrayExists(text -> lowerUTF8(text) IN ({names}), mapValues(texts))
                   ORDER BY table_id, id LIMIT {_MOST_NAMESAKES}"""
         return [(table_id, record_id) for table_id, record_id in self._read(sql)]

@@ -4,11 +4,13 @@ import time
 
 from tablegate.errors import invalid
 from tablegate.sql.fields import fold
-from tablegate.tables.activity.feed import open_activity
+from tablegate.tables.activity.entries import open_activity
+from tablegate.tables.activity.feed import filter_of, recent_activity
 from tablegate.tables.model.entries import TableEntry
 from tablegate.tables.model.gate import directory, open_table
 from tablegate.tables.model.schema import BUILT_IN_FIELDS
 from tablegate.tables.rows.files import list_files
+from tablegate.tables.storage.journal import Activity
 from tablegate.tools import tables as answers
 from tablegate.tools.call import Call
 from tablegate.tools.tables import DescribeArguments, ListArguments
@@ -17,7 +19,9 @@ from tablegate.tools.verbs import VERBS, find_verb
 _PAGE = 50
 
 
-def list_resources(call: Call, arguments: ListArguments) -> answers.Listing:
+def list_resources(call: Call, arguments: ListArguments) -> answers.Listing | answers.Feed:
+    if arguments.kind == "activity":
+        return _list_activity(call, arguments)
     words = fold(arguments.search or "").split()
     spaces, tables = directory(call)
     tables = [each for each in tables if all(word in fold(f"{each.space} {each.name}") for word in words)]
@@ -46,6 +50,32 @@ def describe(call: Call, arguments: DescribeArguments) -> answers.Description:
     if arguments.kind == "activity":
         return _describe_activity(call, arguments.ref, int(arguments.cursor or 0))
     return _describe_table(call, arguments.ref)
+
+
+def _list_activity(call: Call, given: ListArguments) -> answers.Feed:
+    call.note(verb=given.kind)
+    texts = (given.table_session, given.member, given.client, given.since, given.until, given.cursor)
+    entries, older = recent_activity(call, filter_of(call, *(text or "" for text in texts)), _PAGE // 2)
+    listed = [
+        answers.ListedWrite(**_facts(each.write), table=each.table.name if each.table else None, can_undo=each.may_undo)
+        for each in entries
+    ]
+    return {"activity": listed, "next_cursor": older}
+
+
+def _facts(write: Activity) -> answers.WriteFacts:
+    return {
+        "activity_id": write.id,
+        "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(write.at)),
+        "member": write.member,
+        "client": write.client,
+        "verb": write.verb,
+        "description": write.description,
+        "summary": write.summary,
+        "undone_by": write.undone_by,
+        "table_session": write.table_id,
+        "row_count": write.rows,
+    }
 
 
 def _entry(table: TableEntry) -> answers.ListedTable:
@@ -99,19 +129,10 @@ def _describe_proposal(call: Call, proposal_id: str | None) -> answers.ProposalS
 def _describe_activity(call: Call, activity_id: str, after_id: int) -> answers.WriteDescription:
     from tablegate.tables.activity.history import changes_of_write
 
-    write, table, _ = open_activity(call, activity_id)
-    changes, more = changes_of_write(call, table, write.revision, after_id) if table and write.rows else ([], False)
+    write, table, *_ = open_activity(call, activity_id)
+    changes, more = changes_of_write(call, table, write, after_id) if table and write.rows else ([], False)
     return {
-        "activity_id": write.id,
-        "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(write.at)),
-        "member": write.member,
-        "client": write.client,
-        "verb": write.verb,
-        "description": write.description,
-        "summary": write.summary,
-        "undone_by": write.undone_by,
-        "table_session": write.table_id,
-        "row_count": write.rows,
+        **_facts(write),
         "changes": [{"record_id": row.record_id, "action": row.action, "cells": row.cells} for row in changes],
         "next_cursor": str(changes[-1].record_id) if more else None,
     }

@@ -9,6 +9,7 @@ from tablegate.tables.rows.selecting import select_rows
 from tablegate.tables.rows.updating import update_matches, update_records
 from tablegate.tables.spaces import creating, proposals
 from tablegate.tables.storage.journal import Intent
+from tablegate.tables.undo.batches import undo_for_assistant
 from tablegate.tools import verbs
 
 
@@ -39,6 +40,10 @@ def edit(intent: Intent, args: verbs.EditArgs) -> verbs.Edited:
     if args.dry_run:
         return plan_edit(intent.call, args.table_session, args.changes)
     return apply_edit(intent, args.table_session, args.changes, args.acknowledge)
+
+
+def undo(intent: Intent, args: verbs.UndoArgs) -> verbs.Undone:
+    return undo_for_assistant(intent, args)
 
 
 def create_database(intent: Intent, args: verbs.CreateDatabaseArgs) -> verbs.SpaceCreated:

@@ -1,0 +1,1 @@
+"""Taking writes back: one, many, or all since a moment."""

@@ -288,6 +288,21 @@ Resources:
             Resource: !GetAtt StateTable.Arn
             Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["quota#*"]}}
 
+  ReadFeed:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:BatchGetItem
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [activity]}}
+          - Effect: Allow
+            Action: dynamodb:Query
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [activity, "writes#*"]}}
+
   ReadTables:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -297,7 +312,7 @@ Resources:
           - Effect: Allow
             Action: dynamodb:BatchGetItem
             Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [activity, "files#*", "proposals#*"]}}
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["files#*", "proposals#*"]}}
           - Effect: Allow
             Action: dynamodb:Query
             Resource: !GetAtt StateTable.Arn
@@ -320,6 +335,10 @@ Resources:
                 dynamodb:LeadingKeys:
                   [spaces, tables, structures, heads, members, credentials, answers]
           - Effect: Allow
+            Action: dynamodb:Query
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [structures, "edits#*"]}}
+          - Effect: Allow
             Action: dynamodb:ConditionCheckItem
             Resource: !GetAtt StateTable.Arn
             Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, members]}}
@@ -329,7 +348,7 @@ Resources:
             Condition:
               ForAllValues:StringLike:
                 dynamodb:LeadingKeys:
-                  [spaces, tables, structures, heads, activity, answers, "files#*", "proposals#*"]
+                  [spaces, tables, structures, heads, activity, answers, "writes#*", "edits#*", "files#*", "proposals#*"]
           # Only to withdraw a write that never landed.
           - Effect: Allow
             Action: dynamodb:DeleteItem
@@ -557,7 +576,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed]
   ListResourcesPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref ListResources}
@@ -578,7 +597,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadTables, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed, !Ref ReadTables, *join_vpc]
   DescribePermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref Describe}
@@ -599,7 +618,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadTables, !Ref WriteTables, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed, !Ref ReadTables, !Ref WriteTables, *join_vpc]
   ExecutePermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref Execute}
@@ -816,6 +835,7 @@ Resources:
       ManagedPolicyArns:
         - !Ref LogAndCheckTokens
         - !Ref OpenTables
+        - !Ref ReadFeed
         - !Ref ReadTables
         - !Ref WriteTables
         - !Ref DescribeContainers

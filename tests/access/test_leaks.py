@@ -128,7 +128,7 @@ def test_a_token_that_may_not_read_gets_no_first_answer_that_needed_reading(site
     silent = {"condition": "id = 1", "values": {"Signed": True}, "idempotency_key": "b"}
     reader.run("db.update", **telling)
     assert refusal(blind, "db.update", **telling)["code"] == "scope_required"
-    assert reader.run("db.update", **silent) == blind.run("db.update", **silent)
+    assert reader.run("db.update", **silent) == blind.run("db.update", **silent) | {"changed_count": 0}
 
 
 def test_without_the_scope_read_no_answer_depends_on_a_cell(site):

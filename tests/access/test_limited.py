@@ -4,7 +4,11 @@ import re
 
 import pytest
 
+from tablegate.access.caller import SCOPES
+from tablegate.access.credentials import DAY, mint
+from tablegate.access.members import find_member
 from tablegate.config import DEFAULT_CONFIG
+from tests.access.test_sharing import space_of
 from tests.oauth.flow import App
 from tests.support.site import ADMIN, JANE, Assistant, Refused
 from tests.web.crm import DEALS, PACKAGES, make_sheet
@@ -71,3 +75,13 @@ def test_a_connected_client_keeps_its_limit_through_a_refresh(site, only, expect
 def test_a_limit_that_names_nothing_is_refused_and_never_taken_for_none(site, only):
     app = App(site, JANE)
     assert app.browser.answer(app.consent_page(), only=only).status_code == 400
+
+
+def test_a_limited_token_learns_of_no_idempotency_key_beyond_its_reach(site):
+    open_one, other, state = make_sheet(site), make_sheet(site), site.deployment.state
+    secret, token = mint(find_member(state, JANE), "token", SCOPES, DAY, only=[f"space:{space_of(open_one)}"])
+    state.commit(token.put())
+    other.run("db.insert", records=[{"Name": "x"}], idempotency_key="payroll")
+    with Assistant(f"{site.url}/mcp", secret) as limited:
+        given = {"table_session": open_one.id, "records": [{"Name": "y"}], "idempotency_key": "payroll"}
+        assert limited.run("db.insert", **given) == limited.run("db.insert", **given)

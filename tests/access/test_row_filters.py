@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from tablegate.access.members import add_member, change_member
+from tablegate.access.members import Member, add_member, change_member
 from tablegate.config import Dataset
 from tablegate_local.checks.datasets import row_filter as check_filter
 from tablegate_local.clickhouse_users import column_list
@@ -80,6 +80,7 @@ def test_no_expression_fails_on_a_row_that_the_filter_hides(make_site, sources, 
         "accurateCast(id, 'UInt8') > 0",
         "toDecimal32(id, 1) < 5",
         "id = 7 AND toInt8(code)",
+        "space(startsWith(code, 'sec') * 100000000) = ''",
     ]
     shapes = [
         "SELECT count(), min(id) FROM @ WHERE ?",
@@ -134,6 +135,23 @@ def test_a_faulty_filter_makes_the_dataset_unavailable_and_doctor_says_why(make_
     assert rows_of(site.post("run_query", site.token(ADMIN), sql="SELECT count() FROM deals")) == [[4]]
     [fault] = check_filter(lambda: engine, "deals", site.deployment.config.datasets["deals"], [])
     assert says in fault.problem
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [("arrayExists(g -> startsWith(region, g), {groups})", [[2]]), ("if(id = 1, 1, 0)", [[1]]), ("is_open", [[1]])],
+)
+def test_a_filter_may_give_the_engines_ones_and_zeros(make_site, engine, sources, text, ids):
+    engine.write("CREATE OR REPLACE VIEW tablegate.flagged AS SELECT *, id = 1 AS is_open FROM tablegate.rows_all")
+    site = make_site(declared("deals", "flagged", text))
+    change_member(site.deployment.state, JANE, groups=["F"])
+    assert rows_of(site.post("run_query", site.token(), sql="SELECT id FROM deals")) == ids
+
+
+def test_doctor_tries_a_filter_with_everyones_groups(engine, sources):
+    dataset = Dataset(source="rows_all", row_filter="toInt8(if(has({groups}, 'a'), owner, '1')) = 1", columns=COLUMNS)
+    members = [Member(JANE, "member", groups=["a"]), Member(OMAR, "member", groups=["b"])]
+    assert [len(list(check_filter(lambda: engine, "d", dataset, each))) for each in (members, members[1:])] == [1, 0]
 
 
 def test_a_sound_filter_passes_doctor_and_its_columns_are_granted(engine, sources):

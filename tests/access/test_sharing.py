@@ -207,6 +207,18 @@ def test_a_table_is_its_spaces_owners_while_its_creator_cannot_read_the_space(si
     assert outcome(lambda: omar.run("db.create_table", **create)) == "SPACE_NOT_FOUND"
 
 
+def test_a_table_that_its_creator_cannot_read_stays_with_the_spaces_owner_when_they_leave(site):
+    jane, omar = site.assistant(), site.assistant(OMAR)
+    space = jane.run("db.create_database", name="HR", private=True)["space_id"]
+    share(operator(site), space, OMAR, "write")
+    sheet = Sheet(omar, omar.run("db.create_table", space_id=space, name="Pay", columns=DEALS)["table_session"])
+    share(operator(site), space, OMAR, "none")
+    assert ownership.remove_member(operator(site), OMAR) == 0
+    add_member(site.deployment.state, OMAR)
+    share(operator(site), space, OMAR, "read")
+    assert (tier_on(jane, sheet), tier_on(site.assistant(OMAR), sheet)) == ("full", "read")
+
+
 def test_a_proposal_forgets_what_its_author_can_no_longer_read(site):
     jane = site.assistant()
     proposal = jane.run("db.propose", packages=[PACKAGES[1] | {"private": True}])

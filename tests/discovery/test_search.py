@@ -52,6 +52,9 @@ def test_every_tool_and_verb_is_first_for_its_name(site):
     [
         ("add a row", "db.insert"),
         ("rename a column", "db.edit"),
+        ("undo", "db.undo"),
+        ("revert my last update", "db.undo"),
+        ("what changed since Monday", "nirvai_list_resources"),
         ("which containers expire", "database_read_containers"),
     ],
 )

@@ -66,6 +66,26 @@ def whole_feed(person):
     return text
 
 
+def test_the_table_is_restored_past_each_of_its_writes_and_back(folder):
+    with serving(folder) as served:
+        jane, call = signed_in(served, folder, JANE), caller(served, MADE["tokens"]["jane"])
+
+        def rows():
+            return call("nirvai_execute", alias="db.select", args={"table_session": MADE["table"]})["rows"]
+
+        now, then = rows(), {}
+        for name, write in MADE["writes"].items():
+            page = jane.open(f"/activity/{write}")
+            assert page.status == 200
+            if "Restore the table" in page.text:
+                restored = page.follow("Restore the table to just before this").press("Restore")
+                then[name] = rows()
+                restored.press("Undo")
+                assert rows() == now, name
+    assert [(row["Zip"], row["Notes"]) for row in then["A retype"][:2]] == [("10115", "Kept"), ("SW1A", None)]
+    assert then["An update"][0]["rating"] == 3
+
+
 def test_its_writes_can_be_undone_and_its_erasure_is_remembered(folder):
     assert "erased already" in tablegate(folder, "erase", MADE["table"], 4, "--yes").stdout
     with serving(folder) as served:

@@ -54,8 +54,8 @@ def test_the_audit_tells_who_changed_whom_to_what(place):
     ]
     for options, kept in [
         ((), range(13)),
-        (("--table", deals.id), [3, 5]),
-        (("--dataset", "contacts"), [7, 8]),
+        (("--table", deals.id), [3, 5, 11, 12]),
+        (("--dataset", "contacts"), [7, 8, 9]),
         (("--member", "group:emea"), [0, 1, 7]),
     ]:
         assert changes_in(run("audit", "--since", "1d", *options)) == [expected[each] for each in kept], options

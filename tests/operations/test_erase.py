@@ -13,6 +13,8 @@ from tablegate.tables.exchange import exporting
 from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.browsing import selection_of
 from tablegate.tables.rows.files import list_files, upload
+from tablegate.tables.storage import steps
+from tablegate.tables.undo import rewinding
 from tablegate.tables.upkeep import erasing
 from tablegate.tables.upkeep.installing import ROWS
 from tablegate.tables.verbs.executing import execute
@@ -98,6 +100,21 @@ def test_other_rows_keep_their_undo_and_nothing_brings_the_record_back(local):
     assert again["inserted_ids"] == [1, 2] and again["row_errors"][0]["message"] == "[erased]"
     assert people.insert({"Name": "Cy"})["inserted_ids"] == [3]
     assert [(row["Name"], row["Email"]) for row in people.rows()] == [("Bob", None), ("Cy", None)]
+
+
+def test_no_restore_brings_an_erased_value_back_from_either_copy_of_the_rows(local, monkeypatch):
+    people = people_in(local)
+    monkeypatch.setattr(rewinding, "STEP_ROWS", 1)
+    restored = people.runner.restore(people.mailed)
+    monkeypatch.setattr(steps, "KEPT_SECONDS", 0)
+    with monkeypatch.context() as hurried, pytest.raises(Refused, match="UNFINISHED"):
+        hurried.setattr(steps, "SECONDS_FOR_A_STEP", 3600)
+        people.runner.undo(restored)
+    local.run("erase", people.id, 1, "--yes")
+    people.runner.undo(restored)
+    assert [(row["Name"], row["Email"]) for row in people.rows()] == [("Bob", "a@b.example")]
+    people.runner.undo(people.runner.restore(people.added))
+    assert people.values("Name") == ["Bob"] and "zygmunt" not in stored_texts(local, people)
 
 
 def test_a_file_stays_only_while_another_record_uses_it(local):

@@ -3,6 +3,7 @@
 import re
 import sys
 import uuid
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
@@ -13,10 +14,13 @@ from tablegate.stores.state import Key
 from tablegate.tables.activity.feed import recent_activity
 from tablegate.tables.model.gate import open_table
 from tablegate.tables.model.keys import HEADS
+from tablegate.tables.storage import steps
 from tablegate.tables.storage.journal import Head
+from tablegate.tables.undo import rewinding
 from tablegate.tables.upkeep import reconciling
 from tablegate.tables.upkeep.erasing import erase_records
 from tablegate.tables.upkeep.installing import ROWS
+from tests.support.site import Refused
 from tests.support.tables import Direct, Sheet
 
 RECORDS = [{"Name": "1", "Stage": "Open", "Seats": 5}, {"Name": "2", "Stage": "Won"}]
@@ -102,6 +106,27 @@ def test_a_lost_undo_is_noticed_when_its_cells_were_written_under_a_later_retype
     Backups(deals).restore(backup)
     local.run("reconcile", "--yes")
     assert deals.values("Name") == [7, 2]
+
+
+@pytest.mark.parametrize("steps_in_backup", [0, 1, 2])
+def test_a_restore_in_steps_is_kept_only_by_a_backup_that_has_all_of_them(local, deals, monkeypatch, steps_in_backup):
+    first = picture(deals)[:3]
+    mistake, _ = deals.update("true", {"Stage": "Lost"}), deals.edit({"op": "drop", "column": "Seats"})
+    mistaken, backups = picture(deals)[:3], [Backups(deals).make()]
+    monkeypatch.setattr(rewinding, "STEP_ROWS", 1)
+    monkeypatch.setattr(steps, "SECONDS_FOR_A_STEP", 3600)
+    for _ in range(2):
+        with suppress(Refused):
+            deals.runner.restore(mistake)
+        backups.append(Backups(deals).make())
+    deals.insert({"Name": "Lost with the server"})
+    Backups(deals).restore(backups[steps_in_backup])
+    local.run("reconcile", "--yes")
+    assert picture(deals)[:3] == (first if steps_in_backup == 2 else mistaken)
+    monkeypatch.setattr(steps, "SECONDS_FOR_A_STEP", 0)
+    with suppress(Refused):
+        deals.runner.restore(mistake)
+    assert picture(deals)[:3] == first
 
 
 def test_erased_records_that_a_backup_brings_back_are_named(local, deals):

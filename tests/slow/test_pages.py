@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect
 from werkzeug import Response
 
+from tablegate.tables.storage import steps
+from tablegate.tables.undo import rewinding
 from tests.slow.conftest import sign_in
 from tests.stack.moto_stack import listening
 from tests.support.site import ADMIN, JANE, OMAR
@@ -72,8 +74,8 @@ def test_a_write_shows_within_two_seconds_and_an_idle_page_never_queries_clickho
     table.get_by_label("Open record 2").focus()
     sheet.run("db.insert", records=[{"Name": "Just in"}])
     started = time.monotonic()
-    for tab in (table, feed):
-        tab.get_by_text("Just in").wait_for(timeout=2000)
+    table.get_by_text("Just in").wait_for(timeout=2000)
+    button(feed, "1 new").wait_for(timeout=2000)
     assert time.monotonic() - started < 2
     expect(table.get_by_label("Open record 2")).to_be_focused()
 
@@ -84,6 +86,37 @@ def test_a_write_shows_within_two_seconds_and_an_idle_page_never_queries_clickho
         tab.on("request", lambda request: polls.append(request.url))
     table.wait_for_timeout(2500)
     assert (uses, set(polls)) == ([], {f"{site.pages_url}{sheet.path}/mark", f"{site.pages_url}/activity/mark"})
+
+
+def test_the_feed_holds_still_and_a_second_click_never_reverses_an_undo(site, open_browser):
+    sheet, tab = make_sheet(site), open_browser(site, JANE)
+    sheet.update("id = 1", Stage="Lost")
+    tab.goto("/activity")
+    place = button(tab, "Undo").first.bounding_box()
+    for name in "abc":
+        sheet.update("id = 2", Name=name)
+    button(tab, "3 new").wait_for()
+    assert button(tab, "Undo").first.bounding_box() == place
+    for pause in (0, 300, 1500):
+        tab.wait_for_timeout(pause)
+        tab.mouse.click(place["x"] + 5, place["y"] + 5)
+    expect(tab.get_by_role("heading", level=1)).to_contain_text("Undid")
+    assert [(row["Name"], row["Stage"]) for row in sheet.rows()[:2]] == [("Alpha 100%", "Open"), ("c", "Won")]
+    tab.goto("/activity")
+    sheet.update("id = 2", Name="Waited")
+    button(tab, "1 new").click()
+    expect(tab.locator(".feed > li").first).to_contain_text("Waited")
+
+
+def test_a_restore_in_steps_goes_on_by_itself(site, open_browser, monkeypatch):
+    sheet, tab = make_sheet(site), open_browser(site, JANE)
+    before, write = sheet.rows(), sheet.update("true", Stage="Lost")
+    tab.goto(f"{write['activity_url'].replace(site.url, '')}/restore")
+    monkeypatch.setattr(rewinding, "STEP_ROWS", 1)
+    monkeypatch.setattr(steps, "SECONDS_FOR_A_STEP", 3600)
+    button(tab, "Restore").click()
+    expect(tab.get_by_role("heading", level=1)).to_contain_text("Restored the table")
+    assert sheet.rows() == before
 
 
 def test_a_live_record_never_loses_what_is_being_typed(site, open_browser):

@@ -72,7 +72,10 @@ class Twins:
 
     def _leads(self, side):
         """The same rows as a dataset with a row filter. The engine also tries conditions on its keys' ranges."""
-        selected = ", ".join(f"{field.sql} AS {quote_name(field.key)}" for field in FIELDS)
+        stored = {
+            field.key: f"toLowCardinality({field.sql})" if field.kind == "text" else field.sql for field in FIELDS
+        }
+        selected = ", ".join(f"{sql} AS {quote_name(key)}" for key, sql in stored.items())
         rows = (
             f"SELECT {selected}, archived AS secret FROM {ROWS} FINAL WHERE table_id = 'twin_{side}' AND revision = 0"
         )

@@ -48,10 +48,13 @@ def use_tables(stack):
     (source,) = assistant.call("describe_sources", names=[linked.id])["sources"]
     joined = f"SELECT 1 FROM companies, {sheet.id}, {source['name']} WHERE owner = '{OMAR}'"
     assert assistant.call("run_query", sql=joined)["quotas"]
-    sheet.update("id = 1", Stage="Won")
+    mistake = sheet.update("id = 1", Stage="Won")
     sheet.run("db.update_rich", record_id=1, body="Notes")
     sheet.run("db.get_rich", record_id=1)
     sheet.edit({"op": "retype", "column": "Due", "to": {"type": "text"}})
+    assistant.run("db.undo", activity_ids=[mistake["activity_id"]])
+    for wanted in ({"member": JANE}, {"table_session": sheet.id}):
+        assert assistant.call("nirvai_list_resources", kind="activity", **wanted)["activity"]
     proposal = assistant.run("db.propose", packages=PACKAGES)
     for kind, ref in [("databases", sheet.id), ("activity", write["activity_id"]), ("proposals", None)]:
         assistant.call("nirvai_describe", kind=kind, ref=ref)
@@ -104,7 +107,11 @@ def use_pages(stack, sheet, proposal, activity):
     jane.open(f"{sheet.path}/count"), jane.open(f"{sheet.path}/mark")
     Person(stack).sign_in(link_for(stack, OMAR))
     jane.open(proposal).press("Create")
+    jane.open(activity).follow("Restore the table to just before this").press("Restore").press("Undo")
     jane.open(activity).press("Undo")
+    jane.open(sheet.update("id = 2", Name="Wrong")["activity_url"].replace("/activity/", "/activity/undo?id=")).press(
+        "Undo all of these"
+    )
     jane.open(f"{sheet.path}/records/new").press("Add record", {"Name": "Typed"})
     jane.open(record).press("Save", {"Name": "Edited"}).press("Archive")
     jane.open(record).press("Restore")
@@ -127,7 +134,7 @@ def use_pages(stack, sheet, proposal, activity):
     home.press("Share", {"Who": OMAR, "Tier": "rows"}).press("Rename", {"Name": "Revenue"})
     jane.open(home.path).press("Move Deals", {"Where to move Deals": private.rpartition("/")[2]})
     jane.open(home.path).press("Hand over", {"New owner": OMAR})
-    admin.open("/settings").press(f"Set the groups of {OMAR}", {f"Groups of {OMAR}": "sales"})
+    admin.open("/settings").press(f"Set groups of {OMAR}", {f"Groups of {OMAR}": "sales"})
     jane.open("/settings").press("Make a token", {"Name": "Laptop"})
     jane.open("/settings").press("Revoke Laptop").press("Revoke Helper")
     page = admin.open("/settings").press("Add a member", {"Email": "ada@example.com"})

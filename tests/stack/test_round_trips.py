@@ -1,6 +1,7 @@
 """On AWS, round trips are the latency. docs/performance.md states how many each warm call makes."""
 
 import re
+from itertools import count
 
 import pytest
 
@@ -32,6 +33,7 @@ def calls_of(assistant):
     spelt = assistant.call("nirvai_describe", ref=sheet.id)["space"]
     named = Sheet.create(assistant, name="Named")
     joined = f'SELECT count() FROM "{spelt}".named, {sheet.id}, {links.id}, {named.id}'
+    new = count()
     return {
         "A metered dataset query": lambda: assistant.call("dureach_contacts_query", sql="SELECT count() FROM contacts"),
         "An unmetered dataset query": lambda: assistant.call(
@@ -48,9 +50,9 @@ def calls_of(assistant):
         "`db.insert`": lambda: sheet.insert({"Name": "More"}),
         "`db.insert`, of 100 with people": lambda: sheet.insert(*[{"Deal Owner": JANE}] * 100),
         "`db.insert`, of 100 with links": lambda: links.insert(*[{"Deal": 1}] * 100),
-        "`db.insert`, as an upsert": lambda: sheet.insert({"Name": "One"}, upsert_on=["Name"]),
-        "`db.update`": lambda: sheet.update("WHERE id = 1", {"Seats": 1}),
-        "`db.update_rich`": lambda: sheet.run("update_rich", record_id=1, body="Notes"),
+        "`db.insert`, as an upsert": lambda: sheet.insert({"Name": "One", "Seats": next(new)}, upsert_on=["Name"]),
+        "`db.update`": lambda: sheet.update("WHERE id = 1", {"Seats": next(new)}),
+        "`db.update_rich`": lambda: sheet.run("update_rich", record_id=1, body=f"Note {next(new)}"),
         "`db.edit`, converting no cells": lambda: sheet.run("edit", changes=view, dry_run=False),
         "`db.create_database`": lambda: assistant.run("db.create_database", name="More"),
         "`db.create_table`": lambda: assistant.run(
@@ -68,14 +70,14 @@ def calls_of(assistant):
 
 @pytest.fixture
 def counted(stack):
-    def count(call, warm_up=None):
+    def trips(call, warm_up=None):
         (warm_up or call)()
         dynamodb, clickhouse, stack.latency = stack.dynamodb_trips, stack.clickhouse.queries, 0.08
         call()
         stack.latency = 0
         return stack.dynamodb_trips - dynamodb, stack.clickhouse.queries - clickhouse
 
-    return count
+    return trips
 
 
 def test_each_warm_call_makes_the_round_trips_that_the_manual_states(stack, counted):

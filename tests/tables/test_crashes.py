@@ -9,7 +9,8 @@ import pytest
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import StateUnavailable
 from tablegate.tables.activity.feed import recent_activity, watch_table
-from tablegate.tables.storage import settling, turns
+from tablegate.tables.storage import settling, steps, turns
+from tablegate.tables.undo import rewinding
 from tests.support.site import Refused
 from tests.support.tables import Direct, Sheet
 
@@ -98,6 +99,35 @@ def test_a_write_is_whole_or_absent_whatever_goes_wrong(jane, write, fault):
         if not faulty.fired:
             break
     assert step >= 3
+
+
+@pytest.mark.parametrize("fault", ["fail before", "fail after", "kill after", "kill late"])
+@pytest.mark.parametrize("way", ["undo", "undo in steps", "restore in steps"])
+def test_taking_back_is_whole_or_absent_whatever_goes_wrong(jane, monkeypatch, way, fault):
+    monkeypatch.setattr(rewinding, "STEP_ROWS", 1 if "steps" in way else 100)
+    monkeypatch.setattr(steps, "KEPT_SECONDS", 0)
+    sheet = Sheet.create(jane, [{"name": "Name", "type": "text"}], [{"Name": "1"}, {"Name": "2"}])
+    for step in count():
+        before, write = sheet.rows(), sheet.update("true", {"Name": "x"})
+        if "restore" in way:
+            sheet.edit({"op": "rename", "column": "Name", "to": "Title"})
+        mistaken, faulty, refused = sheet.rows(), Faulty(jane.deployment, step, fault), None
+        try:
+            getattr(Direct(faulty.deployment), way.split()[0])(write)
+        except (Refused, Killed) as failure:
+            refused = getattr(failure, "code", "OUTCOME_UNKNOWN")
+        allowed = [before] if not refused else [before, mistaken] if refused == "OUTCOME_UNKNOWN" else [mistaken]
+        assert sheet.rows() in allowed
+        try:
+            getattr(jane, way.split()[0])(write)
+        except Refused as again:
+            assert again.code in ("ALREADY_UNDONE", "PLAN_STALE")
+        for late_insert in faulty.delayed:
+            late_insert()
+        assert sheet.rows() == before
+        if not faulty.fired:
+            break
+    assert step >= (8 if "steps" in way else 4)
 
 
 def test_a_slow_writer_that_is_taken_for_dead_never_acknowledges_a_lost_write(jane):

@@ -118,5 +118,7 @@ def make_sheet_of_every_type(site, text):
         f"{sheet.path}/records/1",
         "/activity",
         write["activity_url"],
+        f"{write['activity_url']}/restore",
+        f"/activity/undo?table={sheet.id}",
         proposal["url"],
     ]

@@ -65,7 +65,7 @@ def decide(visit: Visit) -> Page:
     call = Call(deployment, replace(visit.session.caller, client=client.name), "oauth.consent", visit.request_id)
     with call.logged():
         clients.keep_client(deployment.state, client.id)
-        call.note_access(f"client {grant.id}", member.email, in_words(grant.scopes, only))
+        call.note_access(f"client {grant.id}", member.email, in_words(grant.scopes, only), only)
         return redirect(request.way_back(code=issue_code(deployment.state, code)))
 
 

@@ -1,6 +1,6 @@
 """A dataset's declaration against its source."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from tablegate.access.members import Member
 from tablegate.config import OWN_DATABASE, Dataset
@@ -34,14 +34,18 @@ def source(engine: Engine, view: str, dataset: Dataset, stack_option: str) -> It
             yield Fault(problem, f'Give it as "{actual[name]}" in [datasets.{view}.columns].')
 
 
+def stored_in(name: str, columns: Collection[str]) -> str:
+    """`address.city` is a column's whole name, or a part of the column address."""
+    return name if name in columns else name.partition(".")[0]
+
+
 def row_filter(
     open_engine: Callable[[], Engine], view: str, dataset: Dataset, members: list[Member]
 ) -> Iterator[Fault]:
     """Its form is checked first, which needs no engine."""
     text, whole = dataset.row_filter or "", dataset_source(view, dataset)
     mend = f"Mend row_filter in [datasets.{view}]. Until then only admins can read the dataset."
-    # With groups and without, since an empty list has a type of its own.
-    samples = {bool(each.groups): each for each in (Member("someone@example.com", "member"), *members)}.values()
+    samples = {tuple(each.groups): each for each in (Member("someone@example.com", "member"), *members)}.values()
     try:
         filters = [guard_row_filter(text, whole, each.email, each.groups) for each in samples]
     except Refusal as refusal:
@@ -50,7 +54,7 @@ def row_filter(
     engine = open_engine()
     with engine.operator() as client:
         actual = columns_of(client, *dataset.location)
-    if actual and (missing := [name for name in filters[0].columns if name not in actual]):
+    if actual and (missing := [name for name in filters[0].columns if stored_in(name, actual) not in actual]):
         yield Fault(
             f"Its row filter reads '{missing[0]}', which the source lacks.{did_you_mean(missing[0], actual)}", mend
         )

@@ -20,5 +20,6 @@ def about(subjects: list[Subject], lines: Iterable[Line]) -> Iterator[Line]:
         places = (line, *line.get("access", ()))
         keys = [(kind, place[kind]) for place in places for kind in ("table", "dataset", "space") if kind in place]
         keys += [(kind, name) for kind, sources in line.get("sources", {}).items() for name in sources]
+        keys += [tuple(each.split(":", 1)) for place in places for each in place.get("covers", ())]
         if not named.isdisjoint(keys):
             yield line

@@ -46,6 +46,7 @@ _HINTS = """
     propose: draft design plan
     review: approve approval accept
     activity: history audit changed
+    undo: revert rollback reverse restore mistake
     cell: value
     body: page note document description content text
     attachment: media file

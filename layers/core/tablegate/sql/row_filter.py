@@ -48,7 +48,9 @@ def guard_row_filter(text: str, source: Source, member: str = "", groups: Sequen
     term = binder.bind(select.where, per_row=True)
     if term.aggregated or term.windowed or any(each.op == "arrayJoin" for each in terms_in([term])):
         raise refuse("A row filter looks at one row at a time.", "Use no aggregate, window or arrayJoin in it.")
-    if term.value.kind not in ("boolean", "other"):
+    # The engine's own tests give a UInt8, and so does many a flag.
+    is_flag = term.value.kind == "integer" and (not term.value.field or "UInt8" in term.value.field.type_name)
+    if term.value.kind not in ("boolean", "other") and not is_flag:
         raise refuse(f"The row filter gives {term.value}, and not true or false.", "Compare it with something.")
     return RowFilter(term.sql if term.value.kind == "boolean" else f"({term.sql} = true)", list(context.read[whole]))
 

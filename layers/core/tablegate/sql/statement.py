@@ -11,7 +11,7 @@ from tablegate.sql.costs import check_costs
 from tablegate.sql.fields import FILTERED, Field, Source
 from tablegate.sql.profiles import Profile
 from tablegate.sql.queries import Shared, bind_query
-from tablegate.sql.quoting import quote_name
+from tablegate.sql.quoting import quote_name, quote_text
 from tablegate.sql.relations import inner_name, prelude_name
 from tablegate.sql.terms import require_room
 from tablegate.sql.tree import Query, Select, whole_number
@@ -22,6 +22,7 @@ from tablegate.sql.typed import Typed
 _NO_ESTIMATES = (
     "allow_statistics_optimize = 0, query_plan_optimize_join_order_limit = 0, query_plan_join_swap_table = 'false'"
 )
+_DICTIONARY = quote_text(r"LowCardinality\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)")
 
 
 @dataclass(frozen=True)
@@ -122,8 +123,14 @@ def _quoted_names(context: Context) -> set[str]:
 
 
 def allowed_rows(source: Source, columns: Iterable[str] = (), is_final: bool = False) -> str:
-    selected = ", ".join(map(quote_name, columns)) or 1
+    selected = ", ".join(map(_without_dictionary, columns)) or 1
     return f"SELECT {selected} FROM {source.sql} AS {FILTERED}{' FINAL' * is_final} {source.restriction}"
+
+
+def _without_dictionary(column: str) -> str:
+    """A function of a LowCardinality column runs on its whole dictionary, which has the hidden rows' values too."""
+    stored = f"{FILTERED}.{quote_name(column)}"
+    return rf"CAST({stored}, replaceRegexpAll(toTypeName({stored}), {_DICTIONARY}, '\\1')) AS {quote_name(column)}"
 
 
 def _prelude(context: Context) -> str:

@@ -36,7 +36,7 @@ def set_quota(call: Call, email: str, name: str, rows: int) -> None:
 def make_token(call: Call, member: Member, scopes: Sequence[str], days: int, name: str, only: list[str] | None) -> str:
     secret, token = mint(member, "token", scopes, days * DAY, client=name.strip()[:60], only=only)
     call.state.commit(token.put())
-    call.note_access(f"token {token.id}", member.email, in_words(token.scopes, only))
+    call.note_access(f"token {token.id}", member.email, in_words(token.scopes, only), only)
     return secret
 
 

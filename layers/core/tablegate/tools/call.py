@@ -3,7 +3,7 @@
 import secrets
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -77,9 +77,14 @@ class Call:
         given = {"verb": verb, "dataset": dataset, "table": table, "columns": columns, "rows": rows, "wrote": wrote}
         self._noted.update((name, value) for name, value in (given | {"sources": sources}).items() if value is not None)
 
-    def note_access(self, change: str, whom: str, to: str, **where: str) -> None:
-        """A change of access, for the audit. `where` holds the ids of the `space` and `table`, or the `dataset`."""
-        self._noted.setdefault("access", []).append({"change": change, "whom": whom, "to": to} | where)
+    def note_access(self, change: str, whom: str, to: str, covers: Sequence[str] | None = None, **where: str) -> None:
+        """A change of access, for the audit.
+
+        `where` holds the ids of the `space` and `table`, or the `dataset`. One that `covers` several lists them as a
+        limited token does.
+        """
+        several = {"covers": list(covers)} if covers else {}
+        self._noted.setdefault("access", []).append({"change": change, "whom": whom, "to": to, **where, **several})
 
     @contextmanager
     def logged(self) -> Iterator[None]:

@@ -185,10 +185,7 @@ TABLE_TOOLS = [
         Description,
         {"kind": "actions", "ref": "db.insert"},
         run="tablegate.tables.verbs.describing:describe",
-        rights=(
-            "OpenTables",
-            "ReadTables",
-        ),
+        rights=("OpenTables", "ReadFeed", "ReadTables"),
     ),
     Tool(
         "nirvai_execute",
@@ -198,7 +195,7 @@ TABLE_TOOLS = [
         reduce(or_, (verb.answer for verb in VERBS.values() if verb.answer)),
         {"alias": "db.propose", "args": VERBS["db.propose"].example, "description": "A first table"},
         run="tablegate.tables.verbs.executing:execute",
-        rights=("OpenTables", "ReadTables", "WriteTables"),
+        rights=("OpenTables", "ReadFeed", "ReadTables", "WriteTables"),
         scopes=SCOPES,
         read_only=False,
     ),

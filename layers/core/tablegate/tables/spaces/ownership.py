@@ -25,7 +25,7 @@ def hand_over(call: Call, space_id: str, email: str) -> Space:
 
     def change(space: Space) -> tuple[Space, list[Change]]:
         heir, stays = while_member(call.state, email)
-        theirs = [item for item in _owned_by(call.state, TABLES, space.owner) if item.data["space_id"] == space_id]
+        theirs = [item for item in _tables_of(call.state, space.owner) if item.data["space_id"] == space_id]
         theirs = [] if heir.email == space.owner else theirs
         moves = [_given_to(heir.email, item) for item in theirs[:_AT_ONCE]]
         return (space if theirs[_AT_ONCE:] else replace(space, owner=heir.email)), [*moves, stays]
@@ -77,28 +77,41 @@ def remove_member(call: Call, email: str, transfer_to: str | None = None) -> int
     discard_open_proposals(state, email)
     given = _pass_on(state, email, heir)
     if given and heir:
-        call.note_access("owner", email, heir)
+        call.note_access("owner", email, heir, sorted({f"space:{item.data['space_id']}" for item in given}))
+    return len(given)
+
+
+def _pass_on(state: State, email: str, heir: str | None) -> list[Item]:
+    """Their grants go too, so that joining again brings nothing back."""
+    given: list[Item] = []
+    while some := [(item, owner) for item, owner in _held_by(state, email) if owner or heir][:_AT_ONCE]:
+        puts = [_without(email, owner or str(heir), item) for item, owner in some]
+        with suppress(Conflict):
+            state.commit(*puts, *([while_member(state, heir)[1]] if heir else []))
+            given += [item for item, owner in some if not owner]
     return given
 
 
-def _pass_on(state: State, email: str, heir: str | None) -> int:
-    """Their grants go too, so that joining again brings nothing back."""
-    given = 0
-    while True:
-        items = [*state.query(SPACES), *_owned_by(state, TABLES, email)]
-        theirs = [
-            each for each in items if (heir and each.data["owner"] == email) or email in each.data.get("grants", ())
-        ]
-        if not (some := theirs[:_AT_ONCE]):
-            return given
-        with suppress(Conflict):
-            stays = [while_member(state, heir)[1]] if heir else []
-            state.commit(*(_without(email, heir, item) for item in some), *stays)
-            given += sum(item.data["owner"] == email for item in some)
+def _held_by(state: State, email: str) -> list[tuple[Item, str | None]]:
+    """The tables and then the spaces that name them, each with its owner if that is someone else.
+
+    A table in a space that they can't read is already its space's owner's.
+    """
+    items, stored = state.query(SPACES), state.get(member_key(member_id(email)))
+    spaces, held = {item.key.name: Space.load(item.data) for item in items}, list[tuple[Item, str | None]]()
+    for item in _tables_of(state, email):
+        space = spaces.get(item.data["space_id"])
+        is_dormant = space and stored and not space.tier_of(Member(**stored.data))
+        held.append((item, space.owner if space and is_dormant else None))
+    named = ((item, spaces[item.key.name]) for item in items)
+    return held + [
+        (item, None if space.owner == email else space.owner)
+        for item, space in named
+        if email in (space.owner, *space.grants)
+    ]
 
 
-def _without(email: str, heir: str | None, item: Item) -> Put:
-    owner = heir if heir and item.data["owner"] == email else item.data["owner"]
+def _without(email: str, owner: str, item: Item) -> Put:
     if item.key.partition == TABLES:
         return _given_to(owner, item)
     space = Space.load(item.data)
@@ -116,12 +129,12 @@ def _set_active(state: State, email: str, active: bool) -> bool:
             return bool(item.data["active"])
 
 
-def _owned_by(state: State, partition: str, email: str) -> list[Item]:
-    return [item for item in state.query(partition) if item.data["owner"] == email]
+def _tables_of(state: State, email: str) -> list[Item]:
+    return [item for item in state.query(TABLES) if item.data["owner"] == email]
 
 
 def _count_owned(state: State, email: str) -> int:
-    return sum(len(_owned_by(state, partition, email)) for partition in (SPACES, TABLES))
+    return sum(owner is None for _, owner in _held_by(state, email))
 
 
 def _given_to(owner: str, table: Item) -> Put:

@@ -183,7 +183,9 @@ class Intent:
     def answer_key(self) -> Key | None:
         if not self.args or self.args.idempotency_key is None:
             return None
-        digest = hashlib.sha256(self.args.idempotency_key.encode()).hexdigest()
+        # A limited token has keys of its own, or a conflict would tell it of a write beyond its reach.
+        key = "\n".join([self.args.idempotency_key, *sorted(self.call.caller.only or ())])
+        digest = hashlib.sha256(key.encode()).hexdigest()
         return Key(ANSWERS, f"{member_id(self.call.caller.email)}#{digest}")
 
     @cached_property

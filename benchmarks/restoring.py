@@ -72,9 +72,10 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--writes", type=int, default=1000)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, closing(Site(DataFolder(Path(folder)).deployment())) as site:
-        with closing(site.deployment.engine) as engine:
-            create_layout(engine)
+    with tempfile.TemporaryDirectory() as folder:
+        deployment = DataFolder(Path(folder)).deployment()
+        with closing(deployment.engine), closing(Site(deployment)) as site:
+            create_layout(deployment.engine)
             restore(site, options.rows, options.writes)
             for rows in (options.rows // 4, options.rows):
                 undo_in_steps(site, rows)

@@ -16,7 +16,7 @@ from tablegate.tables.storage.turns import Turn, Write
 from tablegate.tables.storage.unfiltered import past
 from tablegate.tools.call import Call
 
-STEP_BYTES = 64 * 2**20
+STEP_BYTES = 128 * 2**20
 STEP_ROWS = 100_000
 MOST_LISTED = 100
 # What the engine takes for a cell while it sorts them out.

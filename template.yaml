@@ -121,7 +121,10 @@ Metadata:
       VpcConfig: *in_vpc
     - &as_table_writer
       Environment:
-        Variables: {TABLEGATE_READER_SECRET: !Ref TableReaderSecret, TABLEGATE_WRITER_SECRET: !Ref TableWriterSecret}
+        Variables:
+          TABLEGATE_READER_SECRET: !Ref TableReaderSecret
+          TABLEGATE_WRITER_SECRET: !Ref TableWriterSecret
+          TABLEGATE_QUERY_SECRET: !Ref QueryReaderSecret
       VpcConfig: *in_vpc
     - &api_may_invoke
       Action: lambda:InvokeFunction
@@ -618,7 +621,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed, !Ref ReadTables, !Ref WriteTables, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed, !Ref ReadTables, !Ref WriteTables, !Ref RunQueries, *join_vpc]
   ExecutePermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref Execute}

@@ -23,7 +23,7 @@ from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
 from tablegate.queries.tools import guard_own_view
 from tablegate.sql.statement import dataset_source
-from tablegate.sql.table import guard_filter, guard_select
+from tablegate.sql.table import guard_select, parse_filter
 from tablegate.tables.rows.markdown import media_in
 from tests.sql.random_sql import RandomSql
 from tests.sql.sample_table import FIELDS
@@ -85,7 +85,7 @@ def main() -> None:
                 shipments,
             ),
             partial(guard_select, tables.damaged(tail), [*items, any_text(chance)][: chance.randrange(1, 9)], FIELDS),
-            partial(guard_filter, f"WHERE {tables.condition(2)} {chance.choice(['', any_text(chance)])}", FIELDS),
+            partial(parse_filter, f"WHERE {tables.condition(2)} {chance.choice(['', any_text(chance)])}", FIELDS),
             partial(media_in, any_text(chance)[:4000]),
             *(partial(try_cell, cell, any_value(chance)) for cell in cells),
         ]

@@ -42,6 +42,7 @@ class Settings(BaseModel):
     # Secrets that hold {"username": "...", "password": "..."}. In a local run there are none, and the URL has a user.
     reader_secret: str = ""
     writer_secret: str = ""
+    query_secret: str = ""
     oidc_issuer: str = ""
     oidc_client_id: str = ""
     # A secret that holds {"client_secret": "..."}. A public client has none.
@@ -79,20 +80,18 @@ def deployment_from(settings: Settings) -> Deployment:
     def oidc_secret() -> str:
         return settings.oidc_secret and read_secret(settings.oidc_secret)["client_secret"]
 
-    def open_engine() -> "Engine":
+    def open_engine(reader: str, writer: str = "") -> "Engine":
         from tablegate.stores.clickhouse import Engine
 
         # A function with no writer must never fall back on ClickHouse's default user.
-        writer = settings.writer_secret or settings.reader_secret
-        return Engine.over_http(
-            Once(lambda: clickhouse_url(settings.reader_secret)), Once(lambda: clickhouse_url(writer))
-        )
+        return Engine.over_http(Once(lambda: clickhouse_url(reader)), Once(lambda: clickhouse_url(writer or reader)))
 
     return Deployment(
         config=load_config(settings.config),
         public_url=settings.public_url.rstrip("/"),
         state=DynamoState(aws_client("dynamodb", timeout=3, endpoint=settings.dynamodb_endpoint), settings.state_table),
-        open_engine=Once(open_engine),
+        open_engine=Once(lambda: open_engine(settings.reader_secret, settings.writer_secret)),
+        open_query_engine=Once(lambda: open_engine(settings.query_secret)) if settings.query_secret else None,
         open_files=Once(lambda: bucket_files(settings.files_bucket, settings.s3_endpoint)),
         log=with_metrics(call_log("tablegate")),
         control_plane=ControlPlane(settings.dynamodb_endpoint),

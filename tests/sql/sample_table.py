@@ -33,7 +33,7 @@ _TYPES = {
     "หมายเหตุ": ("text",),
 }
 _COLUMNS = [Column(slot, slot, name, *kind) for slot, (name, kind) in enumerate(_TYPES.items(), 2)]
-TABLE = Table("guarded", "", None, "", "read", Structure(_COLUMNS), WORKSPACE, False, None, "", ())
+TABLE = Table("guarded", "", None, "", "read", None, Structure(_COLUMNS), WORKSPACE, False, None, None, ())
 # The cases call it `cost`.
 FIELDS = [replace(field, key="cost") if field.key == "cost_eur" else field for field in TABLE.schema.fields]
 
@@ -73,6 +73,6 @@ def select(engine, condition, columns=None):
     with mock.patch.object(dates, "now", lambda: NOW):
         query = guard_select(condition, columns, FIELDS)
     limit = 50 if query.limit is None else query.limit
-    result = engine.read(query.sql(sources.rows(TABLE, query.where), limit, query.offset))
+    result = engine.read(query.sql(sources.matching(TABLE, query), limit, query.offset))
     converters = [wire_converter(kind) or (lambda value: value) for kind in result.types]
     return query, [[convert(value) for convert, value in zip(converters, row, strict=True)] for row in result.rows]

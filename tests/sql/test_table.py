@@ -8,7 +8,7 @@ from tablegate.cells.types import cell_type
 from tablegate.errors import Refusal
 from tablegate.sql.fields import Field
 from tablegate.sql.renaming import rename_field
-from tablegate.sql.table import guard_filter, guard_select
+from tablegate.sql.table import guard_select, parse_filter
 from tablegate.stores.engine_errors import EngineError
 from tablegate.tables.storage import sources
 from tablegate.tools.call import refusal_for
@@ -46,13 +46,13 @@ def test_the_widest_table_can_be_read_whole_and_summed_by_long_names(table):
     wide = [replace(cell.field(), key=f"c{n}") for n, cell in enumerate(amounts)]
     for columns in ([field.name for field in wide], [f"sum(c{n} * 1.1) AS t{n}" for n in range(200)]):
         query = guard_select("id = 3", columns, [FIELDS[0], *wide])
-        (row,) = table.read(query.sql(sources.rows(TABLE, query.where), 50, 0)).rows
+        (row,) = table.read(query.sql(sources.matching(TABLE, query), 50, 0)).rows
         assert len(row) == 200
         assert row[4] in ("1200", "1320")
 
 
 def test_a_filter_stays_one_term_beside_others(table):
-    sql = guard_filter("WHERE stage = 'open' OR cost > 1", FIELDS).where
+    sql = guard_select("WHERE stage = 'open' OR cost > 1", None, FIELDS).where
     assert table.read(f"SELECT id FROM {sources.rows(TABLE, 'id > 2')} AND {sql} ORDER BY id").rows == [[3], [5]]
 
 
@@ -62,7 +62,7 @@ def test_a_filter_stays_one_term_beside_others(table):
 )
 def test_a_filter_is_a_where_alone_and_is_required(condition):
     with pytest.raises(Refusal) as raised:
-        guard_filter(condition, FIELDS)
+        parse_filter(condition, FIELDS)
     assert raised.value.details["field"] == "condition"
 
 

@@ -8,8 +8,10 @@ from tablegate.reading import Hints
 from tablegate.tables.activity.entries import open_activity
 from tablegate.tables.exchange.importing import Submission, import_rows
 from tablegate.tables.model.gate import open_table
+from tablegate.tables.model.schema import Schema
+from tablegate.tables.rows.archiving import set_archived
 from tablegate.tables.rows.bodies import write_body
-from tablegate.tables.rows.updating import set_archived, update_records
+from tablegate.tables.rows.updating import update_records
 from tablegate.tables.spaces.sharing import share
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.journal import Intent
@@ -27,6 +29,7 @@ VALUES = {
     "select": OPTIONS,
     "multi_select": OPTIONS,
 }
+FORMULAS = {"text": "@ || '!'", "number": "@ + 1", "currency": "@ * 2", "checkbox": "NOT @"}
 # What a write may rightly be refused with, after whatever came before it.
 EXPECTED = {"validation_error", "UNKNOWN_COLUMN", "INVALID_OPTION", "RECORD_NOT_FOUND", "ALREADY_UNDONE"}
 ARCHIVED, BODY = "archived", "body"
@@ -38,6 +41,7 @@ class Picture:
     views: list
     # By record and then by ARCHIVED, BODY or a column's id.
     cells: dict
+    heading: dict
 
     def as_seen_beside(self, earlier):
         """A record that was added since can't be removed, only archived."""
@@ -71,13 +75,15 @@ class History:
     def picture(self):
         call = self.owner.call()
         table, cells = open_table(call, self.id), {}
-        selected = "".join(f", {cell.field().sql}" for cell in table.schema.cells)
+        # An option is taken by what its cells hold, so that renaming it changes no cell.
+        plain = [replace(column, stored_as={}) for column in table.structure.columns]
+        selected = "".join(f", {cell.field().sql}" for cell in Schema(plain, table.workspace).cells)
         rows = " UNION ALL ".join(f"SELECT * FROM {sources.rows(table, archived=each)}" for each in (False, True))
         bodies = dict(call.read(f"SELECT id, texts[{BODY_SLOT}] FROM {present(table, BODY_SHEET)}"))
         for record, archived, *values in call.read(f"SELECT id, archived{selected} FROM ({rows})"):
             cells |= {(record, ARCHIVED): archived, (record, BODY): bodies.get(record, "")}
             cells |= {(record, each.id): value for each, value in zip(table.structure.columns, values, strict=True)}
-        return Picture(table.structure.columns, table.structure.views, cells)
+        return Picture(table.structure.columns, table.structure.views, cells, table.structure.heading)
 
     def shape(self, kind):
         return {"type": kind} | ({"options": OPTIONS[:3]} if "select" in kind else {})
@@ -98,7 +104,21 @@ class History:
 
     def upsert(self, who):
         record = self.values()
-        return Sheet(who, self.id).insert(record, self.values(), upsert_on=[next(iter(record))])
+        on_match = self.random.choice(["update", "fill", "skip"])
+        return Sheet(who, self.id).insert(record, self.values(), upsert_on=[next(iter(record))], on_match=on_match)
+
+    def copy(self, who):
+        column = self.random.choice(self.now.columns).key
+        return Sheet(who, self.id).run(
+            "insert", sql=f"SELECT {column} FROM {self.id} WHERE id <= {self.record()} LIMIT 2"
+        )
+
+    def calculate(self, who):
+        column = self.random.choice(self.now.columns)
+        formula = {"$expr": FORMULAS.get(column.type, "if(id = 1, NULL, @)").replace("@", column.key)}
+        if column.type == "multi_select":
+            formula = {self.random.choice(["$add", "$remove"]): [self.random.choice(column.options)]}
+        return Sheet(who, self.id).update(f"id <= {self.record()}", {column.name: formula})
 
     def update(self, who):
         return Sheet(who, self.id).update(self.random.choice(["true", f"id >= {self.record()}"]), self.values())
@@ -139,6 +159,8 @@ class History:
                 {"condition": f"WHERE {quoted} IS NULL"},
                 {"columns": [f"sum({quoted}) AS total"]},
                 {"columns": [column.name]},
+                *({"condition": f"has({quoted}, '{each}')"} for each in column.options if "multi" in column.type),
+                *({"condition": f"{quoted} = '{each}'"} for each in column.options if column.type == "select"),
             ]
         )
         with_options = choose([each for each in self.now.columns if each.options] or [column]).name
@@ -149,13 +171,30 @@ class History:
                 {"op": "rename", "column": column.name, "to": name},
                 *[{"op": "retype", "column": column.name, "to": self.shape(kind)}] * 3,
                 {"op": "options", "column": with_options, choose(["add", "remove"]): [choose(["a", "c", "d"])]},
+                {
+                    "op": "options",
+                    "column": with_options,
+                    "rename": choose([{"a": "b", "b": "a"}, {"a": "d"}, {"b": "e"}]),
+                },
                 {"op": "view", "view": {"name": choose(["v0", "v2"]), **view}},
+                choose(
+                    [
+                        {"op": "drop_view", "view": choose(["v0", "v1"])},
+                        {"op": "move", "column": column.name, "position": choose([1, 2, 9])},
+                        {
+                            "op": "describe",
+                            "column": choose([column.name, None]),
+                            "description": choose(["", "x", "y"]),
+                        },
+                        {"op": "rename_table", "to": name},
+                    ]
+                ),
             ]
         )
 
     def run(self, length):
         writes = [self.insert, self.upsert, self.update, self.update, self.save_on_a_page, self.import_file]
-        writes += [self.body, self.archive, *[self.edit] * 5]
+        writes += [self.copy, self.calculate, self.body, self.archive, *[self.edit] * 7]
         for _ in range(length):
             chance = self.random.random()
             if chance < 0.25:

@@ -4,7 +4,7 @@ import pytest
 
 from tablegate.access.members import change_member
 from tablegate.tables.rows import updating
-from tablegate.tables.rows.updating import set_archived
+from tablegate.tables.rows.archiving import set_archived
 from tablegate.tables.storage.journal import Intent
 from tests.support.site import OMAR
 from tests.support.tables import Sheet

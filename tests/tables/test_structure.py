@@ -16,6 +16,7 @@ from tablegate.tools.shapes import DropColumn, RenameColumn
 from tablegate.tools.tables import DescribeArguments
 from tests.support.site import JANE, OMAR, Refused
 from tests.support.tables import Sheet
+from tests.web.crm import make_sheet
 from tests.web.person import Person
 
 VIEWS = [
@@ -216,3 +217,65 @@ def test_a_view_that_was_saved_with_what_is_now_refused_still_shows_its_rows(sit
     sheet.edit({"op": "rename", "column": "Name", "to": "Title"})
     shown = Person(site, JANE).open(f"/tables/{sheet.id}?view=Open").text
     assert ("Untouched" in shown, "Ticked" in shown) == (True, False)
+
+
+def test_renaming_options_is_one_call_that_keeps_cells_views_and_history(jane, deals):
+    earlier = deals.update("id = 2", {"Stage": "Lost"})
+    view = {"name": "Hot", "condition": "stage IN ('open') AND has(tags, 'Urgent') AND name != 'Open'"}
+    deals.edit({"op": "view", "view": view})
+    renames = {"Stage": {"open": "Won", "Won": "It's signed"}, "Tags": {"Urgent": "Now"}}
+    changes = [{"op": "options", "column": name, "rename": each} for name, each in renames.items()]
+    write = deals.run("edit", changes=[*changes, changes[0] | {"rename": {}, "add": ["Open"]}], dry_run=False)
+    assert [each["views_affected"] for each in write["plan"]] == [["Hot"], ["Hot"], []]
+    assert open_table(jane.call(), deals.id).structure.views[0].condition == (
+        "stage IN ('Won') AND has(tags, 'Now') AND name != 'Open'"
+    )
+    assert deals.run("select", view="Hot")["rows"][0]["Tags"] == ["Now", "Big, slow"]
+    later = deals.update("id = 3", {"Stage": "open"})
+    removal = deals.edit({"op": "options", "column": "Stage", "remove": ["Lost"], "rename": {"Won": "First"}})
+    jane.undo(earlier)
+    assert deals.values("Stage") == ["First", "It's signed", "Open"]
+    assert deals.insert({"Stage": "Open", "Seats": 1}, upsert_on=["Stage"])["results"][0]["id"] == 3
+    for each in (removal, later, write):
+        assert jane.undo(each)["skipped"] == []
+    assert deals.values("Stage") == ["Open", "Won", "Open"]
+    for rename, code in (({"Wun": "x"}, "INVALID_OPTION"), ({"Won": "LOST"}, "validation_error")):
+        assert deals.refusal("edit", changes=[changes[0] | {"rename": rename}])["code"] == code
+
+
+def test_an_undone_rename_of_an_option_takes_later_cells_and_views_with_it(jane, deals):
+    write = deals.edit({"op": "options", "column": "Stage", "rename": {"Won": "Signed"}})
+    deals.update("id = 1", {"Stage": "Signed"})
+    deals.edit({"op": "options", "column": "Stage", "add": ["Parked"]})
+    deals.edit({"op": "view", "view": {"name": "Ours", "condition": "stage = 'Signed'"}})
+    assert jane.run("db.undo", activity_ids=[write["activity_id"]])["writes"][0]["skipped"] == []
+    assert [row["Stage"] for row in deals.run("select", view="Ours")["rows"]] == ["Won", "Won"]
+
+
+def test_a_table_is_renamed_described_and_rearranged_and_each_is_undone(site):
+    sheet = make_sheet(site, views=[{"name": "Old"}])
+    assistant = sheet.assistant
+    before = assistant.call("nirvai_describe", ref=sheet.id)
+    changes = [
+        {"op": "rename_table", "to": "Pipeline"},
+        {"op": "describe", "description": "One row for each offer."},
+        {"op": "describe", "column": "value", "description": "Net of tax."},
+        {"op": "move", "column": "Value", "before": "Name"},
+        {"op": "move", "column": "Name", "after": "Quote"},
+        {"op": "drop_view", "view": "old"},
+    ]
+    write = sheet.run("db.edit", changes=changes, dry_run=False)
+    after, (source,) = assistant.call("nirvai_describe", ref=sheet.id), described(assistant, "sales.pipeline")
+    assert (after["name"], after["description"], after["views"]) == ("Pipeline", "One row for each offer.", [])
+    assert (after["columns"][0]["description"], after["columns"][-1]["name"]) == ("Net of tax.", "Name")
+    assert "each offer" in source["description"] and source["columns"][1]["note"] == "EUR; Net of tax."
+    assert assistant.call("nirvai_list_resources", search="offer")["tables"][0]["name"] == "Pipeline"
+    page = Person(site, JANE).open(write["activity_url"])
+    assert all(part in page.text for part in ("Deals → Pipeline", "Net of tax.", "Order Value, Stage"))
+    sheet.run("db.edit", changes=[{"op": "rename_table", "to": "Later"}], dry_run=False)
+    assert "The table's name has been changed since." in page.press("Undo").text
+    assert assistant.call("nirvai_describe", ref=sheet.id) == before | {"name": "Later"}
+
+
+def described(assistant, name):
+    return assistant.call("describe_sources", names=[name])["sources"]

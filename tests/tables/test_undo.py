@@ -5,7 +5,7 @@ import pytest
 from tablegate.tables.activity.entries import open_activity
 from tablegate.tables.activity.history import changes_of_record
 from tablegate.tables.model.gate import open_table
-from tablegate.tables.rows.updating import set_archived
+from tablegate.tables.rows.archiving import set_archived
 from tablegate.tables.spaces.ownership import hand_over
 from tablegate.tables.spaces.sharing import share
 from tablegate.tables.storage.journal import Intent

@@ -80,6 +80,9 @@ def _value(cell: CellType, texts: list[str]) -> Any:
         return bool(texts)
     if not texts:
         return None
+    if isinstance(cell, Relation) and texts[0].isdecimal() and len(texts[0]) < 16:
+        # The form shows and offers ids, so one is never taken for a label.
+        return int(texts[0])
     return texts if cell.kind == "list" else cell.from_text(texts[0])
 
 

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from tablegate.access.identity import IdentityProvider
@@ -54,6 +54,11 @@ class Deployment:
     access_keys: dict[str, list[Key]] = field(default_factory=dict)
     # The datasets' sources that have refused PREWHERE, as a view with a join does.
     without_prewhere: set[str] = field(default_factory=set)
+    # Where the tables' user can't read datasets: the engine as run_query's user.
+    open_query_engine: Once["Engine"] | None = None
+
+    def for_queries(self) -> "Deployment":
+        return replace(self, open_engine=self.open_query_engine or self.open_engine)
 
     @property
     def engine(self) -> "Engine":

@@ -59,13 +59,14 @@ def summarise(lines: Iterable[Line]) -> dict[Actor, dict[Touch, Total]]:
 
 
 def _by_source(lines: Iterable[Line]) -> Iterator[Line]:
-    """A query of several sources is a read of each."""
+    """A query of several sources is a read of each, beside whatever it did to a table of its own."""
     for line in lines:
-        if not line.get("sources"):
+        if "table" in line or not line.get("sources"):
             yield line
-            continue
-        for kind, sources in line["sources"].items():
-            yield from (line | {kind: name, "columns": columns} for name, columns in sources.items())
+        for kind, sources in line["sources"].items() if "sources" in line else ():
+            read = {name: value for name, value in line.items() if name not in ("table", "wrote")}
+            read["rows"] = line.get("rows_read", line.get("rows"))
+            yield from (read | {kind: name, "columns": columns} for name, columns in sources.items())
 
 
 def _actor(line: Line) -> Actor:

@@ -2,6 +2,7 @@
 
 from tablegate_functions.web.routes import (
     activity,
+    archiving,
     bodies,
     databases,
     exports,
@@ -32,4 +33,4 @@ _MODULES = (
     databases,
     settings,
 )
-ROUTES = [route for module in (*_MODULES, imports, exports, spaces) for route in module.ROUTES]
+ROUTES = [route for module in (*_MODULES, imports, exports, spaces, archiving) for route in module.ROUTES]

@@ -8,12 +8,13 @@ from tablegate.tables.activity.entries import activities_by_id
 from tablegate.tables.activity.feed import watch_table
 from tablegate.tables.activity.history import changes_of_record
 from tablegate.tables.model.gate import Table
+from tablegate.tables.rows.archiving import set_archived
 from tablegate.tables.rows.bodies import read_body
 from tablegate.tables.rows.checking import Batch
 from tablegate.tables.rows.files import MOST_FILE_BYTES, files_linked, in_sight_among, uploaded_among
 from tablegate.tables.rows.inserting import insert_records
 from tablegate.tables.rows.selecting import select_rows
-from tablegate.tables.rows.updating import set_archived, update_records
+from tablegate.tables.rows.updating import update_records
 from tablegate.tables.storage.journal import Intent
 from tablegate.tools.call import Call
 from tablegate.tools.verbs import Media, Written

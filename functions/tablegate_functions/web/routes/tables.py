@@ -45,11 +45,10 @@ def _grid(call: Call, table: Table, selection: Selection, skip: int) -> dict[str
     query, is_whole = selection.query((), skip, _PAGE_ROWS), selection.is_whole
     headings = []
     for output in query.outputs:
-        cell = table.schema.find(output.field.name) if output.field else None
-        named = table.schema.find(output.label)
+        cell, named = output.cell, table.schema.find(output.label)
         if query.grouped or not output.field or output.field.key != "id":
             # An expression can be sorted by only under an alias.
-            is_sortable = is_whole and bool(named or output.label.isidentifier())
+            is_sortable = is_whole and bool(named or all(map(str.isidentifier, output.label.split("."))))
             title = named.column.name if named and named is cell else output.label
             headings.append(Heading(output.label, title, cell.column if cell else None, is_sortable))
     if not query.grouped:

@@ -28,6 +28,10 @@ class Quota:
         return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime((self.day + 1) * _DAY))
 
     @property
+    def expires_at(self) -> int:
+        return (self.day + 2) * _DAY
+
+    @property
     def key(self) -> Key:
         return Key(f"quota#{member_id(self.email)}", f"{self.day}#{self.name}")
 
@@ -51,10 +55,10 @@ def used_of(state: State, quotas: Sequence[Quota]) -> list[int]:
     return [int(each.data["count"]) if each else 0 for each in state.get_many([quota.key for quota in quotas])]
 
 
-def require_some_left(state: State, quotas: Sequence[Quota]) -> None:
+def require_some_left(state: State, quotas: Sequence[Quota], rows: int = 0) -> None:
     for quota, used in zip(quotas, used_of(state, quotas), strict=True):
-        if used >= quota.limit:
-            raise quota.exceeded(0)
+        if used + max(rows, 1) > quota.limit:
+            raise quota.exceeded(max(quota.limit - used, 0), rows)
 
 
 def charge(state: State, quotas: Sequence[Quota], rows: int) -> list[int]:
@@ -62,14 +66,18 @@ def charge(state: State, quotas: Sequence[Quota], rows: int) -> list[int]:
     cost, remaining = max(rows, 1), []
     with ExitStack() as refunds:
         for quota in quotas:
-            expiry = (quota.day + 2) * _DAY
-            accepted, used = state.add(quota.key, cost, quota.limit, expiry)
+            accepted, used = state.add(quota.key, cost, quota.limit, quota.expires_at)
             remaining.append(max(quota.limit - used, 0))
             if not accepted:
                 raise quota.exceeded(remaining[-1], cost)
-            refunds.callback(state.add, quota.key, -cost, MOST_DAILY_ROWS, expiry)
+            refunds.callback(refund, state, [quota], cost)
         refunds.pop_all()
     return remaining
+
+
+def refund(state: State, quotas: Sequence[Quota], rows: int) -> None:
+    for quota in quotas:
+        state.add(quota.key, -max(rows, 1), MOST_DAILY_ROWS, quota.expires_at)
 
 
 def quota_name(view: str) -> str:

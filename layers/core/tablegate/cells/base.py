@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal, shown
-from tablegate.sql.fields import Field, Kind
+from tablegate.sql.fields import Field, Kind, Source
 
 # Text, a 64-bit float, or a decimal's digits.
 Stored = str | float
@@ -20,13 +20,25 @@ class Workspace:
     agents: Sequence[str]
     # What me() gives.
     me: str = ""
+    # The table with an id, if the caller may read it, and the id of the table that these cells are in.
+    linked: Callable[[str], Source | None] = lambda _: None
+    table_id: str = ""
+
+
+class Computed(NamedTuple):
+    """How the engine stores a computed value without a look at each."""
+
+    stored: str
+    # If the values at which each of these is largest pass `store`, then all do.
+    extremes: Sequence[str] = ()
 
 
 class BadCell(Exception):
-    def __init__(self, code: str, message: str, allowed: Any = None) -> None:
+    def __init__(self, code: str, message: str, allowed: Any = None, record_ids: list[int] | None = None) -> None:
         self.code = code
         self.message = message
         self.allowed = allowed
+        self.record_ids = record_ids
 
     def refusal(self, column: str) -> Refusal:
         details = {} if self.allowed is None else {"allowed": self.allowed}
@@ -50,8 +62,8 @@ class CellType:
 
     def store(self, value: Any) -> Stored | None:
         """The stored form of a written value, None for an empty cell, or BadCell."""
-        if self.tag and isinstance(value, dict) and value.keys() == {self.tag}:
-            value = value[self.tag]
+        if isinstance(value, dict):
+            value = self._unwrapped(value)
         return None if value is None or value == "" else self._store(value)
 
     def sql(self, prefix: str = "") -> str:
@@ -70,6 +82,22 @@ class CellType:
         """A value for `store`, from what a person typed. What can't be understood is left for `store` to refuse."""
         return text.strip()
 
+    def from_sql(self, value: Any) -> Any:
+        """A value for `store`, from what a query gave."""
+        is_digits = type(value) in (int, float) and (self.map == "texts" or self.kind == "boolean")
+        return self.from_text(str(value)) if is_digits or isinstance(value, str) else value
+
+    def computed(self, sql: str, kind: Kind) -> Computed | None:
+        """None where each value has to go through `store`."""
+        return None
+
+    def holds(self, read: Any, given: Any) -> bool:
+        """Whether a cell's read form is the value that someone expects."""
+        try:
+            return bool(self.store(given) == self.store(read))
+        except BadCell:
+            return bool(given == read)
+
     def adopt(self, value: Any, source: "CellType") -> tuple[Stored | None, bool]:
         """For a retype: what can be kept of another type's value, and whether that is all of it."""
         text = value[0] if isinstance(value, list) and len(value) == 1 else source.to_text(value)
@@ -84,10 +112,14 @@ class CellType:
         return read is None or self.adopt(read, self)[1]
 
     def describe(self) -> dict[str, Any]:
-        return {"name": self.column.name, "key": self.column.key, "type": self.column.type}
+        described = {"description": self.column.description} if self.column.description else {}
+        return {"name": self.column.name, "key": self.column.key, "type": self.column.type} | described
 
     def field(self) -> Field:
-        return Field(self.column.name, self.column.key, self.sql(), self.kind, self._canonical())
+        return Field(self.column.name, self.column.key, self.sql(), self.kind, self._canonical(), cell=self)
+
+    def _unwrapped(self, value: Any) -> Any:
+        return value[self.tag] if isinstance(value, dict) and value.keys() == {self.tag} else value
 
     def _store(self, value: Any) -> Stored | None:
         raise NotImplementedError

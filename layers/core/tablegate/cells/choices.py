@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from tablegate.cells.base import BadCell, CellType, Stored
 from tablegate.errors import did_you_mean, shown
 from tablegate.sql.fields import fold
+from tablegate.sql.quoting import quote_text
 
 # Finding the nearest word is slow, and a batch can hold a thousand wrong ones.
 _MOST_HINTS = 10
@@ -60,6 +61,30 @@ class Select(_Choice):
     expects = "one of the options"
     set_name, noun, unknown_code = "options", "an option of this column", "INVALID_OPTION"
 
+    def sql(self, prefix: str = "") -> str:
+        word = f"{prefix}texts[{self.column.slot}]"
+        return f"nullIf({self._as_option(word)}, '')" if self.column.stored_as else super().sql(prefix)
+
+    def adopt(self, value: Any, source: CellType) -> tuple[Stored | None, bool]:
+        return super().adopt(self._renamed(value, source) if isinstance(value, str) else value, source)
+
+    def _renamed(self, option: str, source: CellType) -> str:
+        """An option that the column had at another time, under the name that it has here."""
+        word = source.column.stored_as.get(option, option)
+        return self.column.options_by_word.get(word, option) if isinstance(source, Select) else option
+
+    def _store(self, value: Any) -> Stored | None:
+        return self._word_for(value)
+
+    def _word_for(self, value: Any) -> str:
+        option = self._choose(value)
+        return self.column.stored_as.get(option, option)
+
+    def _as_option(self, word: str) -> str:
+        stored_as = self.column.stored_as
+        words, options = (", ".join(map(quote_text, each)) for each in (stored_as.values(), stored_as))
+        return f"transform({word}, [{words}], [{options}])"
+
 
 class Status(Select):
     """Stored and checked as a select. Pages show it as a stage."""
@@ -72,7 +97,8 @@ class MultiSelect(Select):
 
     def sql(self, prefix: str = "") -> str:
         # Each option is stored with a line break after it, which no option can contain.
-        return f"arrayPopBack(splitByChar('\\n', {prefix}texts[{self.column.slot}]))"
+        words = f"arrayPopBack(splitByChar('\\n', {prefix}texts[{self.column.slot}]))"
+        return f"arrayMap(word -> {self._as_option('word')}, {words})" if self.column.stored_as else words
 
     def read(self, value: Any) -> list[str] | None:
         return value or None
@@ -93,13 +119,31 @@ class MultiSelect(Select):
     def adopt(self, value: Any, source: CellType) -> tuple[Stored | None, bool]:
         text = source.to_text(value)
         words = value if isinstance(value, list) else [text] if isinstance(source, _Choice) else self.from_text(text)
-        kept = [word for word in words if fold(word.strip()) in self._by_folded] if isinstance(words, list) else []
+        options = [self._renamed(word, source) for word in words] if isinstance(words, list) else []
+        kept = [option for option in options if fold(option.strip()) in self._by_folded]
         return self.store(kept), len(kept) == len(words)
+
+    def holds(self, read: Any, given: Any) -> bool:
+        given = self._unwrapped(given)
+        return super().holds(_sorted(read), _sorted(given))
+
+    def amendment(self, add: Any, remove: Any) -> Callable[[list[str]], list[str]]:
+        """What $add and $remove make of a cell's options."""
+        added, removed = (
+            [self._choose(word) for word in (each if isinstance(each, list) else [each])] for each in (add, remove)
+        )
+        for option in set(added) & set(removed):
+            raise BadCell("INVALID_VALUE", f"{shown(option)} is both added and removed.")
+        return lambda held: [option for option in (*held, *added) if option not in removed]
 
     def _store(self, value: Any) -> Stored | None:
         if not isinstance(value, list):
             raise self._invalid(value)
-        return "".join(f"{option}\n" for option in dict.fromkeys(map(self._choose, value))) or None
+        return "".join(f"{word}\n" for word in dict.fromkeys(map(self._word_for, value))) or None
+
+
+def _sorted(options: Any) -> Any:
+    return sorted(options, key=lambda option: fold(str(option).strip())) if isinstance(options, list) else options
 
 
 class Person(_Choice):

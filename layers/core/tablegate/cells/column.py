@@ -1,5 +1,6 @@
 """A column as it is stored in a table's structure."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -22,6 +23,9 @@ class Column:
     max: float | None = None
     currency: str | None = None
     managed: bool = False
+    description: str | None = None
+    # For each option whose cells hold another word, as they do after a rename: that word.
+    stored_as: dict[str, str] = field(default_factory=dict)
     # The slots that it has had before, with the same type as now.
     alike_slots: list[int] = field(default_factory=list, compare=False)
     # Those in which it was a file column. A row that a file was put in keeps it in sight through a retype.
@@ -36,6 +40,27 @@ class Column:
     def key(self) -> str:
         return key_of(self.name)
 
+    @cached_property
+    def options_by_word(self) -> dict[str, str]:
+        """By what their cells hold, which is the one thing about an option that no edit changes."""
+        return {self.stored_as.get(option, option): option for option in self.options}
+
+    def with_words(self, options_by_word: Mapping[str, str]) -> "Column":
+        stored_as = {option: word for word, option in options_by_word.items() if word != option}
+        return replace(self, options=list(options_by_word.values()), stored_as=stored_as)
+
+    def with_options_like(self, options: Sequence[str], old: "Column") -> "Column":
+        """Those that `old` has keep their words, and the others get one that it has no use for."""
+        kept = {fold(option): word for word, option in old.options_by_word.items()}
+        taken = set(map(fold, old.options_by_word))
+        words: dict[str, str] = {}
+        for option in options:
+            word = kept.get(fold(option), option)
+            while fold(option) not in kept and fold(word) in taken:
+                word += "\t"
+            words[word] = option
+        return self.with_words(words)
+
     def succeeding(self, old: "Column") -> "Column":
         """This column, as what `old` has become."""
         is_alike = (old.type, old.table_session) == (self.type, self.table_session)
@@ -49,7 +74,7 @@ class Column:
         return {*self.file_slots, *([self.slot] if self.type == "file" else [])}
 
     def stored(self) -> dict[str, Any]:
-        unset: tuple[Any, ...] = (None, [])
+        unset: tuple[Any, ...] = (None, [], {})
         return {name: value for name, value in asdict(self).items() if value not in unset and value is not False}
 
 

@@ -1,10 +1,22 @@
 """Cells that point at a record or a file. Only their shape is checked here: whether the target exists takes I/O."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
 from tablegate.cells.base import BadCell, CellType, Stored
 from tablegate.cells.plain import Text
 from tablegate.errors import shown
+from tablegate.sql.fields import fold
+
+LABEL_CHARACTERS = 200
+
+
+class Label(str):
+    """What a relation stores until its record has been looked up."""
+
+    # The id that the same text could be.
+    record_id: int | None = None
 
 
 class Link(CellType):
@@ -17,7 +29,7 @@ class Relation(Link):
     kind = "integer"
     tag = "$relation"
     settings = frozenset({"table_session"})
-    expects = '{"$relation": {"table_session": "…", "record_id": 42}}'
+    expects = 'a record\'s id or its label, such as 42 or "Acme"'
 
     def sql(self, prefix: str = "") -> str:
         return f"toInt64({super().sql(prefix)})"
@@ -28,28 +40,39 @@ class Relation(Link):
     def to_text(self, value: Any) -> str:
         return str(value["record_id"])
 
-    def from_text(self, text: str) -> Any:
-        text = text.strip()
-        return int(text) if text.isdecimal() and len(text) < 16 else text
+    def holds(self, read: Any, given: Any) -> bool:
+        with suppress(BadCell):
+            if read and isinstance(label := self.store(given), Label):
+                return label.record_id == read["record_id"] or fold(label) == fold((read["label"] or "").strip())
+        return super().holds(read, given)
 
     def adopt(self, value: Any, source: CellType) -> tuple[Stored | None, bool]:
         # The same id in another table is another record.
-        return (None, False) if isinstance(source, Relation) else super().adopt(value, source)
+        if isinstance(source, Relation):
+            return None, False
+        return (float(value), True) if type(value) is int else super().adopt(value, source)
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"table_session": self.column.table_session}
 
     def missing(self, target: Stored) -> BadCell:
-        message = f"The table {self.column.table_session} has no record {int(target)}. Find its id with db.select."
+        wanted = f"labelled {shown(str(target))}" if isinstance(target, Label) else int(target)
+        message = f"The table {self.column.table_session} has no record {wanted} that you can see."
         return BadCell("RELATION_RECORD_NOT_FOUND", message)
 
     def _store(self, value: Any) -> Stored:
+        if isinstance(value, str) and value.strip():
+            label = Label(value.strip()[:LABEL_CHARACTERS])
+            label.record_id = int(label.lstrip("#")) if re.fullmatch("#?[0-9]{1,15}", label) else None
+            return label
         record_id = value
         if isinstance(value, dict) and value.keys() <= {"table_session", "record_id", "label", "archived"}:
             if value.get("table_session", self.column.table_session) != self.column.table_session:
                 message = f"This column links to {self.column.table_session}, not to {shown(value['table_session'])}."
                 raise BadCell("RELATION_RECORD_NOT_FOUND", message)
             record_id = value.get("record_id")
+            if record_id is None and isinstance(value.get("label"), str) and value["label"].strip():
+                return Label(value["label"].strip()[:LABEL_CHARACTERS])
         if type(record_id) is not int or abs(record_id) > 2**53:
             raise self._invalid(value)
         return float(record_id)

@@ -6,8 +6,9 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, ClassVar
 
-from tablegate.cells.base import BadCell, CellType, Stored
+from tablegate.cells.base import BadCell, CellType, Computed, Stored
 from tablegate.errors import shown
+from tablegate.sql.fields import Kind
 
 _LARGEST_EXACT_INTEGER = 2**53
 # No leading zero: 01234 is a code, and as a number it would lose a digit.
@@ -62,6 +63,10 @@ class Number(_Numeric):
     def read(self, value: Any) -> int | float:
         return plain_number(value)
 
+    def computed(self, sql: str, kind: Kind) -> Computed | None:
+        extremes = [sql, f"-{sql}", f"NOT isFinite({sql})"]
+        return Computed(f"toFloat64({sql}) + 0", extremes) if kind in ("number", "integer") else None
+
     def _store(self, value: Any) -> Stored:
         self._require_numeral(value)
         is_integer = isinstance(value, int) or (isinstance(value, str) and value.lstrip("+-").isdigit())
@@ -98,6 +103,10 @@ class Currency(_Numeric):
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | ({"currency": self.column.currency} if self.column.currency else {})
+
+    def computed(self, sql: str, kind: Kind) -> Computed | None:
+        extremes = [sql, f"-{sql}", f"{sql} != round({sql}, 4)"]
+        return Computed(f"toDecimal128({sql}, 4)", extremes) if kind in ("decimal", "integer") else None
 
     def _store(self, value: Any) -> Stored:
         self._require_numeral(value)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import date
 from typing import Any, ClassVar
 
-from tablegate.cells.base import BadCell, CellType, Stored
+from tablegate.cells.base import BadCell, CellType, Computed, Stored
 from tablegate.config import EMAIL
 from tablegate.errors import shown
-from tablegate.sql.fields import Field
+from tablegate.sql.fields import Field, Kind
 
 MOST_CELL_BYTES = 64 * 1024
 _EPOCH = date(1970, 1, 1)
@@ -19,6 +19,10 @@ class Text(CellType):
 
     def from_text(self, text: str) -> str:
         return text
+
+    def computed(self, sql: str, kind: Kind) -> Computed | None:
+        is_plain = kind == "text" and type(self) is Text
+        return Computed(f"nullIf(toValidUTF8({sql}), '')", [f"length({sql})"]) if is_plain else None
 
     def _store(self, value: Any) -> str:
         if not isinstance(value, str):
@@ -77,6 +81,10 @@ class Date(CellType):
     def sql(self, prefix: str = "") -> str:
         return f"(toDate32('1970-01-01') + toInt32({super().sql(prefix)}))"
 
+    def computed(self, sql: str, kind: Kind) -> Computed | None:
+        days = f"toFloat64(toInt32({sql}))"
+        return Computed(days, [days, f"-{days}"]) if kind == "date" else None
+
     def _store(self, value: Any) -> Stored:
         if not isinstance(value, str) or not re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value):
             raise self._invalid(value)
@@ -104,6 +112,12 @@ class Checkbox(CellType):
 
     def read(self, value: Any) -> bool:
         return bool(value)
+
+    def computed(self, sql: str, kind: Kind) -> Computed | None:
+        return Computed(f"toFloat64({sql})") if kind == "boolean" else None
+
+    def holds(self, read: Any, given: Any) -> bool:
+        return super().holds(bool(read), False if given is None else given)
 
     def to_text(self, value: Any) -> str:
         return "true" if value else "false"

@@ -102,7 +102,7 @@ def _table(readable: Readable, entries: dict[str, TableEntry], table: Table) -> 
         SourceColumn(name="id", type="UInt64"),
         *(_column(readable, entries, cell) for cell in table.schema.cells),
     ]
-    description = f"The table {table.name} in {table.space}."
+    description = f"The table {table.name} in {table.space}. {table.description or ''}".strip()
     return SourceFacts(
         name=readable.name_of(table), description=description, table_session=table.id, columns=columns + times
     )
@@ -120,6 +120,8 @@ def _column(readable: Readable, entries: dict[str, TableEntry], cell: CellType) 
         facts["note"] = f"{len(column.options)} options in all, which nirvai_describe lists"
     elif column.currency or column.type in ("person", "agent", "file"):
         facts["note"] = column.currency or {"person": "a member's email"}.get(column.type, f"the {column.type}'s name")
+    if column.description:
+        facts["note"] = "; ".join(filter(None, [facts.get("note"), column.description]))
     if column.table_session in entries:
         facts["links_to"] = readable.name_of(entries[column.table_session])
     return facts

@@ -63,12 +63,20 @@ def pay(call: Call, statement: Statement, quotas: list[Quota], page: Page, answe
         return []
     # Measured at its longest, so that an answer that has been paid for is never refused.
     require_answer_fits([answer, {"quotas": [QuotaLeft(name=quota.name, remaining=quota.limit) for quota in quotas]}])
-    cost = len(page.rows)
-    if statement.context.profile.is_full:
-        size = len(to_json(page.rows)) + (len(to_json(page.totals)) if page.totals else 0)
-        cost = max(cost, ceil(size / _BYTES_A_ROW))
+    cost = cost_of(page.rows, page.totals)[0] if statement.context.profile.is_full else len(page.rows)
     left = charge(call.state, quotas, cost)
     return [QuotaLeft(name=quota.name, remaining=remaining) for quota, remaining in zip(quotas, left, strict=True)]
+
+
+def cost_of(rows: list[list[Any]], totals: list[Any] | None = None) -> tuple[int, int]:
+    """In full SQL, with the bytes that it follows from."""
+    size = len(to_json(rows)) + (len(to_json(totals)) if totals else 0)
+    return max(len(rows), ceil(size / _BYTES_A_ROW)), size
+
+
+def note_sources(call: Call, statement: Statement) -> None:
+    for source, fields in statement.context.read.items():
+        call.note_source("table" if source.is_table else "dataset", source.name, list(fields))
 
 
 def _datasets(statement: Statement) -> list[str]:

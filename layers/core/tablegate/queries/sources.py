@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from tablegate.cells.column import key_of
@@ -17,8 +18,8 @@ Written = tuple[str, ...]
 
 
 class Readable:
-    def __init__(self, call: Call) -> None:
-        self._call, self._config = call, call.deployment.config
+    def __init__(self, call: Call, *, has_whole_texts: bool = False) -> None:
+        self._call, self._config, self._has_whole_texts = call, call.deployment.config, has_whole_texts
         self._found: dict[str, Source] = {}
         self._opened: dict[str, Table] = {}
 
@@ -47,7 +48,7 @@ class Readable:
     def find(self, name: Written) -> Source:
         dataset = self._config.datasets.get(name[0]) if len(name) == 1 else None
         if dataset and dataset.is_joinable and self._may_read(name[0]):
-            return self._found.get(name[0]) or self._found.setdefault(name[0], readable_source(self._call, name[0]))
+            return self._found.get(name[0]) or self._found.setdefault(name[0], self._dataset(name[0]))
         ids = self.table_ids(name)
         if len(ids) > 1:
             message = f"{len(ids)} tables are called {shown('.'.join(name))}: {', '.join(ids[:20])}."
@@ -57,7 +58,7 @@ class Readable:
         table = self._opened.get(ids[0]) if ids else None
         if table is None:
             raise self.unknown(name, "sql")
-        source = Source(table.id, table.schema.fields, sources.rows(table), is_table=True)
+        source = Source(table.id, table.schema.fields, sources.rows(table), is_table=True, table=table)
         return self._found.setdefault(table.id, source)
 
     def table_ids(self, name: Written) -> list[str]:
@@ -77,6 +78,12 @@ class Readable:
         return invalid(
             argument, f"Unknown source {shown(written)}.{hint}", "describe_sources gives the names to write."
         )
+
+    def _dataset(self, name: str) -> Source:
+        source = readable_source(self._call, name)
+        if self._has_whole_texts:
+            return replace(source, fields=[replace(field, cut=None) for field in source.fields])
+        return source
 
     def _may_read(self, name: str) -> bool:
         return name in self._config.datasets and self._call.caller.reads(name, self._config.datasets[name])

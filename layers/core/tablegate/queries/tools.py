@@ -5,7 +5,7 @@ from functools import partial
 from tablegate.config import Dataset
 from tablegate.errors import did_you_mean, invalid, shown
 from tablegate.queries.filtering import placing_filters, readable_source
-from tablegate.queries.pages import open_quotas, pay, read_page
+from tablegate.queries.pages import note_sources, open_quotas, pay, read_page
 from tablegate.sql.fields import Source
 from tablegate.sql.parse import Parser
 from tablegate.sql.profiles import FULL, IN_RUN_QUERY, NARROW
@@ -33,7 +33,7 @@ def run_query(call: Call, arguments: RunQueryArguments) -> Rows:
     readable.open(parser.named_sources)
     guard = partial(guard_statement, query, FULL, readable.find, me=call.caller.email)
     statement = guard(whole_in=0 if offset else limit)
-    call.note(sources=_sources_read(statement))
+    note_sources(call, statement)
     if offset and not statement.ordered:
         raise invalid("sql", "An offset needs ORDER BY.", f"{_HOW_TO_ORDER} Then start again from offset 0.")
     quotas = open_quotas(call, statement)
@@ -93,10 +93,3 @@ def guard_own_view(sql: str, source: Source, dataset: Dataset, whole_in: int = 0
         return source
 
     return guard_statement(Parser(sql, profile).statement(), profile, find, whole_in, me)
-
-
-def _sources_read(statement: Statement) -> dict[str, dict[str, list[str]]]:
-    read: dict[str, dict[str, list[str]]] = {}
-    for source, fields in statement.context.read.items():
-        read.setdefault("table" if source.is_table else "dataset", {})[source.name] = list(fields)
-    return read

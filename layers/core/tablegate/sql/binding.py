@@ -10,7 +10,8 @@ from tablegate.sql.calls import apply
 from tablegate.sql.context import Context
 from tablegate.sql.faults import refuse
 from tablegate.sql.functions import ME, Function, listed
-from tablegate.sql.printing import COMPARING, MEMBERSHIPS, RANGES, print_operation
+from tablegate.sql.links import UNKNOWN, is_link
+from tablegate.sql.printing import COMPARING, LIKES, MEMBERSHIPS, RANGES, print_operation
 from tablegate.sql.quoting import quote_text
 from tablegate.sql.scopes import Scope, member_of
 from tablegate.sql.terms import Term, branch, literal
@@ -148,12 +149,31 @@ class ExpressionBinder(ABC):
             if len(nodes) == 2 and (sides := self.among_rows(parts[0], nodes[1])):
                 return self._among(op, parts[0], *sides)
             parts = self._arguments(op, nodes[1:], per_row, parts)
+        if self.context.profile.is_table:
+            parts = self._with_labels(op, parts)
+            if any(part.sql == UNKNOWN.sql for part in parts):
+                return branch(UNKNOWN, op, parts)
         args = [part.value for part in parts]
         if op in MEMBERSHIPS:
             args[1:] = self._members(parts[1:])
         is_left_to_run = _leave_to_run(function, parts, args)
         term = branch(apply(function, args, self.context), op, parts)
         return term._replace(folds=0) if is_left_to_run else term
+
+    def _with_labels(self, op: str, parts: list[Term]) -> list[Term]:
+        """Beside text, a link stands for its label. It equals that in any letter case, as it does in a write."""
+        is_compared = op in COMPARING or op in LIKES
+        if not (is_compared and any(map(is_link, parts)) and any(part.value.kind == "text" for part in parts)):
+            return parts
+        parts = [self.context.links.label(part) if is_link(part) else part for part in parts]
+        if op not in ("equals", "notEquals", *MEMBERSHIPS):
+            return parts
+        return [
+            branch(apply(listed()["LOWER"], [part.value], self.context), "lower", [part])
+            if part.value.kind == "text"
+            else part
+            for part in parts
+        ]
 
     def _arguments(self, op: str, nodes: tuple[Node, ...], per_row: bool, earlier: Sequence[Term] = ()) -> list[Term]:
         parts = list(earlier)

@@ -7,6 +7,7 @@ from tablegate.errors import Refusal
 from tablegate.sql import dates
 from tablegate.sql.faults import too_complex
 from tablegate.sql.fields import Field, Source
+from tablegate.sql.links import Links
 from tablegate.sql.profiles import Profile
 from tablegate.sql.typed import Typed
 
@@ -30,6 +31,7 @@ class Context:
         # One moment, since an update runs its condition twice.
         self.now = dates.now()
         self.read: dict[Source, dict[str, Field]] = {}
+        self.links = Links()
         # The filtered datasets that are read with FINAL.
         self.read_final: set[Source] = set()
         self.has_outer_join = False

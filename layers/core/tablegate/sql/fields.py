@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 # A typed table's, in the engine, are each possibly Nullable: String, Float64, Int64 or UInt64, Decimal(38,4), Date32,
 # DateTime64(3,'UTC') and Bool. Its list is Array(String), and [] when empty.
@@ -24,6 +24,10 @@ class Field:
     # A dataset's column has the engine's type, and may show only its first characters.
     type_name: str = ""
     cut: int | None = None
+    # A table's column has its cell type, which the guard only hands back.
+    cell: Any = field(default=None, compare=False)
+    # For a relation: gives the table that it links to, or None to leave what lies there unchecked.
+    target: "Callable[[], Source | None] | None" = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,9 @@ class Source:
     is_table: bool = False
     # Of a dataset with a row filter: the trusted clauses that follow its name, which is known there as FILTERED.
     restriction: str = ""
+    # Of a table: the field that labels its rows, and the table as it was opened, which the guard only hands back.
+    label: Field | None = None
+    table: Any = None
 
 
 FILTERED = "_t0"

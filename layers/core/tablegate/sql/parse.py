@@ -218,7 +218,9 @@ class Parser(ExpressionParser):
     def _item(self) -> Item:
         start = self.position
         node = self.expression()
-        label = node.parts[-1] if isinstance(node, Name) else self.spelling(start)
+        parts = node.parts if isinstance(node, Name) else [self.spelling(start)]
+        # In a table's language, what comes before a dot is a link and not a source.
+        label = ".".join(parts) if self.profile.is_table else parts[-1]
         alias = self._alias()
         return Item(node, label) if alias is None else Item(node, alias, aliased=True)
 

@@ -1,14 +1,17 @@
-"""Renaming a column in the text of a saved view."""
+"""Renaming a column or its options in the text of a saved view."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from tablegate.errors import Refusal
-from tablegate.sql.fields import Field, fold
+from tablegate.sql.fields import Field, Source, fold
+from tablegate.sql.links import find_field
 from tablegate.sql.parse import Parser
 from tablegate.sql.profiles import TABLE
-from tablegate.sql.quoting import quote_name
-from tablegate.sql.table import is_a_name
+from tablegate.sql.quoting import quote_name, quote_text
+from tablegate.sql.table import guard_tree, is_a_name, parse_select
+from tablegate.sql.tokens import Token, scan
 from tablegate.sql.tree import Item, Name, Node, Select, children, is_aggregate, walk
 
 
@@ -26,10 +29,70 @@ def rename_field(
     if fold(text.strip()) in spellings - aliases.keys():
         return new_name
     names = set(_columns_named(_parse_saved(text, fields, as_entry=text in columns), aliases))
-    for name in sorted(names, key=lambda name: -name.start):
-        if fold(name.parts[-1]) in spellings:
-            text = text[: name.start] + quote_name(new_name) + text[name.end :]
+    tokens = scan(text) if names else []
+    places = {token.start: place for place, token in enumerate(tokens)}
+    renamed = (
+        tokens[places[name.start] - 2 * (len(name.parts) - 1 - step)]
+        for name in names
+        for step in range(_own_parts(name, fields))
+        if fold(name.parts[step]) in spellings
+    )
+    return _replaced(text, dict.fromkeys(renamed, quote_name(new_name)))
+
+
+def rename_options(
+    condition: str, columns: Sequence[str], fields: Sequence[Field], column: Field, renamed: Mapping[str, str]
+) -> list[str]:
+    """The condition and each entry. `renamed` is by folded option, and `column` is among the `fields`.
+
+    The same word may be compared with another column. So each is marked, and the guard tells which meet this one.
+    """
+    texts, met = [condition, *columns], set[str]()
+    words = [[] if is_a_name(text, fields) else _words(text, renamed) for text in texts]
+    marks = [{word: f"{word.text} {place}:{word.start}" for word in each} for place, each in enumerate(words)]
+
+    def listening(field: Field) -> Field:
+        def spell(word: str) -> str:
+            met.update([fold(word)] * (field.key == column.key))
+            return word
+
+        def target() -> Source | None:
+            return Source("", heard, "", is_table=True) if field.target and field.target() else None
+
+        return replace(field, canonical=field.canonical and spell, target=field.target and target)
+
+    heard = list(map(listening, fields))
+    marked = [
+        _replaced(text, {word: quote_text(mark) for word, mark in each.items()})
+        for text, each in zip(texts, marks, strict=True)
+    ]
+    with suppress(Refusal):
+        guard_tree(parse_select(marked[0], marked[1:], heard), heard, is_saved=True)
+    return [
+        _replaced(
+            text, {word: quote_text(renamed[fold(word.text.strip())]) for word in each if fold(each[word]) in met}
+        )
+        for text, each in zip(texts, marks, strict=True)
+    ]
+
+
+def _words(text: str, among: Collection[str]) -> list[Token]:
+    return [token for token in scan(text) if token.kind == "text" and fold(token.text.strip()) in among]
+
+
+def _replaced(text: str, tokens: Mapping[Token, str]) -> str:
+    for token in sorted(tokens, key=lambda token: -token.start):
+        text = text[: token.start] + tokens[token] + text[token.end :]
     return text
+
+
+def _own_parts(name: Name, fields: Sequence[Field]) -> int:
+    """How many of its parts name this table's columns. Only its links to itself can be followed."""
+    for step, part in enumerate(name.parts, 1):
+        field = find_field(fields, part)
+        if not (field and field.target and field.target()):
+            return step
+    return len(name.parts)
 
 
 def _parse_saved(text: str, fields: Sequence[Field], as_entry: bool) -> Select:
@@ -47,7 +110,7 @@ def _columns_named(select: Select, aliases: dict[str, Node]) -> Iterator[Name]:
 
     def visit(node: Node | None, per_row: bool, own_alias: str | None = None) -> Iterator[Name]:
         if isinstance(node, Name):
-            name = fold(node.parts[-1])
+            name = fold(node.parts[0])
             if name not in aliases or name == own_alias or (per_row and any(map(is_aggregate, walk(aliases[name])))):
                 yield node
         elif node:

@@ -64,6 +64,7 @@ class Scope:
         return self._expanded[name]
 
     def unknown(self, parts: tuple[str, ...]) -> Refusal:
+        parts = parts[:1] if self.context.profile.is_table else parts
         only = self.relations.qualified(parts[:-1], self.context.profile.is_full) if len(parts) > 1 else None
         if len(parts) > 1 and not only:
             known = [each.qualifiers[0][-1] for each in self.relations.opened if each.qualifiers]
@@ -97,6 +98,8 @@ class Scope:
             if self.outer and (term := self.outer._find(parts, True, any_case)):
                 return Term(term.value, "outer", size=term.size, depth=term.depth, folds=term.folds)
             return None
+        if rest and self.context.profile.is_table:
+            return self.context.links.member(term, rest)
         if rest and not self.context.profile.is_full:
             raise refuse("A subcolumn is not allowed.", "Write the column's name alone.")
         return member_of(term, rest)

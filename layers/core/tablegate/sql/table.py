@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 from tablegate.errors import Refusal, shown
 from tablegate.sql.context import Context
@@ -11,6 +12,7 @@ from tablegate.sql.costs import check_costs
 from tablegate.sql.faults import blamed_on, refuse
 from tablegate.sql.fields import Field, Source, fold
 from tablegate.sql.functions import find_function
+from tablegate.sql.links import Link
 from tablegate.sql.parse import Parser
 from tablegate.sql.profiles import KEYWORDS, TABLE
 from tablegate.sql.queries import SelectBinder, Shared, as_stored
@@ -19,7 +21,8 @@ from tablegate.sql.relations import open_source
 from tablegate.sql.selects import Clauses, bind_clauses, declare_aliases
 from tablegate.sql.terms import require_room
 from tablegate.sql.tokens import MOST_BYTES, check_length
-from tablegate.sql.tree import Item, Name, Select, Star, whole_number
+from tablegate.sql.tree import Item, Name, Node, Select, Star, is_aggregate, walk, whole_number
+from tablegate.sql.typed import Typed
 
 # Every column of the widest table, with its id and timestamps.
 MOST_ENTRIES = 203
@@ -28,8 +31,16 @@ MOST_ENTRIES = 203
 @dataclass(frozen=True)
 class Output:
     label: str
-    # Set when the value is that field's own: bare, aliased, or its min or max.
-    field: Field | None
+    value: Typed
+
+    @property
+    def field(self) -> Field | None:
+        """Set when the value is that field's own: bare, aliased, or its min or max."""
+        return self.value.field
+
+    @property
+    def cell(self) -> Any:
+        return self.field and self.field.cell
 
 
 @dataclass(frozen=True)
@@ -44,10 +55,17 @@ class TableSelect:
     where: str
     selected: str
     tail: str
+    # A view whose rows it chooses among.
+    within: "TableSelect | None" = None
 
     @property
     def fields_read(self) -> list[Field]:
-        return [field for fields in self.context.read.values() for field in fields.values()]
+        own = [field for fields in self.context.read.values() for field in fields.values()]
+        return own + [each for each in (self.within.fields_read if self.within else ()) if each not in own]
+
+    @property
+    def links(self) -> list[Link]:
+        return list(self.context.links.followed.values())
 
     def as_tuples(self) -> "TableSelect":
         return replace(self, selected=f"tuple({self.selected}) AS row")
@@ -60,7 +78,7 @@ def guard_select(condition: str, columns: Sequence[str] | None, fields: Sequence
     return guard_tree(parse_select(condition, columns, fields), fields, me)
 
 
-def guard_filter(condition: str, fields: Sequence[Field], me: str = "") -> TableSelect:
+def parse_filter(condition: str, fields: Sequence[Field]) -> Node:
     with blamed_on("condition"):
         select = _parse_condition(condition, fields)
         if select != Select(where=select.where):
@@ -70,7 +88,15 @@ def guard_filter(condition: str, fields: Sequence[Field], me: str = "") -> Table
             )
         if select.where is None:
             raise refuse("An update needs a condition.", "Give a WHERE. For every row, write WHERE true.")
-    return guard_tree(select, fields, me)
+    return select.where
+
+
+def parse_expression(text: str, fields: Sequence[Field]) -> Node:
+    """For one value of each row."""
+    match _parse_columns([text], fields):
+        case [Item(node=node)] if not any(map(is_aggregate, walk(node))):
+            return node
+    raise refuse("$expr is one expression of one row, with no aggregate.", "Write one such as round(amount * 1.1, 2).")
 
 
 def parse_select(condition: str, columns: Sequence[str] | None, fields: Sequence[Field]) -> Select:
@@ -91,7 +117,8 @@ def guard_tree(select: Select, fields: Sequence[Field], me: str = "", *, is_save
         clauses = bind_clauses(select, binder, breaks_ties=True)
         check_costs(clauses.terms)
         with blamed_on("columns"):
-            outputs, selected = _print_outputs(clauses)
+            outputs = _outputs(clauses)
+        selected = ", ".join(output.value.sql for output in outputs)
         require_room(0, selected + clauses.where + clauses.tail)
     limit, offset = whole_number(select.limit.rows), whole_number(select.limit.offset) or 0
     return TableSelect(outputs, context, limit, offset, clauses.grouped, clauses.where, selected, clauses.tail)
@@ -156,14 +183,13 @@ def _parse_columns(entries: Sequence[str], fields: Sequence[Field]) -> list[Item
     return items
 
 
-def _print_outputs(clauses: Clauses) -> tuple[list[Output], str]:
+def _outputs(clauses: Clauses) -> list[Output]:
     outputs: dict[str, Output] = {}
-    printed = []
     for label, term in clauses.columns:
         if label in outputs:
             raise refuse(f"Two columns are labelled {shown(label)}.", "Drop one, or rename it with AS.")
-        outputs[label] = Output(label, term.value.field)
         sql = term.sql if clauses.grouped else as_stored(term)
         # The engine's comparisons give 0 and 1.
-        printed.append(f"toBool({sql})" if term.value.kind == "boolean" and not term.value.field else sql)
-    return list(outputs.values()), ", ".join(printed)
+        sql = f"toBool({sql})" if term.value.kind == "boolean" and not term.value.field else sql
+        outputs[label] = Output(label, term.value._replace(sql=sql))
+    return list(outputs.values())

@@ -71,11 +71,18 @@ class Call:
         columns: list[str] | None = None,
         rows: int | None = None,
         wrote: bool | None = None,
-        sources: dict[str, dict[str, list[str]]] | None = None,
+        rows_read: int | None = None,
     ) -> None:
         """What the log line says was touched. Declared names and counts only: never SQL, values or free text."""
         given = {"verb": verb, "dataset": dataset, "table": table, "columns": columns, "rows": rows, "wrote": wrote}
-        self._noted.update((name, value) for name, value in (given | {"sources": sources}).items() if value is not None)
+        self._noted.update(
+            (name, value) for name, value in (given | {"rows_read": rows_read}).items() if value is not None
+        )
+
+    def note_source(self, kind: str, name: str, columns: Sequence[str]) -> None:
+        """One of the datasets and tables that a query reads."""
+        read = self._noted.setdefault("sources", {}).setdefault(kind, {})
+        read[name] = list(dict.fromkeys([*read.get(name, ()), *columns]))
 
     def note_access(self, change: str, whom: str, to: str, covers: Sequence[str] | None = None, **where: str) -> None:
         """A change of access, for the audit.

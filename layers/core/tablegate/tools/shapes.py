@@ -2,9 +2,9 @@
 
 import unicodedata
 from operator import not_
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tablegate.cells.types import CELL_TYPES
 from tablegate.errors import did_you_mean, shown
@@ -43,8 +43,10 @@ def at_most(limit: int, things: str) -> BeforeValidator:
 
 
 Name = Annotated[str, AfterValidator(tidy_name)]
-# Left out of a dump when it is off, so that a call's fingerprint is that of one which never mentioned it.
-Private = Annotated[bool, Field(description="Only the user and the admins can read it.", exclude_if=not_)]
+# Left out of a dump when it isn't given, so that a call's fingerprint is that of one which never mentioned it.
+IF_GIVEN = Field(exclude_if=not_)
+Private = Annotated[bool, Field(description="Only the user and the admins can read it."), IF_GIVEN]
+Description = Annotated[str | None, Field(max_length=500, description="Shown to assistants and people."), IF_GIVEN]
 Options = Annotated[list[Name], at_most(MOST_OPTIONS, "options a column")]
 
 
@@ -60,6 +62,7 @@ class TypeShape(Arguments):
 class ColumnShape(TypeShape):
     name: Name
     managed: Annotated[bool, Field(description="Belongs to a task system: no verb writes it.")] = False
+    description: Description = None
 
 
 class ProposedColumn(ColumnShape):
@@ -79,6 +82,7 @@ class TableShape(Arguments):
     name: Name
     columns: Annotated[list[ProposedColumn], Field(min_length=1), at_most(MOST_COLUMNS, "columns a table")]
     views: Views = Field(default_factory=list)
+    description: Description = None
 
 
 class PackageShape(Arguments):
@@ -114,6 +118,37 @@ class ChangeOptions(Arguments):
     column: str
     add: Options = Field(default_factory=list)
     remove: Options = Field(default_factory=list)
+    rename: Annotated[dict[Name, Name], Field(max_length=MOST_OPTIONS), IF_GIVEN] = Field(default_factory=dict)
+
+
+class MoveColumn(Arguments):
+    op: Literal["move"]
+    column: str
+    before: str | None = None
+    after: str | None = None
+    position: Annotated[int | None, Field(ge=1, description="1 is the first.")] = None
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if [self.before, self.after, self.position].count(None) != 2:
+            raise ValueError("give one of before, after and position")
+        return self
+
+
+class Describe(Arguments):
+    op: Literal["describe"]
+    column: Annotated[str | None, Field(description="With none, it is the table's.")] = None
+    description: Annotated[str | None, Field(max_length=500, description="An empty one removes it.")]
+
+
+class RenameTable(Arguments):
+    op: Literal["rename_table"]
+    to: Name
+
+
+class DropView(Arguments):
+    op: Literal["drop_view"]
+    view: str
 
 
 class SaveView(Arguments):
@@ -121,4 +156,15 @@ class SaveView(Arguments):
     view: ViewShape
 
 
-Change = AddColumn | DropColumn | RenameColumn | RetypeColumn | ChangeOptions | SaveView
+Change = (
+    AddColumn
+    | DropColumn
+    | RenameColumn
+    | RetypeColumn
+    | ChangeOptions
+    | MoveColumn
+    | Describe
+    | RenameTable
+    | SaveView
+    | DropView
+)

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from tablegate.access.caller import SCOPES, Tier
 from tablegate.errors import invalid
 from tablegate.tools.contract import Arguments, Tool
-from tablegate.tools.verbs import VERBS
+from tablegate.tools.verbs import VERBS, CellChange
 
 _NEXT = "The last answer's next_cursor."
 Cursor = Annotated[str | None, Field(pattern="^[0-9]{1,15}$", description=_NEXT)]
@@ -43,6 +43,7 @@ class ListedTable(TypedDict):
     space: str
     space_id: str
     tier: Tier
+    description: NotRequired[str]
 
 
 class Listing(TypedDict):
@@ -103,14 +104,6 @@ class ProposalList(TypedDict):
     truncated: bool
 
 
-class CellChange(TypedDict):
-    # A body's is "body".
-    column: str
-    before: Any
-    after: Any
-    shortened: NotRequired[bool]
-
-
 class RecordChange(TypedDict):
     record_id: int
     action: Literal["inserted", "updated", "archived", "restored"]
@@ -158,7 +151,7 @@ class ExecuteArguments(Arguments):
 _USAGES = "".join(f"{verb.alias}: {verb.usage}\n" for verb in VERBS.values())
 _TYPES = """Types and values: text, email, url, phone, number, rating (0-5), progress (0-100), checkbox (true), date \
 ("2025-01-31"), currency ("12.50"), colour ("#1a73e8"), select and status ("Open"), multi_select (["Urgent"]), person \
-(a member's email), relation ({"$relation": {table_session, record_id}}), file ({"$file": name}), agent (its name). \
+(a member's email), relation (the linked row's label, "Acme", or its id, 42), file and agent (a name). \
 null empties a cell. Every write takes idempotency_key, which makes a retry safe."""
 
 TABLE_TOOLS = [
@@ -190,12 +183,13 @@ TABLE_TOOLS = [
     Tool(
         "nirvai_execute",
         "Read or write a table",
-        f"Run one verb on a table. Describe the table first. Verbs and their args (? is optional):\n{_USAGES}{_TYPES}",
+        "Run one verb on a table. Each job is one call: don't read rows to retype them. "
+        f"Verbs and their args (? is optional):\n{_USAGES}{_TYPES}",
         ExecuteArguments,
         reduce(or_, (verb.answer for verb in VERBS.values() if verb.answer)),
         {"alias": "db.propose", "args": VERBS["db.propose"].example, "description": "A first table"},
         run="tablegate.tables.verbs.executing:execute",
-        rights=("OpenTables", "ReadFeed", "ReadTables", "WriteTables"),
+        rights=("OpenTables", "ReadFeed", "ReadTables", "WriteTables", "RunQueries"),
         scopes=SCOPES,
         read_only=False,
     ),

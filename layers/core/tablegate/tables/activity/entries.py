@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tablegate.access.caller import Tier
 from tablegate.stores.state import Key
+from tablegate.tables.model.edits import is_of_views_alone
 from tablegate.tables.model.entries import Space
 from tablegate.tables.model.gate import Table, open_tables, sift_spaces
 from tablegate.tables.storage.journal import ACTIVITY, Activity, Head, activity_not_found
@@ -99,10 +99,9 @@ def _is_theirs(call: Call, write: Activity, table: Table) -> bool:
     is_own = write.member == call.caller.email
     if write.verb in _FOR_GOOD or (call.caller.via == "tool" and not (is_own and write.verb.startswith("db."))):
         return False
-    need: Tier = (
-        "full" if write.is_owners or not is_own else "write" if write.edit and write.edit["columns"] else "rows"
-    )
-    return table.allows(need)
+    if write.is_owners or not is_own:
+        return table.allows("full")
+    return table.allows("write" if write.edit and not is_of_views_alone(write.edit) else "rows")
 
 
 def _without_other_spaces(write: Activity, table: Table) -> Activity:

@@ -15,13 +15,14 @@ from tablegate.tables.activity.timeline import Past
 from tablegate.tables.model.gate import Table
 from tablegate.tables.model.structure import Structure
 from tablegate.tables.rows.links import label_links
+from tablegate.tables.rows.previewing import shorten
 from tablegate.tables.rows.selecting import iso_moment
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.journal import Activity
 from tablegate.tables.storage.layout import ARCHIVED_SLOT, BODY_SLOT, CELL_SHEET, FIRST_COLUMN_SLOT, MAP_TYPES
 from tablegate.tables.storage.patches import Patches
 from tablegate.tools.call import Call
-from tablegate.tools.tables import CellChange
+from tablegate.tools.verbs import CellChange
 
 _ANSWER_BYTES = 400_000
 # Room for the longest body, before and after.
@@ -125,7 +126,8 @@ def _changes(
               {values} FROM {rows(f"(revision, id) IN ({wanted})")}"""
     changes = [_row_change(row, slots) for row in call.read(sql)]
     for change in changes if size > room else ():
-        _shorten(change.cells, room // (12 * len(change.cells) or 1))
+        # One row can hold more than an answer may.
+        shorten(change.cells, room // (12 * len(change.cells) or 1))
     label_links(call, (value for change in changes for entry in change.cells for value in entry.values()))
     names = dict.fromkeys(entry["column"] for change in changes for entry in change.cells)
     call.note(table=table.id, columns=list(names), rows=len(changes))
@@ -163,11 +165,3 @@ def _row_change(row: list[Any], slots: Sequence[_Slot]) -> RowChange:
             change.cells.append(CellChange(column=name, before=before, after=after))
             change.types.append(then)
     return replace(change, action="archived" if archived else "restored") if ARCHIVED_SLOT in changed else change
-
-
-def _shorten(entries: list[CellChange], characters: int) -> None:
-    """One row can hold more than an answer may."""
-    for entry in entries:
-        for side in ("before", "after"):
-            if isinstance(entry[side], str) and len(entry[side]) > characters:
-                entry[side], entry["shortened"] = entry[side][:characters] + "…", True

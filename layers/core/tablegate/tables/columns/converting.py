@@ -1,9 +1,11 @@
 """Carrying cells from one slot to another, through the cell types' own rules, a bounded chunk at a time."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from tablegate.cells.base import Stored
+from tablegate.access.members import all_members
+from tablegate.cells.base import BadCell, Stored
 from tablegate.cells.column import Column
 from tablegate.cells.links import Link, Relation
 from tablegate.cells.plain import Text
@@ -11,7 +13,7 @@ from tablegate.cells.types import CELL_TYPES, cell_type
 from tablegate.errors import Refusal
 from tablegate.tables.model.gate import Table, open_tables
 from tablegate.tables.rows.checking import address
-from tablegate.tables.rows.links import label_links, missing_targets
+from tablegate.tables.rows.links import Targets, label_links
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.layout import ROW_BYTES
 from tablegate.tables.storage.patches import RowPatch, fill_statement, for_rows
@@ -85,15 +87,17 @@ def convert(
     if isinstance(source, Relation) and target.map == "texts":
         # As text, a link is the label that people know it by, unless some who read this table can't see that.
         for linked in open_tables(call, [source.column.table_session]).values():
-            label_links(call, read if linked.home.admits_all_of(table.home) else ())
+            is_known = table.home.is_read_only_by(linked.home.readers, partial(all_members, call.state))
+            label_links(call, read if is_known else ())
         read = [link and (("archived" not in link and link["label"]) or link["record_id"]) for link in read]
         source = Text(source.column, table.workspace)
     outcomes = [(None, True) if value is None else target.adopt(value, source) for value in read]
     if not isinstance(target, Link):
         return outcomes
     links = ((target, stored) for stored, _ in outcomes if stored is not None)
-    missing = {stored for _, stored in missing_targets(call, table, links, for_archived_rows=is_archived)}
-    return [(None, False) if stored in missing else (stored, whole) for stored, whole in outcomes]
+    targets = Targets(call, table, links, for_archived_rows=is_archived)
+    found = [(None if stored is None else targets.find(target, stored), whole) for stored, whole in outcomes]
+    return [(None, False) if isinstance(stored, BadCell) else (stored, whole) for stored, whole in found]
 
 
 def is_filled(column: Column) -> str:

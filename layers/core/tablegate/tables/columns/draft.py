@@ -1,18 +1,24 @@
 """Applying changes to a structure, on paper: what it becomes, and which cells would have to be converted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from tablegate.cells.base import BadCell, Workspace
 from tablegate.cells.column import Column
-from tablegate.cells.types import cell_type
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.fields import fold
-from tablegate.sql.renaming import rename_field
-from tablegate.sql.table import guard_tree, parse_select
+from tablegate.tables.columns.views import fault_in, with_name, with_options
 from tablegate.tables.model.schema import Schema
-from tablegate.tables.model.structure import Structure, View, checked_options, declare_column, require_free_name
+from tablegate.tables.model.structure import (
+    Structure,
+    View,
+    checked_options,
+    declare_column,
+    find_view,
+    require_free_name,
+)
 from tablegate.tools import shapes
+from tablegate.tools.verbs import BrokenView
 
 
 @dataclass
@@ -27,12 +33,16 @@ class Step:
     target: Column | None = None
     views_changed: list[str] = field(default_factory=list)
     views_removed: list[str] = field(default_factory=list)
+    # As they are after it, if it could break another table's views.
+    columns: list[Column] | None = None
+    views_broken: list[BrokenView] = field(default_factory=list)
 
 
 class Draft:
     def __init__(self, structure: Structure, workspace: Workspace, next_slot: int) -> None:
         self.columns = list(structure.columns)
         self.views = list(structure.views)
+        self.heading = structure.heading
         self.next_slot = next_slot
         self.steps: list[Step] = []
         # A table that doesn't exist yet has no task system behind it, so even its managed columns may be changed.
@@ -41,9 +51,13 @@ class Draft:
         self._workspace = workspace
 
     def structure(self) -> Structure:
-        structure = replace(self._before, columns=self.columns, views=self.views, version=self._before.version + 1)
+        version = self._before.version + 1
+        structure = replace(self._before, **self.heading, columns=self.columns, views=self.views, version=version)
         structure.require_within_limits()
         return structure
+
+    def schema(self, *, is_alone: bool = False) -> Schema:
+        return Schema(self.columns, self._workspace, is_alone=is_alone)
 
     def apply(self, change: shapes.Change) -> None:
         match change:
@@ -51,30 +65,35 @@ class Draft:
                 self.add(change.column)
             case shapes.SaveView():
                 self.save_view(View(**change.view.model_dump()))
+            case shapes.DropView():
+                self._drop_view(change.view)
             case shapes.DropColumn():
                 self.drop(self._find(change.column))
             case shapes.RenameColumn():
                 self.rename(self._find(change.column), change.to)
             case shapes.RetypeColumn():
-                old = self._find(change.column)
-                self._convert(
-                    "retype",
-                    f"to {change.to.type}",
-                    old,
-                    declare_column(change.to, old.name, old.id, old.slot, old.managed),
-                )
+                self._retype(self._find(change.column), change.to)
             case shapes.ChangeOptions():
                 self._change_options(self._find(change.column), change)
+            case shapes.MoveColumn():
+                self._move(change)
+            case shapes.RenameTable():
+                self.heading["name"] = change.to
+                self.steps.append(Step(change.op, "", f"rename the table to {change.to}"))
+            case shapes.Describe():
+                self._describe(change.column, change.description or None)
+        if self.steps[-1].destructive or (isinstance(change, shapes.ChangeOptions) and change.rename):
+            self.steps[-1].columns = list(self.columns)
 
     def add(self, shape: shapes.ColumnShape) -> None:
         slot = self._take_slot()
-        column = declare_column(shape, shape.name, slot, slot, shape.managed)
+        column = replace(declare_column(shape, shape.name, slot, slot, shape.managed), description=shape.description)
         require_free_name(column, self.columns)
         self.columns.append(column)
         self.steps.append(Step("add", column.name, f"add the {column.type} column {column.name}"))
 
     def save_view(self, view: View) -> None:
-        if fault := fault_in(view, self._schema(), is_saved=False):
+        if fault := fault_in(view, self.schema(), is_saved=False):
             details = fault.details | {"view": view.name}
             raise Refusal(fault.code, f"In the view {shown(view.name)}: {fault.message}", fault.remedy, **details)
         names = [fold(each.name) for each in self.views]
@@ -93,10 +112,7 @@ class Draft:
         self.put_column(renamed)
         step = Step("rename", column.name, f"rename {column.name} to {name}", destructive=True)
         self.steps.append(step)
-        for position, view in enumerate(self.views):
-            self.views[position] = with_name(view, before, column, name, self._workspace)
-            if self.views[position] != view:
-                step.views_changed.append(view.name)
+        step.views_changed = self._reword(lambda view: with_name(view, before, column, name, self._workspace))
         self.mend_views(step)
 
     def put_column(self, column: Column) -> None:
@@ -104,7 +120,7 @@ class Draft:
 
     def mend_views(self, step: Step) -> None:
         """A view loses the columns that are gone. One whose condition no longer works goes, lest it show other rows."""
-        schema, kept = self._schema(), []
+        schema, kept = self.schema(is_alone=True), []
         for view in self.views:
             if fault_in(view, schema):
                 entries = [entry for entry in view.columns or [] if not fault_in(View("", None, [entry]), schema)]
@@ -116,26 +132,70 @@ class Draft:
             kept.append(view)
         self.views = kept
 
+    def _reword(self, reworded: Callable[[View], View]) -> list[str]:
+        """Gives the names of the views that it changed."""
+        before, self.views = self.views, list(map(reworded, self.views))
+        return [view.name for view, old in zip(self.views, before, strict=True) if view != old]
+
+    def _drop_view(self, name: str) -> None:
+        self.views.remove(view := find_view(self.views, name, "changes"))
+        self.steps.append(Step("drop_view", view.name, f"drop the view {view.name}", views_removed=[view.name]))
+
+    def _move(self, change: shapes.MoveColumn) -> None:
+        column = self._find(change.column, any_column=True)
+        others = [each for each in self.columns if each.id != column.id]
+        if change.position:
+            place = min(change.position - 1, len(others))
+        elif (neighbour := self._find(change.before or change.after or "", any_column=True)) in others:
+            place = others.index(neighbour) + bool(change.after)
+        else:
+            raise invalid("changes", f"{shown(column.name)} can't be moved beside itself.", "Name another column.")
+        self.columns = [*others[:place], column, *others[place:]]
+        self.steps.append(Step("move", column.name, f"move {column.name} to place {place + 1}"))
+
+    def _describe(self, name: str | None, description: str | None) -> None:
+        column = self._find(name, any_column=True) if name else None
+        if column:
+            self.put_column(replace(column, description=description))
+        else:
+            self.heading["description"] = description
+        subject = column.name if column else ""
+        self.steps.append(Step("describe", subject, f"describe {subject or 'the table'}"))
+
+    def _retype(self, old: Column, to: shapes.TypeShape) -> None:
+        new = replace(declare_column(to, old.name, old.id, old.slot, old.managed), description=old.description)
+        self._convert("retype", f"to {to.type}", old, new.with_options_like(new.options, old))
+
     def _change_options(self, column: Column, change: shapes.ChangeOptions) -> None:
-        if not column.options or not (change.add or change.remove):
-            message = f"{shown(column.name)} is a {column.type} column, and the change must add or remove its options."
-            raise invalid("changes", message, "Give add or remove for a select, status or multi_select column.")
-        known = set(map(fold, column.options))
-        for option in change.remove:
+        if not column.options or not (change.add or change.remove or change.rename):
+            message = f"{shown(column.name)} is a {column.type} column, and the change must be to its options."
+            raise invalid("changes", message, "Give add, remove or rename for a select, status or multi_select column.")
+        known, removed = set(map(fold, column.options)), set(map(fold, change.remove))
+        for option in (*change.remove, *change.rename):
             if fold(option) not in known:
-                raise BadCell("INVALID_OPTION", f"{shown(option)} is not an option.", column.options).refusal(
-                    column.name
-                )
-        removed = set(map(fold, change.remove))
-        options = [option for option in column.options if fold(option) not in removed] + change.add
-        if not options:
+                fault = BadCell("INVALID_OPTION", f"{shown(option)} is not an option.", column.options)
+                raise fault.refusal(column.name)
+        names = {fold(old): new for old, new in change.rename.items()}
+        if len(names) < len(change.rename) or removed & names.keys():
+            raise invalid("changes", "An option is renamed twice, or both renamed and removed.", "Name each once.")
+        kept = {
+            word: names.get(fold(each), each)
+            for word, each in column.options_by_word.items()
+            if fold(each) not in removed
+        }
+        if not (options := checked_options(column.name, [*kept.values(), *change.add])):
             raise invalid("changes", f"{shown(column.name)} would have no options.", "Keep one, or drop the column.")
-        changed = replace(column, options=checked_options(column.name, options))
-        words = [f"{verb} {', '.join(each)}" for verb, each in (("add", change.add), ("remove", change.remove)) if each]
+        changed, before = column.with_options_like(options, column.with_words(kept)), self.columns
+        reworded = self._reword(lambda view: with_options(view, before, column, changed, self._workspace))
+        renames = [f"{old} to {new}" for old, new in change.rename.items()]
+        parts = (("rename", renames), ("add", change.add), ("remove", change.remove))
+        how = "; ".join(f"{verb} {', '.join(each)}" for verb, each in parts if each)[:200]
         if removed:
-            return self._convert("options", f"({'; '.join(words)[:200]})", column, changed)
-        self.put_column(changed)
-        return self.steps.append(Step("options", column.name, f"change {column.name} ({words[0][:200]})"))
+            self._convert("options", f"({how})", column, changed)
+        else:
+            self.put_column(changed)
+            self.steps.append(Step("options", column.name, f"change {column.name} ({how})"))
+        self.steps[-1].views_changed += reworded
 
     def _convert(self, op: str, how: str, old: Column, new: Column) -> None:
         # Nothing about the cells changes, and converting would lose links to former members and archived rows.
@@ -152,7 +212,7 @@ class Draft:
         step.views_changed += [name for name in reading if name not in step.views_changed + step.views_removed]
 
     def _views_reading(self, column: Column) -> list[str]:
-        without = Schema([each for each in self.columns if each.id != column.id], self._workspace)
+        without = Schema([each for each in self.columns if each.id != column.id], self._workspace, is_alone=True)
         return [view.name for view in self.views if fault_in(view, without)]
 
     def _lossy_step(self, op: str, summary: str, source: Column, target: Column | None) -> Step:
@@ -162,31 +222,10 @@ class Draft:
         self.steps.append(Step(op, source.name, summary, True, source, target))
         return self.steps[-1]
 
-    def _find(self, name: str) -> Column:
-        schema = self._schema()
-        return ((self.is_proposed and schema.find(name)) or schema.require_writable(name)).column
-
-    def _schema(self) -> Schema:
-        return Schema(self.columns, self._workspace)
+    def _find(self, name: str, *, any_column: bool = False) -> Column:
+        schema = self.schema()
+        return (((any_column or self.is_proposed) and schema.find(name)) or schema.require_writable(name)).column
 
     def _take_slot(self) -> int:
         self.next_slot += 1
         return self.next_slot - 1
-
-
-def fault_in(view: View, schema: Schema, *, is_saved: bool = True) -> Refusal | None:
-    try:
-        guard_tree(parse_select(view.condition or "", view.columns, schema.fields), schema.fields, is_saved=is_saved)
-    except Refusal as fault:
-        if fault.http_status >= 500:
-            raise
-        return fault
-    return None
-
-
-def with_name(view: View, columns: Sequence[Column], column: Column, name: str, workspace: Workspace) -> View:
-    """The view, reading one of the `columns` under a new name."""
-    old, fields = cell_type(column, workspace).field(), Schema(columns, workspace).fields
-    condition = view.condition and rename_field(view.condition, old, name, fields, view.columns or ())
-    entries = view.columns and [rename_field(entry, old, name, fields) for entry in view.columns]
-    return replace(view, condition=condition, columns=entries)

@@ -10,6 +10,7 @@ from tablegate.access.caller import Tier
 from tablegate.errors import Refusal
 from tablegate.tables.columns.converting import Conversion, count_filled, count_losses, fill, require_time_left
 from tablegate.tables.columns.draft import Draft, Step
+from tablegate.tables.columns.views import views_broken
 from tablegate.tables.model.edits import difference
 from tablegate.tables.model.gate import Table, open_table, require_tables
 from tablegate.tables.storage.journal import Head, Intent
@@ -20,6 +21,7 @@ from tablegate.tools.verbs import Edited, PlannedChange
 
 # The changes' digest, the structure's version, and the cells that each lossy change would lose.
 _PLAN_ID = re.compile(r"plan_([0-9a-f]{12})_([0-9]{1,12})((?:_[0-9]{1,12}){0,250})")
+_OF_VIEWS = ("view", "drop_view")
 
 
 def plan_edit(call: Call, table_id: str, changes: Sequence[Change]) -> Edited:
@@ -54,7 +56,7 @@ def apply_edit(intent: Intent, table_id: str, changes: Sequence[Change], acknowl
         return Write(
             _plan(table, changes, draft.steps, losses, applied=True),
             "changed the structure: " + "; ".join(step.summary for step in draft.steps)[:1000],
-            columns=[step.subject for step in draft.steps if step.op != "view"],
+            columns=[step.subject for step in draft.steps if step.subject and step.op not in _OF_VIEWS],
             structure=structure,
             facts={"edit": difference(table.structure, structure, dict(zip(lossy, losses, strict=True)))},
         )
@@ -63,7 +65,7 @@ def apply_edit(intent: Intent, table_id: str, changes: Sequence[Change], acknowl
 
 
 def _tier_for(changes: Sequence[Change]) -> Tier:
-    return "rows" if all(change.op == "view" for change in changes) else "write"
+    return "rows" if all(change.op in _OF_VIEWS for change in changes) else "write"
 
 
 def _draft(call: Call, table: Table, next_slot: int, changes: Sequence[Change]) -> Draft:
@@ -76,6 +78,10 @@ def _draft(call: Call, table: Table, next_slot: int, changes: Sequence[Change]) 
         call.require_read("A change that can lose cells tells how many hold what, so it")
     linked_before = {column.table_session for column in table.structure.columns}
     require_tables(call, {column.table_session for column in draft.columns} - linked_before)
+    stages = {place: step.columns for place, step in enumerate(draft.steps) if step.columns is not None}
+    stages |= {len(draft.steps) - 1: draft.columns} if stages else {}
+    for place, views in (views_broken(call, table, stages) if stages else {}).items():
+        draft.steps[place].views_broken, draft.steps[place].destructive = views, True
     return draft
 
 
@@ -100,7 +106,10 @@ def _plan(table: Table, changes: Sequence[Change], steps: Sequence[Step], losses
             cells_lost=next(lost) if step.source else 0,
             views_affected=list(dict.fromkeys(step.views_changed + step.views_removed)),
         )
-        planned["view" if step.op == "view" else "column"] = step.subject
+        if step.subject:
+            planned["view" if step.op in _OF_VIEWS else "column"] = step.subject
+        if step.views_broken:
+            planned["views_broken"] = step.views_broken
         if step.views_removed:
             planned["views_removed"] = step.views_removed
         plan.append(planned)

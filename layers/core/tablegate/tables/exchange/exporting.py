@@ -23,7 +23,7 @@ from tablegate.tables.exchange.formulas import guarded
 from tablegate.tables.model.entries import new_id
 from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.rows.browsing import Selection
-from tablegate.tables.rows.selecting import iso_moment
+from tablegate.tables.rows.selecting import iso_moment, note_read
 from tablegate.tables.storage import sources
 from tablegate.tools.call import Call
 
@@ -45,6 +45,7 @@ def export_rows(call: Call, table: Table, selection: Selection) -> str:
     call.note(table=table.id)
     query = selection.query([Item(Name((name,)), name) for name in TIMES] if selection.has_all_columns else ())
     call.note(columns=[field.name for field in query.fields_read])
+    note_read(call, query)
     _discard_old(deployment)
     key = f"{_EXPORTS}/{table.id}/{new_id('export')}.csv"
     # Before any row is read, so that an erasure which starts later finds this export.
@@ -54,7 +55,7 @@ def export_rows(call: Call, table: Table, selection: Selection) -> str:
         with TemporaryFile() as file, TextIOWrapper(file, "utf-8-sig", newline="") as text:
             writer, count = csv.writer(text, quoting=csv.QUOTE_ALL), 0
             writer.writerow(guarded(_heading(table, output)) for output in query.outputs)
-            for chunk in _chunks(call, table, query, sources.rows(table, query.where, archived=selection.archived)):
+            for chunk in _chunks(call, query, sources.matching(table, query, archived=selection.archived)):
                 writer.writerows(chunk)
                 count += len(chunk)
                 _require_within_limits(call, file.tell())
@@ -87,10 +88,10 @@ def _discard_old(deployment: Deployment) -> None:
         discard_export(deployment, item.key.name)
 
 
-def _chunks(call: Call, table: Table, query: TableSelect, source: str) -> Iterator[list[list[str]]]:
+def _chunks(call: Call, query: TableSelect, source: str) -> Iterator[list[list[str]]]:
     engine = call.deployment.engine
     types = engine.read(query.sql(source, 0, 0)).types
-    writers = [_writer(table, *pair) for pair in zip(query.outputs, types, strict=True)]
+    writers = [_writer(*pair) for pair in zip(query.outputs, types, strict=True)]
     # A row goes as one tuple, since the streamed format would repeat each column's whole expression in every row.
     sql = query.as_tuples().sql(source, _ALL_ROWS if query.limit is None else query.limit, query.offset)
     with closing(engine.stream(sql, call.seconds_left - _SECONDS_TO_STORE)) as rows:
@@ -101,18 +102,14 @@ def _chunks(call: Call, table: Table, query: TableSelect, source: str) -> Iterat
             ]
 
 
-def _cell_of(table: Table, output: Output) -> CellType | None:
-    return table.schema.find(output.field.name) if output.field else None
-
-
 def _heading(table: Table, output: Output) -> str:
-    cell = _cell_of(table, output)
+    cell: CellType | None = output.cell
     return cell.column.name if cell and cell is table.schema.find(output.label) else output.label
 
 
-def _writer(table: Table, output: Output, engine_type: str) -> Callable[[Any], str]:
+def _writer(output: Output, engine_type: str) -> Callable[[Any], str]:
     """A number is never guarded: -5 is no formula, and must stay a number."""
-    cell = _cell_of(table, output)
+    cell: CellType | None = output.cell
     if isinstance(cell, Number | Currency):
         return lambda value: _unmistakable(cell.to_text(cell.read(value)))
     if cell:

@@ -13,14 +13,14 @@ Edit = dict[str, Any]
 
 def difference(before: Structure, after: Structure, lost: Mapping[int, int] | None = None) -> Edit | None:
     """`lost` counts the cells that went, by their column's id."""
-    if (before.columns, before.views) == (after.columns, after.views):
+    if (before.columns, before.views, before.heading) == (after.columns, after.views, after.heading):
         return None
     old, new, old_views, new_views = before.by_id, after.by_id, before.views_by_name, after.views_by_name
 
     def pair(was: Column | View | None, now: Column | View | None) -> dict[str, Any]:
         return {"before": was and was.stored(), "after": now and now.stored()}
 
-    return {
+    edit: Edit = {
         "columns": [
             pair(old.get(each), new.get(each)) | {"lost": (lost or {}).get(each, 0)}
             for each in old | new
@@ -34,6 +34,15 @@ def difference(before: Structure, after: Structure, lost: Mapping[int, int] | No
         "column_order": list(old),
         "view_order": list(old_views),
     }
+    if before.heading != after.heading:
+        edit["table"] = {"before": before.heading, "after": after.heading}
+    if [each for each in old if each in new] != [each for each in new if each in old]:
+        edit["new_order"] = [column.name for column in after.columns]
+    return edit
+
+
+def is_of_views_alone(edit: Edit) -> bool:
+    return not (edit["columns"] or "table" in edit or "new_order" in edit)
 
 
 def before_edit(after: Structure, edit: Edit) -> Structure:
@@ -46,6 +55,7 @@ def before_edit(after: Structure, edit: Edit) -> Structure:
     column_order = edit.get("column_order") or _format_1_order(after, edit)
     return replace(
         after,
+        **edit.get("table", {}).get("before", {}),
         columns=list(filter(None, map(columns.get, column_order))),
         views=list(filter(None, map(views.get, edit.get("view_order", views)))),
     )

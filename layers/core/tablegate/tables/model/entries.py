@@ -1,12 +1,12 @@
 """Spaces and tables as a listing shows them, and the tier that a person has in a space."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Self
 
 from tablegate.access.caller import TIERS, Tier
-from tablegate.access.members import EVERYONE, Person, names_of
+from tablegate.access.members import EVERYONE, Member, Person, names_of
 
 OWNER, ADMIN = "owner", "admin"
 
@@ -56,8 +56,21 @@ class Space:
         """Whatever their role and groups."""
         return not self.is_private or who == self.owner or who in self.grants
 
-    def admits_all_of(self, other: "Space") -> bool:
-        return all(map(self.surely_admits, (other.owner, *other.grants)))
+    @property
+    def readers(self) -> list[str]:
+        """Besides the admins."""
+        return [self.owner, *self.grants]
+
+    def is_read_only_by(self, readers: Collection[str], members: Callable[[], Iterable[Member]]) -> bool:
+        """A group or everyone can gain members, so it must be among the `readers` itself."""
+        others = set(self.readers).difference(readers)
+        if EVERYONE in readers or not others:
+            return True
+        return others <= {
+            each.email
+            for each in members()
+            if each.role == "admin" or not each.active or any(name in readers for name in names_of(each))
+        }
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,7 @@ class TableEntry:
     # Its space's owner, while its own can't read the space.
     owner: str
     tier: Tier
+    description: str | None
 
     @property
     def space_id(self) -> str:

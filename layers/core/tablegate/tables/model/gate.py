@@ -1,21 +1,21 @@
 """The only way to a space or a table. One that a caller can't read is answered as one that doesn't exist."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 from tablegate.access.caller import TIERS, Tier
 from tablegate.access.credentials import as_now, standing_keys
-from tablegate.access.members import MEMBERS
+from tablegate.access.members import MEMBERS, all_members
 from tablegate.cells.base import Workspace
 from tablegate.errors import Refusal, shown
-from tablegate.sql.fields import fold
+from tablegate.sql.fields import Source, fold
 from tablegate.stores.state import Check, Item, Key
 from tablegate.tables.model.entries import Space, TableEntry
 from tablegate.tables.model.keys import HEADS, SPACES, STRUCTURES, TABLES
-from tablegate.tables.model.schema import Schema, workspace_of
+from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.sight import Sight
 from tablegate.tables.model.structure import Structure
 from tablegate.tools.call import Call
@@ -29,9 +29,9 @@ class Table(TableEntry):
     workspace: Workspace
     # To its owner in person. An assistant never sees an archived row, whoever it works for.
     shows_archived: bool
-    # Its counters and lease, its entry's stamp, and whatever else was asked for in the same round trip.
+    # Its counters and lease, its stored entry, and whatever else was asked for in the same round trip.
     head: Item
-    stamp: str
+    entry: Item
     beside: Sequence[Item | None]
 
     @cached_property
@@ -75,13 +75,28 @@ def require_tables(call: Call, table_ids: Iterable[str | None]) -> None:
         raise _table_not_found(call, table_id)
 
 
-def tables_linking_to(call: Call, table: Table) -> list[Table]:
+def tables_linking_to(call: Call, table: Table, hops: int = 1) -> list[Table]:
     """It reads every structure, so it is for what happens seldom."""
-    items = call.state.query(STRUCTURES)
-    ids = (
-        item.key.name for item in items if any(each.get("table_session") == table.id for each in item.data["columns"])
-    )
+    targets = {
+        item.key.name: {each.get("table_session") for each in item.data["columns"]}
+        for item in call.state.query(STRUCTURES)
+    }
+    ids: set[str] = set()
+    for _ in range(hops):
+        ids = {table_id for table_id, linked in targets.items() if not linked.isdisjoint({table.id, *ids})}
     return list(open_tables(call, ids).values())
+
+
+def workspace_of(call: Call, opened: Mapping[str, Table] | None = None) -> Workspace:
+    """It looks the members and each linked table up at most once, and only if a cell or a query needs them."""
+
+    @cache
+    def linked(table_id: str) -> Source | None:
+        table = (opened or {}).get(table_id) or open_tables(call, [table_id]).get(table_id)
+        return table.schema.as_source(table) if table else None
+
+    people = cache(lambda: {member.email: member.active for member in all_members(call.state)})
+    return Workspace(people, call.deployment.config.agents, call.caller.email, linked)
 
 
 def visible_tables(call: Call) -> list[TableEntry]:
@@ -139,10 +154,10 @@ def _open(
     reads: list[Any] = state.together(
         partial(state.get_many, keys), *(partial(state.query, each) for each in partitions)
     )
-    items, tables = dict(zip(keys, reads[0], strict=True)), {}
+    items, tables = dict(zip(keys, reads[0], strict=True)), dict[str, Table]()
     if has_waited:
         call.caller = as_now(call.caller, *map(items.get, standing))
-    sight, workspace = Sight(call, chain(*reads), state.get), workspace_of(call)
+    sight, workspace = Sight(call, chain(*reads), state.get), workspace_of(call, tables)
     for start in range(0, len(own), 3):
         stored, structure, head = map(items.get, own[start : start + 3])
         if not (stored and structure and head):
@@ -151,11 +166,11 @@ def _open(
         if entry := sight.entry(stored.data):
             tables[entry.id] = Table(
                 **vars(entry),
-                structure=Structure.load(structure.data),
-                workspace=workspace,
+                structure=Structure.load(structure.data, stored.data),
+                workspace=replace(workspace, table_id=entry.id),
                 shows_archived=entry.tier == "full" and call.caller.via != "tool",
                 head=head,
-                stamp=stored.stamp,
+                entry=stored,
                 beside=[items[key] for key in beside],
             )
     return tables

@@ -1,7 +1,8 @@
 """Where the state store keeps spaces and tables. Whoever has these can go round the gate, so few may import them."""
 
-from tablegate.stores.state import Key, Put
+from tablegate.stores.state import Item, Key, Put
 from tablegate.tables.model.entries import Space
+from tablegate.tables.model.structure import Structure
 
 SPACES, TABLES, STRUCTURES, HEADS = "spaces", "tables", "structures", "heads"
 
@@ -10,5 +11,11 @@ def space_put(space: Space, expect: str) -> Put:
     return Put(Key(SPACES, space.space_id), space.stored(), expect)
 
 
-def entry_put(table_id: str, name: str, space_id: str, owner: str, expect: str) -> Put:
-    return Put(Key(TABLES, table_id), {"id": table_id, "name": name, "space_id": space_id, "owner": owner}, expect)
+def entry_put(entry: Item, **changed: str | None) -> Put:
+    data = {name: value for name, value in (entry.data | changed).items() if value is not None}
+    return Put(entry.key, data, entry.stamp)
+
+
+def structure_puts(entry: Item, structure: Structure) -> list[Put]:
+    renamed = entry_put(entry, **structure.heading)
+    return [Put(Key(STRUCTURES, entry.key.name), structure.stored()), *[renamed] * (renamed.data != entry.data)]

@@ -2,16 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
-from tablegate.access.members import all_members
 from tablegate.cells.base import BadCell, CellType, Workspace
 from tablegate.cells.column import Column, key_of
 from tablegate.cells.types import cell_type
-from tablegate.errors import did_you_mean, shown
-from tablegate.sql.fields import Field, fold
-from tablegate.tables.model.structure import PROTECTED_NAMES
-from tablegate.tools.call import Call
+from tablegate.errors import Refusal, did_you_mean, shown
+from tablegate.sql.fields import Field, Source, fold
+from tablegate.tables.model.structure import PROTECTED_NAMES, title_among
 
 BUILT_IN_FIELDS = (
     Field("id", "id", "id", "integer"),
@@ -22,22 +20,36 @@ _MOST_HINTS = 20
 _PROTECTED_HINTS = {"body": "Write it with db.update_rich.", "id": "To change a row by its id, use db.update."}
 
 
-def workspace_of(call: Call) -> Workspace:
-    """It looks the members up at most once, and only if a cell needs them."""
-    people = cache(lambda: {member.email: member.active for member in all_members(call.state)})
-    return Workspace(people, call.deployment.config.agents, call.caller.email)
-
-
 class Schema:
-    def __init__(self, columns: Sequence[Column], workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, columns: Sequence[Column], workspace: Workspace, *, is_alone: bool = False) -> None:
+        """One that `is_alone` follows only the links to its own table, so that no other table bears on it."""
+        self.workspace, self._is_alone = workspace, is_alone
         self.cells = [cell_type(column, workspace) for column in columns]
         self._by_name = {name: cell for cell in self.cells for name in (fold(cell.column.name), cell.column.key)}
         self._hints_given = 0
 
     @cached_property
     def fields(self) -> list[Field]:
-        return [*BUILT_IN_FIELDS, *(cell.field() for cell in self.cells)]
+        return [*BUILT_IN_FIELDS, *map(self._field, self.cells)]
+
+    def as_source(self, table: object = None) -> Source:
+        title = title_among([cell.column for cell in self.cells])
+        label = next((each for each in self.fields if title and each.name == title.name), None)
+        return Source(self.workspace.table_id, self.fields, "", is_table=True, label=label, table=table)
+
+    def _field(self, cell: CellType) -> Field:
+        table_id = cell.column.table_session
+
+        def target() -> Source | None:
+            is_own = table_id == self.workspace.table_id
+            if self._is_alone:
+                return self.as_source() if is_own else None
+            if not (source := self.workspace.linked(str(table_id))):
+                message = f"{shown(cell.column.name)} links to a table that you can't read."
+                raise Refusal("UNKNOWN_COLUMN", message, "Use the link's id alone.", column=cell.column.name)
+            return self.as_source(source.table) if is_own else source
+
+        return replace(cell.field(), target=target) if table_id else cell.field()
 
     def find(self, name: str) -> CellType | None:
         return self._by_name.get(fold(name.strip()))

@@ -32,7 +32,8 @@ class Sight:
             return None
         if not space.surely_admits(owner) and not space.tier_of(Member(**self._data(_key_of(owner)))):
             owner = space.owner
-        return TableEntry(stored["id"], stored["name"], space, owner, "full" if owner == self._caller.email else tier)
+        tier = "full" if owner == self._caller.email else tier
+        return TableEntry(stored["id"], stored["name"], space, owner, tier, stored.get("description"))
 
     def keys_behind(self, stored: dict[str, Any]) -> list[Key]:
         """The items that `entry` asks for."""

@@ -1,7 +1,7 @@
-"""A table's columns and saved views, and the rules for declaring them."""
+"""A table's name, columns and saved views, and the rules for declaring them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -36,11 +36,18 @@ class Structure:
     version: int = 1
     # Which of its two copies of the present rows is in use. It lies here so that rows and columns can switch together.
     copy: int = 0
+    # These two are stored in the table's entry, for listings.
+    name: str = ""
+    description: str | None = None
 
     @classmethod
-    def load(cls, data: dict[str, Any]) -> Self:
+    def load(cls, data: dict[str, Any], entry: dict[str, Any]) -> Self:
         columns, views = list(map(Column.load, data["columns"])), [View(**each) for each in data["views"]]
-        return cls(columns, views, data["version"], data.get("copy", 0))
+        return cls(columns, views, data["version"], data.get("copy", 0), entry["name"], entry.get("description"))
+
+    @property
+    def heading(self) -> dict[str, Any]:
+        return {"name": self.name, "description": self.description}
 
     @property
     def by_id(self) -> dict[int, Column]:
@@ -52,8 +59,7 @@ class Structure:
 
     @property
     def title_column(self) -> Column | None:
-        """What a record is known by: in a link's label, and on its page."""
-        return next((column for column in self.columns if column.type == "text"), None)
+        return title_among(self.columns)
 
     def stored(self) -> dict[str, Any]:
         columns, views = [column.stored() for column in self.columns], [view.stored() for view in self.views]
@@ -64,6 +70,19 @@ class Structure:
             raise _bad_column(f"A table has 1 to {MOST_COLUMNS} columns.", "Keep at least one, or split the table.")
         if len(to_json(self.stored())) > MOST_STRUCTURE_BYTES:
             raise _bad_column("A table's structure holds at most 128 KiB.", "Use fewer or shorter options and views.")
+
+
+def title_among(columns: Iterable[Column]) -> Column | None:
+    """What a record is known by, in a link's label and on its page: the oldest text column, wherever it stands."""
+    return min((column for column in columns if column.type == "text"), key=lambda column: column.id, default=None)
+
+
+def find_view(views: Sequence[View], name: str, argument: str = "view") -> View:
+    for view in views:
+        if fold(view.name) == fold(name.strip()):
+            return view
+    remedy = f"Its views are: {', '.join(view.name for view in views)}." if views else "It has none."
+    raise invalid(argument, f"This table has no view {shown(name)}.", remedy)
 
 
 def require_free_name(column: Column, others: Iterable[Column]) -> None:

@@ -9,9 +9,23 @@ from tablegate.cells.plain import Checkbox
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.fields import Field, fold
 from tablegate.sql.table import Output, TableSelect, guard_tree, parse_select
-from tablegate.sql.tree import Item, Limit, Name, Node, Operation, Select, SortKey, Value, both, number, whole_number
+from tablegate.sql.tree import (
+    Aliased,
+    Item,
+    Limit,
+    Name,
+    Node,
+    Operation,
+    Select,
+    SortKey,
+    Value,
+    both,
+    number,
+    whole_number,
+)
+from tablegate.sql.typed import Typed
 from tablegate.tables.model.gate import Table
-from tablegate.tables.model.structure import View
+from tablegate.tables.model.structure import View, find_view
 
 _COMPARISONS = {
     "is above": "greater",
@@ -58,7 +72,14 @@ class Selection:
 
     def count(self) -> TableSelect:
         """Of the rows that match, in a view that doesn't group them."""
-        return replace(self.query(), outputs=[Output("count", None)], selected="count()", tail="", limit=1, offset=0)
+        return replace(
+            self.query(),
+            outputs=[Output("count", Typed("count()", "integer"))],
+            selected="count()",
+            tail="",
+            limit=1,
+            offset=0,
+        )
 
     def _guarded(self, select: Select) -> TableSelect:
         return guard_tree(select, self.table.schema.fields, self.table.workspace.me, is_saved=True)
@@ -73,21 +94,43 @@ def selection_of(
     descending: bool = False,
     archived: bool = False,
 ) -> Selection:
-    view = _view(table, view_name)
+    view = find_view(table.structure.views, view_name) if view_name else View("")
     select = parse_select(view.condition or "", view.columns, table.schema.fields)
     select.where = both(select.where, *(_test(table, each) for each in filters), _search(table, search.strip()))
     selection = Selection(table, select, not view.columns, archived)
     # In a view such as "Top ten" the order chooses the rows, so it can't be replaced.
     if sort and selection.is_whole:
-        select.order_by = [SortKey(Name((sort,)), " DESC" * descending)]
+        select.order_by = [
+            SortKey(Name((sort,) if table.schema.find(sort) else tuple(sort.split("."))), " DESC" * descending)
+        ]
     return selection
 
 
-def _view(table: Table, name: str) -> View:
-    for view in [View(""), *table.structure.views]:
-        if fold(view.name) == fold(name):
-            return view
-    raise invalid("view", f"This table has no view {shown(name)}.", "It may have been removed.")
+def narrowed_view(table: Table, name: str, condition: str, columns: Sequence[str] | None) -> TableSelect:
+    """The view's rows that also meet a condition, with its columns and order unless others are given."""
+    view, fields, me = find_view(table.structure.views, name), table.schema.fields, table.workspace.me
+    saved = selection_of(table, name)
+    whole, asked = saved.query(), parse_select(condition, columns or view.columns, fields)
+    if whole.grouped:
+        return _narrowed_groups(saved, asked, bool(columns))
+    query = guard_tree(asked, fields, me, is_saved=not condition)
+    if not (asked.order_by or query.grouped):
+        own = {fold(item.label) for item in asked.items if isinstance(item, Item) and item.aliased}
+        named = (item for item in saved.select.items if isinstance(item, Item) and item.aliased)
+        asked.order_by = saved.select.order_by
+        asked.inner_aliases = [Aliased(item.node, item.label) for item in named if fold(item.label) not in own]
+        query = guard_tree(asked, fields, me, is_saved=True)
+    return replace(query, within=whole, limit=whole.limit if query.limit is None else query.limit)
+
+
+def _narrowed_groups(saved: Selection, asked: Select, has_columns: bool) -> TableSelect:
+    if has_columns or asked.group_by or (asked.order_by and not saved.is_whole):
+        message = "This view groups its rows, so it keeps its own columns and groups, and the order of its LIMIT."
+        raise invalid("view", message, "Narrow it with WHERE or HAVING, or write the whole query without the view.")
+    own = saved.select
+    select = replace(own, where=both(own.where, asked.where), having=both(own.having, asked.having))
+    select.order_by, skip = asked.order_by or own.order_by, whole_number(asked.limit.offset) or 0
+    return replace(saved, select=select).query((), skip, whole_number(asked.limit.rows))
 
 
 def _search(table: Table, words: str) -> Node | None:

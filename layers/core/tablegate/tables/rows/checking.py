@@ -1,15 +1,17 @@
 """Checking a batch of records against a table. Every bad cell is reported, and each kind of look-up is made once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tablegate.cells.base import BadCell, CellType, Stored
 from tablegate.cells.links import Link
 from tablegate.errors import Refusal, shown
 from tablegate.tables.model.gate import Table
-from tablegate.tables.rows.links import missing_targets
+from tablegate.tables.rows.links import Targets
 from tablegate.tools.call import Call
 from tablegate.tools.verbs import RowError
+
+FORMULAS = frozenset({"$expr", "$add", "$remove"})
 
 
 def address(cell: CellType) -> tuple[str, int]:
@@ -19,18 +21,21 @@ def address(cell: CellType) -> tuple[str, int]:
 class Batch:
     """`rows` holds the stored cells of the records that are good so far, by their index."""
 
-    def __init__(self, call: Call, table: Table, records: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(self, call: Call, table: Table, records: Iterable[Mapping[str, Any]]) -> None:
         self.rows: dict[int, dict[tuple[str, int], Stored | None]] = {}
         self._schema = table.schema
         self._faults: list[tuple[int, str, BadCell]] = []
         self._columns: dict[str, CellType | BadCell] = {}
         self._links: list[tuple[int, Link, Stored]] = []
+        self._addresses = {cell: address(cell) for cell in table.schema.cells}
         for row, record in enumerate(records):
             self._check(row, record)
-        missing = missing_targets(call, table, ((cell, target) for _, cell, target in self._links))
+        targets = Targets(call, table, ((cell, target) for _, cell, target in self._links))
         for row, cell, target in self._links:
-            if (cell, target) in missing:
-                self.reject(row, cell.column.name, cell.missing(target))
+            if isinstance(found := targets.find(cell, target), BadCell):
+                self.reject(row, cell.column.name, found)
+            elif row in self.rows:
+                self.rows[row][self._addresses[cell]] = found
 
     @property
     def column_names(self) -> list[str]:
@@ -50,6 +55,8 @@ class Batch:
         errors, explained = [], set()
         for row, column, fault in sorted(self._faults, key=lambda each: each[0]):
             errors.append(RowError(row=row, code=fault.code, column=column, message=fault.message))
+            if fault.record_ids:
+                errors[-1]["record_ids"] = fault.record_ids
             # The columns that exist are the same for every unknown one.
             subject = None if fault.code == "UNKNOWN_COLUMN" else column
             if fault.allowed is not None and subject not in explained:
@@ -73,9 +80,11 @@ class Batch:
                 self.reject(row, shown(name, 200)[1:-1], cell)
                 continue
             try:
-                if address(cell) in cells:
+                if self._addresses[cell] in cells:
                     raise BadCell("INVALID_VALUE", f"The record names this column twice, once as {shown(name)}.")
-                stored = cells[address(cell)] = cell.store(value)
+                if isinstance(value, dict) and not FORMULAS.isdisjoint(value):
+                    raise BadCell("INVALID_VALUE", "$expr, $add and $remove change a cell in db.update. Give a value.")
+                stored = cells[self._addresses[cell]] = cell.store(value)
             except BadCell as bad:
                 self.reject(row, cell.column.name, bad.with_traceback(None))
                 continue

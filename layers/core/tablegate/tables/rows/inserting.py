@@ -1,56 +1,85 @@
 """Adding rows, and upserts. The good records land together, and the bad ones come back with reasons."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 from pydantic_core import to_json
 
 from tablegate.cells.base import BadCell, CellType
 from tablegate.errors import Refusal, counted
 from tablegate.tables.rows.checking import Batch, address
+from tablegate.tables.rows.previewing import PREVIEWED_ROWS, preview
 from tablegate.tables.rows.updating import count_within_limits
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.journal import Intent
-from tablegate.tables.storage.patches import RowPatch, as_relation, for_new_rows, for_rows
+from tablegate.tables.storage.layout import caseless, covering
+from tablegate.tables.storage.patches import Patches, RowPatch, as_relation, for_new_rows, for_rows, into_empty_cells
 from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tools.call import MOST_ANSWER_BYTES
-from tablegate.tools.verbs import Inserted
+from tablegate.tools.verbs import Inserted, OnMatch
 
 
 def insert_records(
-    intent: Intent, table_id: str, records: Sequence[Mapping[str, Any]], upsert_on: Sequence[str] | None = None
+    intent: Intent,
+    table_id: str,
+    records: Sequence[Mapping[str, Any]],
+    upsert_on: Sequence[str] | None = None,
+    on_match: OnMatch | None = None,
 ) -> Inserted:
-    if upsert_on:
-        intent.call.require_read("An upsert tells which rows hold a value, so it")
-
     def prepare(turn: Turn) -> Write[Inserted]:
-        keys = list(dict.fromkeys(map(turn.table.schema.require_writable, upsert_on or [])))
-        batch = Batch(turn.call, turn.table, records)
-        matched = _match_rows(turn, batch, keys) if keys else {}
-        new_rows = [row for row in batch.rows if row not in matched]
-        inserted = dict(zip(new_rows, turn.take_ids(len(new_rows)), strict=True))
-        ids = inserted | matched
-        answer = Inserted(inserted_ids=list(inserted.values()), inserted_count=len(inserted), row_errors=batch.errors())
-        if intent.args and len(to_json(answer)) > MOST_ANSWER_BYTES:
-            message = f"{len(answer['row_errors']):,} bad cells are too many to report, so nothing was written."
+        write = prepare_insert(turn, records, upsert_on, on_match)
+        if intent.args and len(to_json(write.answer)) > MOST_ANSWER_BYTES:
+            errors = write.answer["row_errors"]
+            message = f"{len(errors):,} bad cells are too many to report, so nothing was written."
             remedy = "Mend what these first ones show, and call again."
-            raise Refusal("result_too_large", message, remedy, row_errors=answer["row_errors"][:20])
-        given = [RowPatch(ids[row], cells) for row, cells in batch.rows.items()]
-        changed, patches = 0, (for_rows(turn.table, given) if matched else for_new_rows(given))
-        if matched:
-            _, changed, patches = count_within_limits(turn, patches, batch.cells)
-        if keys:
-            answer |= {"updated_count": len(matched), "changed_count": changed}
-            answer["results"] = [
-                {"row": row, "id": ids[row], "action": "updated" if row in matched else "inserted"}
-                for row in batch.rows
-            ]
-        rows = len(inserted) + changed
-        summary = f"added {counted(len(inserted), 'row')}" + f" and updated {changed:,}" * bool(changed)
-        summary = f"changed nothing in {counted(len(matched), 'row')}" if matched and not rows else summary
-        return Write(answer, summary, rows, batch.column_names, patches if rows else None)
+            raise Refusal("result_too_large", message, remedy, row_errors=errors[:20])
+        return write
 
     return write_table(intent, table_id, prepare)
+
+
+def prepare_insert(
+    turn: Turn, records: Iterable[Mapping[str, Any]], upsert_on: Sequence[str] | None, on_match: OnMatch | None
+) -> Write[Inserted]:
+    call, table = turn.call, turn.table
+    if upsert_on:
+        call.require_read("An upsert tells which rows hold a value, so it")
+    keys = list(dict.fromkeys(map(table.schema.require_writable, upsert_on or [])))
+    batch = Batch(call, table, records)
+    matched = _match_rows(turn, batch, keys) if keys else {}
+    new_rows = [row for row in batch.rows if row not in matched]
+    inserted = dict(zip(new_rows, turn.take_ids(len(new_rows)), strict=True))
+    updated = {} if on_match == "skip" else matched
+    ids = inserted | updated
+    given = [RowPatch(ids[row], cells) for row, cells in batch.rows.items() if row in ids]
+    changed, patches = 0, (for_rows(table, given, covering(ids.values())) if updated else for_new_rows(given))
+    if updated:
+        patches = into_empty_cells(patches) if on_match == "fill" else patches
+        _, changed, patches = count_within_limits(turn, patches, batch.cells)
+    answer = Inserted(inserted_count=len(inserted), row_errors=batch.errors())
+    if keys:
+        answer |= {"updated_count": len(updated), "changed_count": changed}
+    if on_match == "skip":
+        answer["skipped_count"] = len(matched)
+    if turn.intent.is_dry_run:
+        shown = patches if updated else for_rows(table, given[:PREVIEWED_ROWS])
+        answer |= {"applied": False, "changes": preview(call, shown, _written(batch, shown)) if given else []}
+    else:
+        answer["inserted_ids"] = list(inserted.values())
+    if keys and not turn.intent.is_dry_run:
+        action: Literal["updated", "skipped"] = "updated" if updated else "skipped"
+        answer["results"] = [
+            {"row": row, "id": matched.get(row) or inserted[row], "action": action if row in matched else "inserted"}
+            for row in batch.rows
+        ]
+    rows = len(inserted) + changed
+    summary = f"added {counted(len(inserted), 'row')}" + f" and updated {changed:,}" * bool(changed)
+    summary = f"changed nothing in {counted(len(matched), 'row')}" if matched and not rows else summary
+    return Write(answer, summary, rows, batch.column_names, patches if rows else None)
+
+
+def _written(batch: Batch, patches: Patches) -> list[CellType]:
+    return [cell for cell in batch.cells if cell.map in patches.maps]
 
 
 def _match_rows(turn: Turn, batch: Batch, keys: Sequence[CellType]) -> dict[int, int]:
@@ -63,7 +92,6 @@ def _match_rows(turn: Turn, batch: Batch, keys: Sequence[CellType]) -> dict[int,
         return {}
     given = [RowPatch(row, {address(key): cells[address(key)] for key in keys}) for row, cells in batch.rows.items()]
     relation = as_relation(given, sorted({key.map for key in keys}))
-    # The engine folds the letter case on both sides, so that records and rows are compared by one rule.
     sql = f"""
         WITH given AS (SELECT id, {_key(keys, "new_")} AS key FROM ({relation}))
         SELECT arraySort(groupArrayIf(id, is_given)), arraySort(groupArrayIf(5)(id, NOT is_given)) FROM (
@@ -93,7 +121,7 @@ def _key(keys: Sequence[CellType], prefix: str) -> str:
         if key.kind == "list":
             parts.append(f"arraySort({key.sql(prefix)})")
         elif key.map == "texts":
-            parts.append(f"upperUTF8(normalizeUTF8NFC({cells}[{slot}]))")
+            parts.append(caseless(f"{cells}[{slot}]"))
         elif key.kind == "boolean":
             parts.append(f"{cells}[{slot}]")
         else:

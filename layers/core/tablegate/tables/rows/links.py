@@ -5,12 +5,19 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
-from tablegate.cells.base import Stored
-from tablegate.cells.links import File, Link, Relation
-from tablegate.tables.model.gate import Table, open_tables
+from pydantic_core import to_json
+
+from tablegate.cells.base import BadCell, Stored
+from tablegate.cells.links import LABEL_CHARACTERS, File, Label, Link
+from tablegate.errors import shown
+from tablegate.tables.model.gate import Table, open_tables, tables_linking_to
 from tablegate.tables.rows.files import in_sight_among, uploaded_among
 from tablegate.tables.storage import sources
+from tablegate.tables.storage.layout import caseless
+from tablegate.tables.storage.patches import as_data
 from tablegate.tools.call import Call
+
+_MOST_NAMESAKES = 20
 
 
 def label_links(call: Call, values: Iterable[Any]) -> None:
@@ -29,21 +36,66 @@ def label_links(call: Call, values: Iterable[Any]) -> None:
             link.update({"label": label, "archived": True} if is_archived else {"label": label})
 
 
-def missing_targets(
-    call: Call, table: Table, links: Iterable[tuple[Link, Stored]], *, for_archived_rows: bool = False
-) -> set[tuple[Link, Stored]]:
-    """The links whose record or file doesn't exist, or is archived. One query covers every linked table."""
-    wanted = set(links)
-    record_ids: dict[str, set[int]] = defaultdict(set)
-    for cell, target in wanted:
-        if isinstance(cell, Relation) and int(target) > 0:
-            record_ids[str(cell.column.table_session)].add(int(target))
-    names = {str(target) for cell, target in wanted if isinstance(cell, File)}
-    files = (uploaded_among if for_archived_rows else in_sight_among)(call, table, names)
-    found: set[tuple[str | None, Stored]] = {(None, name) for name in files}
-    targets = _targets(call, open_tables(call, record_ids).values(), record_ids)
-    found.update((its_table, each) for its_table, each, is_archived, _ in targets if not is_archived)
-    return {(cell, target) for cell, target in wanted if (cell.column.table_session, target) not in found}
+class Targets:
+    """The live records and the files that some links could mean. One query covers the ids of every linked table."""
+
+    def __init__(
+        self, call: Call, table: Table, links: Iterable[tuple[Link, Stored]], *, for_archived_rows: bool = False
+    ) -> None:
+        ids, labels, names = defaultdict[str, set[int]](set), defaultdict[str, set[str]](set), set[str]()
+        for cell, target in links:
+            if isinstance(cell, File):
+                names.add(str(target))
+                continue
+            ids[str(cell.column.table_session)].add(_id_in(target))
+            if isinstance(target, Label) and (target.record_id is None or call.tells_of_cells()):
+                call.require_read("A link by its label tells what cells hold, so it")
+                labels[str(cell.column.table_session)].add(target)
+        self._files = (uploaded_among if for_archived_rows else in_sight_among)(call, table, names)
+        tables = open_tables(call, ids)
+        by_id = [each for each in tables.values() if any(ids[each.id])]
+        self._live = {(its, each) for its, each, is_archived, _ in _targets(call, by_id, ids) if not is_archived}
+        self._labelled = {each: _labelled(call, tables[each], labels[each]) for each in labels.keys() & tables.keys()}
+
+    def find(self, cell: Link, target: Stored) -> Stored | BadCell:
+        if isinstance(cell, File):
+            return target if target in self._files else cell.missing(target)
+        table_id, record_id = str(cell.column.table_session), _id_in(target)
+        meant = {record_id} if (table_id, record_id) in self._live else set()
+        if isinstance(target, Label):
+            meant.update(self._labelled.get(table_id, {}).get(target, ()))
+        if len(meant) > 1:
+            listed = ", ".join(map(str, sorted(meant)))
+            message = f"{shown(str(target))} could mean the records {listed}. Give one of those ids, as a number."
+            return BadCell("AMBIGUOUS_LABEL", message, record_ids=sorted(meant))
+        return float(meant.pop()) if meant else cell.missing(target)
+
+
+def count_links_to(call: Call, table: Table, ids: str) -> dict[str, int]:
+    """By table: how many other rows link to those whose ids a SELECT gives."""
+    links = {}
+    for other in tables_linking_to(call, table):
+        cells = (cell.sql() for cell in other.schema.cells if cell.column.table_session == table.id)
+        leads_there = " OR ".join(f"{cell} IN gone" for cell in cells)
+        where = f"({leads_there})" + " AND id NOT IN gone" * (other.id == table.id)
+        [[links[other.id]]] = call.read(f"WITH gone AS ({ids}) SELECT count() FROM {sources.rows(other, where)}")
+    return {table_id: count for table_id, count in links.items() if count}
+
+
+def _id_in(target: Stored) -> int:
+    """0 for none."""
+    return (target.record_id or 0) if isinstance(target, Label) else max(int(target), 0)
+
+
+def _labelled(call: Call, table: Table, labels: Collection[str]) -> dict[str, list[int]]:
+    if not (column := table.structure.title_column):
+        return {}
+    own = f"trimBoth(leftUTF8(trimBoth(texts[{column.slot}]), {LABEL_CHARACTERS}))"
+    given = f"SELECT arrayJoin(JSONExtract({as_data(to_json(list(labels)))}, 'Array(String)')) AS label"
+    sql = f"""SELECT label, groupArraySorted({_MOST_NAMESAKES})(id)
+              FROM (SELECT id, {caseless(own)} AS key FROM {sources.rows(table)}) AS own
+              JOIN ({given}) AS given ON key = {caseless("trimBoth(label)")} GROUP BY label"""
+    return dict(map(tuple, call.read(sql)))
 
 
 def _targets(call: Call, tables: Collection[Table], record_ids: Mapping[str, Collection[int]]) -> list[list[Any]]:

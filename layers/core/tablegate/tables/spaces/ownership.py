@@ -27,7 +27,7 @@ def hand_over(call: Call, space_id: str, email: str) -> Space:
         heir, stays = while_member(call.state, email)
         theirs = [item for item in _tables_of(call.state, space.owner) if item.data["space_id"] == space_id]
         theirs = [] if heir.email == space.owner else theirs
-        moves = [_given_to(heir.email, item) for item in theirs[:_AT_ONCE]]
+        moves = [entry_put(item, owner=heir.email) for item in theirs[:_AT_ONCE]]
         return (space if theirs[_AT_ONCE:] else replace(space, owner=heir.email)), [*moves, stays]
 
     while True:
@@ -44,7 +44,7 @@ def move_table(call: Call, table_id: str, space_id: str) -> Written:
         table, (space, unchanged) = turn.table, open_space(turn.call, space_id, "write")
         if space.space_id == table.space_id:
             raise invalid("space", f"{shown(table.name)} is in {shown(space.name)} already.", "Choose another space.")
-        moved = entry_put(table.id, table.name, space.space_id, table.owner, table.stamp)
+        moved = entry_put(table.entry, space_id=space.space_id, owner=table.owner)
         _, stays = while_member(turn.call.state, table.owner)
         left.append(table.space_id)
         return Write({}, f"moved the table to {space.name}", changes=[moved, unchanged, stays])
@@ -113,7 +113,7 @@ def _held_by(state: State, email: str) -> list[tuple[Item, str | None]]:
 
 def _without(email: str, owner: str, item: Item) -> Put:
     if item.key.partition == TABLES:
-        return _given_to(owner, item)
+        return entry_put(item, owner=owner)
     space = Space.load(item.data)
     grants = {name: tier for name, tier in space.grants.items() if name != email}
     return space_put(replace(space, owner=owner, grants=grants), item.stamp)
@@ -135,7 +135,3 @@ def _tables_of(state: State, email: str) -> list[Item]:
 
 def _count_owned(state: State, email: str) -> int:
     return sum(owner is None for _, owner in _held_by(state, email))
-
-
-def _given_to(owner: str, table: Item) -> Put:
-    return Put(table.key, table.data | {"owner": owner}, table.stamp)

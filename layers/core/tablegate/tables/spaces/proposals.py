@@ -1,7 +1,8 @@
 """Spaces and tables that an assistant proposes, and that its user reviews, amends and creates."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 
 from pydantic_core import to_json
@@ -9,19 +10,19 @@ from pydantic_core import to_json
 from tablegate.access.members import member_id
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, counted, did_you_mean, invalid, shown
-from tablegate.sql.fields import fold
+from tablegate.sql.fields import Source, fold
 from tablegate.stores.state import ABSENT, Delete, Item, Key, Put, State
 from tablegate.stores.state import Change as Stored
 from tablegate.tables.columns.draft import Draft
-from tablegate.tables.model.entries import TableEntry, new_id
-from tablegate.tables.model.gate import directory, open_space, require_tables
+from tablegate.tables.columns.views import fault_in
+from tablegate.tables.model.entries import new_id
+from tablegate.tables.model.gate import directory, open_space, require_tables, workspace_of
 from tablegate.tables.model.keys import space_put
-from tablegate.tables.model.schema import workspace_of
-from tablegate.tables.spaces.creating import draft_table, new_space, table_puts
+from tablegate.tables.spaces.creating import add_views, draft_table, new_space, table_puts
 from tablegate.tables.storage.journal import Activity, Intent
 from tablegate.tables.storage.turns import write_directory
 from tablegate.tools.call import Call
-from tablegate.tools.shapes import Change, PackageShape, ProposedColumn
+from tablegate.tools.shapes import Change, PackageShape, ProposedColumn, TableShape
 from tablegate.tools.tables import PackageStatus, TableStatus
 from tablegate.tools.verbs import Proposed, SpaceCreated
 
@@ -122,7 +123,7 @@ def create_package(
         drafts = _draft_package(call, package, amendments)
         puts, tables = [space_put(space, ABSENT)], []
         for table_id, (name, draft) in drafts.items():
-            puts += table_puts(TableEntry(table_id, name, space, email, "full"), draft)
+            puts += table_puts(table_id, space, email, draft)
             tables.append(TableStatus(name=name, table_session=table_id))
         created = PackageStatus(name=package.name, status="created", space_id=space.space_id, tables=tables)
         packages = [*proposal.packages[:position], created, *proposal.packages[position + 1 :]]
@@ -138,23 +139,29 @@ def _draft_package(call: Call, package: PackageShape, amendments: Amendments) ->
     ids = {table.name: new_id("tbl") for table in package.tables}
     if len(set(map(fold, ids))) < len(package.tables):
         raise invalid("packages", f"Two tables of {shown(package.name)} share a name.", "Give each its own name.")
-    workspace, drafts = workspace_of(call), {}
+    existing, drafted, drafts = workspace_of(call), dict[str, Draft](), {}
+
+    def linked_table(table_id: str) -> Source | None:
+        return drafted[table_id].schema().as_source() if table_id in drafted else existing.linked(table_id)
+
+    for table in package.tables:
+        with _in_table(table):
+            workspace = replace(existing, linked=linked_table, table_id=ids[table.name])
+            drafted[ids[table.name]] = draft_table(workspace, table, [_linked(each, ids) for each in table.columns])
+    for table in package.tables:
+        with _in_table(table):
+            add_views(drafted[ids[table.name]], table.views)
     for position, table in enumerate(package.tables):
-        if (changes := amendments.get(position, [])) is None:
-            continue
-        try:
-            draft = draft_table(workspace, [_linked(column, ids) for column in table.columns], table.views)
-            draft.is_proposed = True
-            for change in changes:
-                draft.apply(change)
-            draft.structure()
-        except Refusal as fault:
-            message, details = (
-                f"In the table {shown(table.name)}: {fault.message}",
-                fault.details | {"table": table.name},
-            )
-            raise Refusal(fault.code, message, fault.remedy, **details) from None
-        drafts[ids[table.name]] = table.name, draft
+        if (changes := amendments.get(position, [])) is not None:
+            draft = drafted[ids[table.name]]
+            draft.is_proposed, drafts[ids[table.name]] = True, (table.name, draft)
+            with _in_table(table):
+                for change in changes:
+                    draft.apply(change)
+                draft.structure()
+    for _, draft in drafts.values():
+        # An amendment of one table may have broken another's view.
+        draft.views = [view for view in draft.views if not fault_in(view, draft.schema())]
     if not drafts:
         raise invalid("tables", "Every table of the package is dropped.", "Keep at least one.")
     dropped = {table_id: name for name, table_id in ids.items() if table_id not in drafts}
@@ -172,6 +179,15 @@ def _draft_package(call: Call, package: PackageShape, amendments: Amendments) ->
             )
     require_tables(call, {str(column.table_session) for _, column in linked} - drafts.keys())
     return drafts
+
+
+@contextmanager
+def _in_table(table: TableShape) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as fault:
+        message = f"In the table {shown(table.name)}: {fault.message}"
+        raise Refusal(fault.code, message, fault.remedy, **fault.details | {"table": table.name}) from None
 
 
 def _linked(column: ProposedColumn, ids: Mapping[str, str]) -> ProposedColumn:

@@ -178,6 +178,7 @@ class Intent:
     verb: str
     description: str = ""
     args: WriteArgs | None = None
+    is_dry_run: bool = False
 
     @cached_property
     def answer_key(self) -> Key | None:

@@ -1,6 +1,6 @@
 """How cells lie in the one ClickHouse table that holds every table's rows. docs/storage.md explains it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from tablegate.cells.base import CellType
 
@@ -19,6 +19,8 @@ MAP_TYPES = {
     "numbers": "Map(UInt32, Float64)",
     "amounts": "Map(UInt32, Decimal(38, 4))",
 }
+KEPT = ("edits", "archived", "created_at", "updated_at", *MAP_TYPES)
+ROW_COLUMNS = f"sheet, id, {', '.join(KEPT)}"
 ROW_BYTES = "byteSize(texts, numbers, amounts)"
 
 
@@ -36,6 +38,16 @@ def differing(cells: Iterable[CellType], old: str, new: str, others: Iterable[tu
             test += f" AND mapContains({old}{name}, {slot}) = mapContains({new}{name}, {slot})"
         same.append(f"if({test}, {slot}, {_NO_SLOT})")
     return f"arrayExcept(changed, CAST([{', '.join(same)}], 'Array(UInt32)'))"
+
+
+def caseless(text: str) -> str:
+    """The engine folds both sides of a match, so that given texts and stored ones are compared by one rule."""
+    return f"upperUTF8(normalizeUTF8NFC({text}))"
+
+
+def covering(record_ids: Collection[int]) -> str:
+    """A short condition that holds for these ids, and perhaps for others."""
+    return id_among(record_ids) if len(record_ids) <= 1000 else f"id BETWEEN {min(record_ids)} AND {max(record_ids)}"
 
 
 def id_among(record_ids: Iterable[int]) -> str:

@@ -14,9 +14,11 @@ from tablegate.tables.storage.journal import Activity
 from tablegate.tables.storage.layout import (
     ARCHIVED_SLOT,
     CELL_SHEET,
+    KEPT,
     MAP_TYPES,
     MARKER_SHEET,
     PRESENTS,
+    ROW_COLUMNS,
     differing,
     id_among,
 )
@@ -28,8 +30,6 @@ Cells = Mapping[tuple[str, int], Stored | None]
 _AS_FLOAT, _AS_BITS = struct.Struct("<d"), struct.Struct("<Q")
 # The engine's own reading of a float's digits can be off by one bit, so numbers travel as their bits.
 _SENT_AS = {"texts": "String", "numbers": "UInt64", "amounts": "String"}
-_KEPT = ("edits", "archived", "created_at", "updated_at", *MAP_TYPES)
-ROW_COLUMNS = f"sheet, id, {', '.join(_KEPT)}"
 
 
 class RowPatch(NamedTuple):
@@ -65,22 +65,43 @@ def for_rows(table: Table, rows: Sequence[RowPatch], where: str | None = None) -
     )
 
 
-def for_matches(source: str, cells: Cells) -> Patches:
-    maps = _maps_in([cells])
-    changed, *sent = _sent(cells, maps)
-    values = "".join(
-        f", {_stored(name, f'JSONExtract({_as_data(to_json(value))}, {_sent_type(name)!r})')} AS new_{name}"
-        for name, value in zip(maps, sent, strict=True)
-    )
-    changed_slots = f"CAST({changed}, 'Array(UInt32)') AS changed"
-    return Patches(f"SELECT {ROW_COLUMNS}, {changed_slots}{values} FROM {source}", maps)
+def for_groups(source: str, groups: Sequence[tuple[Sequence[int], Cells]]) -> Patches:
+    """For those of the source's rows whose ids are given."""
+    maps = _maps_in(cells for _, cells in groups)
+    lines = ([ids, *_sent(cells, maps)] for ids, cells in groups)
+    given = _relation("arrayJoin(ids) AS id", "ids Array(UInt64)", lines, maps)
+    return Patches(f"SELECT * FROM (SELECT {ROW_COLUMNS} FROM {source}) AS now JOIN ({given}) AS given USING id", maps)
+
+
+def for_matches(source: str, cells: Cells, computed: Mapping[tuple[str, int], str] | None = None) -> Patches:
+    """`computed` has SQL for the stored values of other cells, where NULL empties one."""
+    computed = computed or {}
+    maps = _maps_in([cells, computed])
+    slots, *sent = _sent(cells, maps)
+    values = []
+    for name, value in zip(maps, sent, strict=True):
+        parts = [_stored(name, f"JSONExtract({as_data(to_json(value))}, {_sent_type(name)!r})")] if value else []
+        for slot, sql in ((slot, sql) for (each, slot), sql in computed.items() if each == name):
+            filled = f"mapFilter((k, v) -> isNotNull(v), map(toUInt32({slot}), {sql}))"
+            parts.append(f"CAST({filled}, '{MAP_TYPES[name]}')")
+        whole = f"mapConcat({', '.join(parts)})" if parts[1:] else "".join(parts)
+        values.append(f", {whole or f'defaultValueOfTypeName({MAP_TYPES[name]!r})'} AS new_{name}")
+    changed = f"CAST({[*slots, *(slot for _, slot in computed)]}, 'Array(UInt32)') AS changed"
+    return Patches(f"SELECT {ROW_COLUMNS}, {changed}{''.join(values)} FROM {source}", maps)
 
 
 def without_no_change(patches: Patches, cells: Iterable[CellType], others: Iterable[tuple[str, int]] = ()) -> Patches:
     """Writing a cell's present value is no change: it isn't stored, so it is never shown and blocks no undo."""
-    real = f"if(edits = 0, changed, {differing(cells, '', 'new_', others)})"
+    return _only(patches, f"if(edits = 0, changed, {differing(cells, '', 'new_', others)})")
+
+
+def into_empty_cells(patches: Patches) -> Patches:
+    return _only(patches, f"arrayExcept(changed, arrayConcat({', '.join(f'mapKeys({name})' for name in MAP_TYPES)}))")
+
+
+def _only(patches: Patches, slots: str) -> Patches:
     new = "".join(f", mapFilter((k, v) -> has(real, k), given.new_{name}) AS new_{name}" for name in patches.maps)
-    compared = f"SELECT *, {real} AS real FROM ({patches.select})"
+    compared = f"SELECT *, {slots} AS real FROM ({patches.select})"
     return Patches(
         f"SELECT {ROW_COLUMNS}, real AS changed{new} FROM ({compared}) AS given", patches.maps, only_changes=True
     )
@@ -88,12 +109,15 @@ def without_no_change(patches: Patches, cells: Iterable[CellType], others: Itera
 
 def as_relation(rows: Sequence[RowPatch], maps: Sequence[str]) -> str:
     """A SELECT that gives `sheet`, `id`, `changed` and a `new_<map>` for each map."""
-    data = b"\n".join(to_json([row.sheet, row.id, *_sent(row.cells, maps)]) for row in rows)
-    structure = "sheet UInt8, id UInt64, changed Array(UInt32)" + "".join(
-        f", {name} {_sent_type(name)}" for name in maps
-    )
+    lines = ([row.sheet, row.id, *_sent(row.cells, maps)] for row in rows)
+    return _relation("sheet, id", "sheet UInt8, id UInt64", lines, maps)
+
+
+def _relation(keys: str, sent_keys: str, lines: Iterable[list[Any]], maps: Sequence[str]) -> str:
+    structure = f"{sent_keys}, changed Array(UInt32)" + "".join(f", {name} {_sent_type(name)}" for name in maps)
     values = "".join(f", {_stored(name, name)} AS new_{name}" for name in maps)
-    return f"SELECT sheet, id, changed{values} FROM format(JSONCompactEachRow, '{structure}', {_as_data(data)})"
+    data = as_data(b"\n".join(map(to_json, lines)))
+    return f"SELECT {keys}, changed{values} FROM format(JSONCompactEachRow, '{structure}', {data})"
 
 
 def write_statement(patches: Patches, activity: Activity, copy: int, step: str = "") -> str:
@@ -125,7 +149,7 @@ def write_statement(patches: Patches, activity: Activity, copy: int, step: str =
 
 def copy_statement(table: Table, among: str, copy: int, revision: int) -> str:
     """Some of the present rows as they are, into the copy that is not in use."""
-    values: dict[str, Any] = {name: name for name in _KEPT} | {"revision": PRESENTS[copy]}
+    values: dict[str, Any] = {name: name for name in KEPT} | {"revision": PRESENTS[copy]}
     return _insert(table.id, revision, values, f"({rows_now(table, among)})")
 
 
@@ -135,7 +159,7 @@ def rows_now(table: Table, among: str) -> str:
 
 def fill_statement(patches: Patches, table: Table, revision: int) -> str:
     """Write slots that no column uses yet. Nobody can see that, so it has no history and leaves `updated_at` alone."""
-    values: dict[str, Any] = {name: name for name in _KEPT} | {"revision": PRESENTS[table.structure.copy]}
+    values: dict[str, Any] = {name: name for name in KEPT} | {"revision": PRESENTS[table.structure.copy]}
     for name in patches.maps:
         values[name] = f"mapConcat(mapFilter((k, v) -> NOT has(changed, k), {name}), new_{name})"
     return _insert(table.id, revision, values, f"({patches.select})")
@@ -161,7 +185,7 @@ def _archived(patches: Patches) -> str:
     return f"if(has(changed, {ARCHIVED_SLOT}), mapContains(new_numbers, {ARCHIVED_SLOT}), archived)"
 
 
-def _maps_in(all_cells: Iterable[Cells]) -> list[str]:
+def _maps_in(all_cells: Iterable[Iterable[tuple[str, int]]]) -> list[str]:
     used = {name for cells in all_cells for name, _ in cells}
     return [name for name in MAP_TYPES if name in used]
 
@@ -184,6 +208,6 @@ def _stored(name: str, sent: str) -> str:
     return f"CAST({sent}, '{MAP_TYPES[name]}')"
 
 
-def _as_data(payload: bytes) -> str:
+def as_data(payload: bytes) -> str:
     """Users' values never meet the SQL parser. input() would do as well, but the embedded engine drops its rows."""
     return f"base64Decode('{base64.b64encode(payload).decode()}')"

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping
 
+from tablegate.cells.links import LABEL_CHARACTERS
 from tablegate.cells.types import cell_type
+from tablegate.sql.links import Link
+from tablegate.sql.table import TableSelect
 from tablegate.tables.model.gate import Table
-from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, id_among
+from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, ROW_COLUMNS, id_among
 from tablegate.tables.storage.unfiltered import ROWS, changes_in_past, is_present, past, present, records_of
-
-_LABEL_CHARACTERS = 200
 
 
 def rows(table: Table, where: str = "", *, archived: bool = False) -> str:
@@ -18,6 +19,22 @@ def rows(table: Table, where: str = "", *, archived: bool = False) -> str:
     """
     chosen = f"{present(table)} AND {_state(table, archived)} SETTINGS apply_prewhere_after_final = 1"
     return f"(SELECT * FROM {chosen})" + (f" WHERE {where}" if where else "")
+
+
+def matching(table: Table, query: TableSelect, *, archived: bool = False) -> str:
+    """The rows that a guarded query chooses, with what it reads through their links."""
+    source = rows(table, archived=archived)
+    if view := query.within:
+        limit = f" LIMIT {view.limit}" * (view.limit is not None) + f" OFFSET {view.offset}" * bool(view.offset)
+        source = f"(SELECT {ROW_COLUMNS} FROM {matching(table, view, archived=archived)}{limit and view.tail + limit})"
+    source += " AS own" * bool(query.links) + "".join(map(_joined, query.links))
+    return source + (f" WHERE {query.where}" if query.where else "")
+
+
+def _joined(link: Link) -> str:
+    read = "".join(f", {each.sql} AS {name}" for name, each in link.read.items())
+    linked = f"SELECT toInt64(id) AS {link.alias}{read} FROM {rows(link.source.table)}"
+    return f" LEFT JOIN ({linked}) AS {link.alias}_rows ON {link.relation} = {link.alias}"
 
 
 def body(table: Table, record_id: int, *, archived: bool = False) -> str:
@@ -40,7 +57,7 @@ def link_targets(tables: Collection[Table], record_ids: Mapping[str, Collection[
     among = " OR ".join(
         f"table_id = '{table.id}' AND {is_present(table)} AND {id_among(record_ids[table.id])}" for table in tables
     )
-    return f"""(SELECT table_id, id, archived, leftUTF8(multiIf({labels}NULL), {_LABEL_CHARACTERS}) AS label
+    return f"""(SELECT table_id, id, archived, leftUTF8(multiIf({labels}NULL), {LABEL_CHARACTERS}) AS label
                 FROM {ROWS} FINAL PREWHERE sheet = {CELL_SHEET} AND ({among}))"""
 
 

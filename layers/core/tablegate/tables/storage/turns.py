@@ -11,9 +11,9 @@ from tablegate.access.caller import Tier
 from tablegate.access.credentials import as_now, standing_keys
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
-from tablegate.stores.state import Change, Check, Conflict, Key, Put, StateUnavailable
+from tablegate.stores.state import Change, Check, Conflict, Key, StateUnavailable
 from tablegate.tables.model.gate import Table, open_table
-from tablegate.tables.model.keys import HEADS, STRUCTURES
+from tablegate.tables.model.keys import HEADS, structure_puts
 from tablegate.tables.model.structure import Structure
 from tablegate.tables.storage.journal import Activity, Answer, Head, Intent, outcome_unknown
 from tablegate.tables.storage.patches import Patches, write_statement
@@ -67,7 +67,8 @@ class Turn:
 
     def hold(self) -> None:
         """Take or renew the lease, which also reserves the revision and what was taken so far."""
-        self._commit(replace(self.head, lease_until=time.time() + LEASE_SECONDS))
+        if not self.intent.is_dry_run:
+            self._commit(replace(self.head, lease_until=time.time() + LEASE_SECONDS))
 
     def is_current(self) -> bool:
         item = self._deployment.state.get(Key(HEADS, self.table.id))
@@ -106,7 +107,7 @@ class Turn:
         changes = [*completion(self._deployment.state, activity), *remembered, *write.changes]
         if write.structure:
             self.head = replace(self.head, structure_version=write.structure.version)
-            changes.append(Put(Key(STRUCTURES, table.id), write.structure.stored()))
+            changes += structure_puts(table.entry, write.structure)
         try:
             self._commit(self.head, *changes)
         except StateUnavailable as error:
@@ -143,6 +144,9 @@ def write_table(
     intent: Intent, table_id: str, prepare: Callable[[Turn], Write[Answer]], need: Tier = "rows", job: str | None = None
 ) -> Answer:
     """Run `prepare`, perhaps more than once, and apply the Write that it gives, whole or not at all."""
+    if intent.is_dry_run:
+        intent.call.require_read("A dry run tells what cells hold, so it")
+        return prepare(Turn(intent, open_table(intent.call, table_id, need))).answer
     waiting = _Waiting(intent.call)
     while True:
         beside = [intent.answer_key] if intent.answer_key else []

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tablegate.cells.base import Workspace
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal
-from tablegate.tables.columns.draft import fault_in, with_name
+from tablegate.sql.fields import fold
+from tablegate.tables.columns.views import fault_in, with_name, with_options
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import Structure, View, require_free_name
 
@@ -35,6 +36,8 @@ class Merge:
         # By id or name: what each is to become, None being nothing.
         self._shapes: dict[int, Column | None] = {}
         self._names: dict[int, str] = {}
+        self._descriptions: dict[int, str | None] = {}
+        self._heading = {part: self._own_part(f"The table's {part}", before, after, now, part) for part in now.heading}
         self._views: dict[str, View | None] = {}
         old, new, current = before.by_id, after.by_id, now.by_id
         for identity in old | new:
@@ -66,20 +69,33 @@ class Merge:
             else:
                 self.left.append(f"{now.name} stays, because it has been changed since.")
         elif old and new and now:
-            self._consider_shape(*(replace(each, name=now.name) for each in (old, new, now)))
+            self._consider_shape(*(replace(each, name=now.name, description=None) for each in (old, new, now)))
+            self._descriptions[now.id] = self._own_part(f"The description of {now.name}", old, new, now, "description")
             if old.name != new.name == now.name:
                 self._names[now.id] = old.name
             elif old.name != new.name:
                 self._changed_since(f"{now.name} has been renamed since.", now.name == old.name)
 
+    def _own_part(self, what: str, old: object, new: object, now: object, part: str) -> Any:
+        """What a name or a description that nothing depends on is to be."""
+        was, became, is_now = (getattr(each, part) for each in (old, new, now))
+        if was != became != is_now:
+            self._changed_since(f"{what} has been changed since.", is_now == was)
+        return was if became == is_now else is_now
+
     def _consider_shape(self, old: Column, new: Column, now: Column) -> None:
         if old != new == now:
             self._shapes[now.id] = old
         elif old != new and not (self._is_begun and now == old):
-            only_options = replace(old, options=[]) == replace(new, options=[]) == replace(now, options=[])
-            options = [each for each in now.options if each in old.options or each not in new.options]
-            if only_options and set(old.options) < set(new.options) and 0 < len(options) < len(now.options):
-                self._shapes[now.id] = replace(now, options=options)
+            was, became, is_now = (each.options_by_word for each in (old, new, now))
+            words = {
+                word: was.get(word, option) if became.get(word) == option else option
+                for word, option in is_now.items()
+                if word in was or word not in became
+            }
+            only_options = old.with_words({}) == new.with_words({}) == now.with_words({})
+            if only_options and words and words != is_now and len(set(map(fold, words.values()))) == len(words):
+                self._shapes[now.id] = now.with_words(words)
             else:
                 self.left.append(f"The type or the options of {now.name} have been changed since.")
 
@@ -136,14 +152,15 @@ class Merge:
         return False
 
     def _fails(self, view: View, structure: Structure) -> bool:
-        return fault_in(view, Schema(structure.columns, self._workspace)) is not None
+        return fault_in(view, Schema(structure.columns, self._workspace, is_alone=True)) is not None
 
     def _result(self, shapes: dict[int, Column | None]) -> Structure:
         before, after, now = self._before, self._after, self._now
         columns = {}
         for identity, column in now.by_id.items():
             if shape := shapes.get(identity, column):
-                named = replace(shape, name=self._names.get(identity, column.name))
+                description = self._descriptions.get(identity, column.description)
+                named = replace(shape, name=self._names.get(identity, column.name), description=description)
                 columns[identity] = named if named.slot == column.slot else named.succeeding(column)
         for identity, shape in shapes.items():
             if shape and identity not in columns:
@@ -156,11 +173,13 @@ class Merge:
         views |= {name: self._reworded(view, before, ordered) for name, view in self._views.items()}
         kept = {name: view for name, view in views.items() if view}
         order = _in_order(kept, before.views_by_name, after.views_by_name, now.views_by_name)
-        return replace(now, columns=ordered, views=[kept[name] for name in order])
+        return replace(now, **self._heading, columns=ordered, views=[kept[name] for name in order])
 
     def _reworded(self, view: View | None, written_for: Structure, columns: Sequence[Column]) -> View | None:
         """So that it reads the same columns as before, under their names among these. It never reads a namesake."""
         names, known = {column.id: column.name for column in columns}, written_for.by_id
+        for column in (column for column in columns if column.id in known):
+            view = view and with_options(view, written_for.columns, known[column.id], column, self._workspace)
         renamed = [each for each, column in known.items() if names.get(each) != column.name]
         # By way of names that no column has, since two may have swapped theirs.
         for step in ({each: f"column {each} on its way" for each in renamed}, names):

@@ -122,7 +122,7 @@ class Reversal:
         moved = [column.slot for column in own if column.id in wanted and wanted[column.id].slot != column.slot]
         lacking = ["false"]
         for column in (column for column in own if column.id in wanted and column.slot not in moved):
-            if options := set(first[column.id].options) - set(wanted[column.id].options):
+            if options := first[column.id].options_by_word.keys() - wanted[column.id].options_by_word.keys():
                 lacking.append(f"slot = {column.slot} AND {_has_any('text', options)}")
         revision, slots = self._write.revision, [BODY_SLOT, ARCHIVED_SLOT, *(column.slot for column in own)]
         cells = cells_before(self.table, revision, f"revision = {revision} AND {among}", slots)
@@ -160,7 +160,7 @@ class Reversal:
 
     def _objection(self, now: Column, wanted: Column | None) -> str | None:
         """Archived rows object to nothing: their values stay in their slots."""
-        gone = set(now.options) - set(wanted.options) if wanted and wanted.type == now.type else set()
+        gone = set(now.options_by_word) - set(wanted.options_by_word) if wanted and wanted.type == now.type else set()
         if self.call.caller.via == "tool" and (gone or not wanted):
             return _FOR_A_PERSON
         if wanted and wanted.slot != now.slot:

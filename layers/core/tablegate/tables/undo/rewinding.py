@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Protocol
 
 from tablegate.tables.model.edits import difference
-from tablegate.tables.model.gate import Table, tables_linking_to
+from tablegate.tables.model.gate import Table
 from tablegate.tables.model.structure import Structure
-from tablegate.tables.storage import sources
+from tablegate.tables.rows.links import count_links_to
 from tablegate.tables.storage.journal import Head
 from tablegate.tables.storage.layout import ARCHIVED_SLOT, ROW_BYTES
 from tablegate.tables.storage.patches import Patches, rows_now
@@ -100,18 +100,10 @@ def _tallied(work: Rewind, among: str) -> tuple[Patches | None, Tally]:
               FROM ({patches.select}) WHERE notEmpty(changed)"""
     tally += Tally(*work.call.read(sql)[0])
     if tally.archived:
-        tally.links = _links_to(work, f"SELECT id FROM ({patches.select}) WHERE {is_moved} AND {archives}")
+        tally.links = count_links_to(
+            work.call, work.table, f"SELECT id FROM ({patches.select}) WHERE {is_moved} AND {archives}"
+        )
     return patches if tally.rows else None, tally
-
-
-def _links_to(work: Rewind, ids: str) -> dict[str, int]:
-    links = {}
-    for other in tables_linking_to(work.call, work.table):
-        cells = (cell.sql() for cell in other.schema.cells if cell.column.table_session == work.table.id)
-        leads_there = " OR ".join(f"{cell} IN gone" for cell in cells)
-        where = f"({leads_there})" + " AND id NOT IN gone" * (other.id == work.table.id)
-        [[links[other.id]]] = work.call.read(f"WITH gone AS ({ids}) SELECT count() FROM {sources.rows(other, where)}")
-    return {table_id: count for table_id, count in links.items() if count}
 
 
 def _fits_one_block(work: Rewind) -> bool:

@@ -59,12 +59,13 @@ def preview(call: Call, table_id: str, record_ids: Sequence[int]) -> Preview:
     scrubbing = Scrubbing(call.state, table.id, traces)
     erased = {each for entry in whole_journal(call.state) if entry.table_id == table.id for each in entry.erased_ids}
     texts = sum(map(len, scrubbing.pages()))
+    texts_of_columns = [(each.options_by_word, each.description) for each in table.structure.columns]
     return Preview(
         table,
         traces,
         texts,
         len(exports_of(call.deployment, table.id)),
-        scrubbing.is_mentioned_in([[each.options for each in table.structure.columns], table.structure.views]),
+        scrubbing.is_mentioned_in([texts_of_columns, table.structure.views, table.description]),
         scrubbing.unreached,
         was_erased=not traces.versions and erased.issuperset(record_ids),
     )

@@ -10,11 +10,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from tablegate.errors import Refusal, counted
-from tablegate.stores.state import Change, Conflict, Delete, Key, Put, State
+from tablegate.stores.state import Change, Conflict, Delete, Key, State
 from tablegate.tables.columns.converting import is_filled
 from tablegate.tables.model.edits import before_edit, moved_slots
 from tablegate.tables.model.gate import Table, open_tables, visible_tables
-from tablegate.tables.model.keys import HEADS, STRUCTURES
+from tablegate.tables.model.keys import HEADS, STRUCTURES, TABLES, structure_puts
 from tablegate.tables.model.structure import Structure
 from tablegate.tables.storage.journal import ANSWERS, Activity, Head, Intent, load_activity
 from tablegate.tables.storage.layout import MARKER_SHEET, PRESENTS
@@ -114,8 +114,8 @@ def _revived(call: Call, table: Table, journal: list[Activity]) -> list[int]:
 
 
 def _take_back(state: State, table_id: str, entry: Activity, stamp: str) -> str:
-    head_item, stored = state.get_many([Key(HEADS, table_id), Key(STRUCTURES, table_id)])
-    assert head_item and stored
+    head_item, stored, listed = state.get_many([Key(each, table_id) for each in (HEADS, STRUCTURES, TABLES)])
+    assert head_item and stored and listed
     head = Head.load(head_item).without_revision(entry.revision)
     head = replace(head, steps=None, void=head.void + [entry.revision] * entry.switched)
     changes: list[Change] = [Delete(each.key) for each in (entry.put(), *entry.index())]
@@ -124,12 +124,12 @@ def _take_back(state: State, table_id: str, entry: Activity, stamp: str) -> str:
         changes.append(Delete(answer.key))
     changes += undo_marks(state, entry, takes_back=True)
     if entry.edit or entry.switched:
-        now = Structure.load(stored.data)
+        now = Structure.load(stored.data, listed.data)
         # Its version goes up all the same, so that no old plan fits it.
         structure = replace(now, version=now.version + 1, copy=now.copy ^ entry.switched)
         structure = before_edit(structure, entry.edit) if entry.edit else structure
         head = replace(head, structure_version=structure.version)
-        changes.append(Put(stored.key, structure.stored()))
+        changes += structure_puts(listed, structure)
     put = head.put(table_id, stamp)
     state.commit(put, *changes)
     return put.stamp

@@ -81,7 +81,7 @@ class _Finder:
     def _telling(self, texts: set[str]) -> set[str]:
         """Options, members and agents belong to the workspace, however few records use them."""
         table = self._table
-        common = {option for column in table.structure.columns for option in column.options}
+        common = {option for column in table.structure.columns for option in column.options_by_word}
         common.update(table.workspace.people(), table.workspace.agents)
         words = {text.strip().lower() for text in texts if not common.issuperset(text.splitlines())}
         return {word for word in words if len(word.encode()) >= _SHORTEST_WORD}

@@ -24,7 +24,8 @@ def list_resources(call: Call, arguments: ListArguments) -> answers.Listing | an
         return _list_activity(call, arguments)
     words = fold(arguments.search or "").split()
     spaces, tables = directory(call)
-    tables = [each for each in tables if all(word in fold(f"{each.space} {each.name}") for word in words)]
+    texts = ((each, fold(f"{each.space} {each.name} {each.description or ''}")) for each in tables)
+    tables = [each for each, text in texts if all(word in text for word in words)] if words else tables
     holding = {table.space_id for table in tables}
     spaces = [each for each in spaces if each.space_id in holding or all(word in fold(each.name) for word in words)]
     start = int(arguments.cursor or 0)
@@ -79,9 +80,12 @@ def _facts(write: Activity) -> answers.WriteFacts:
 
 
 def _entry(table: TableEntry) -> answers.ListedTable:
-    return answers.ListedTable(
+    entry = answers.ListedTable(
         table_session=table.id, name=table.name, space=table.space, space_id=table.space_id, tier=table.tier
     )
+    if table.description:
+        entry["description"] = table.description
+    return entry
 
 
 def _describe_table(call: Call, table_id: str) -> answers.TableDescription:

@@ -1,11 +1,15 @@
 """One function a verb, named as the verb is. Pages call the same code that these do."""
 
-from tablegate.errors import Refusal
+from dataclasses import replace
+
+from tablegate.queries.copying import insert_from_query
 from tablegate.tables.columns.editing import apply_edit, plan_edit
 from tablegate.tables.model.gate import open_table
+from tablegate.tables.rows.archiving import withheld
 from tablegate.tables.rows.bodies import read_body, write_body
+from tablegate.tables.rows.browsing import narrowed_view
 from tablegate.tables.rows.inserting import insert_records
-from tablegate.tables.rows.selecting import select_rows
+from tablegate.tables.rows.selecting import read_rows, select_rows
 from tablegate.tables.rows.updating import update_matches, update_records
 from tablegate.tables.spaces import creating, proposals
 from tablegate.tables.storage.journal import Intent
@@ -14,7 +18,10 @@ from tablegate.tools import verbs
 
 
 def select(intent: Intent, args: verbs.SelectArgs) -> verbs.Selected:
-    return select_rows(intent.call, open_table(intent.call, args.table_session), args.condition, args.columns)
+    table = open_table(intent.call, args.table_session)
+    if args.view:
+        return read_rows(intent.call, table, narrowed_view(table, args.view, args.condition or "", args.columns))
+    return select_rows(intent.call, table, args.condition, args.columns)
 
 
 def get_rich(intent: Intent, args: verbs.GetRichArgs) -> verbs.Body:
@@ -22,14 +29,19 @@ def get_rich(intent: Intent, args: verbs.GetRichArgs) -> verbs.Body:
 
 
 def insert(intent: Intent, args: verbs.InsertArgs) -> verbs.Inserted:
-    return insert_records(intent, args.table_session, args.records, args.upsert_on)
+    intent = replace(intent, is_dry_run=args.dry_run)
+    if args.records is None:
+        return insert_from_query(intent, args)
+    return insert_records(intent, args.table_session, args.records, args.upsert_on, args.on_match)
 
 
 def update(intent: Intent, args: verbs.UpdateArgs) -> verbs.Updated:
+    intent = replace(intent, is_dry_run=args.dry_run)
     if args.records is None:
         return update_matches(intent, args.table_session, args.condition or "", args.values or {}, args.expect_count)
     records = [(record.id, record.values) for record in args.records]
-    return update_records(intent, args.table_session, records, args.expect_count)
+    expected = {record.id: record.expect for record in args.records if record.expect}
+    return update_records(intent, args.table_session, records, args.expect_count, expected)
 
 
 def update_rich(intent: Intent, args: verbs.UpdateRichArgs) -> verbs.BodyWritten:
@@ -51,7 +63,7 @@ def create_database(intent: Intent, args: verbs.CreateDatabaseArgs) -> verbs.Spa
 
 
 def create_table(intent: Intent, args: verbs.CreateTableArgs) -> verbs.TableCreated:
-    return creating.create_table(intent, args.space_id, args.name, args.columns, args.views)
+    return creating.create_table(intent, args.space_id, args)
 
 
 def propose(intent: Intent, args: verbs.ProposeArgs) -> verbs.Proposed:
@@ -59,5 +71,4 @@ def propose(intent: Intent, args: verbs.ProposeArgs) -> verbs.Proposed:
 
 
 def delete(intent: Intent, args: verbs.AnyArgs) -> None:
-    remedy = "Mark the rows with db.update, or ask the table's owner to archive them on its page."
-    raise Refusal("DELETE_WITHHELD", "Assistants can't delete anything, whatever their token.", remedy)
+    raise withheld(intent.call, args.model_dump())

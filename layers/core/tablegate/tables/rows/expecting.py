@@ -1,0 +1,37 @@
+"""An update's `expect`: cells that must still hold what the caller last saw."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tablegate.errors import Refusal, shown
+from tablegate.sql.table import guard_tree
+from tablegate.sql.tree import Item, Name, Select
+from tablegate.tables.model.gate import Table
+from tablegate.tables.rows.selecting import read_forms
+from tablegate.tables.storage import sources
+from tablegate.tables.storage.layout import id_among
+from tablegate.tools.call import Call
+
+_MOST_LISTED, _MOST_CHARACTERS = 20, 1000
+
+
+def require_as_expected(call: Call, table: Table, expected: Mapping[int, Mapping[str, Any]]) -> None:
+    """By record id. One that doesn't exist is left for the update to refuse."""
+    call.require_read("expect tells what cells hold, so it")
+    names = list(dict.fromkeys(name for cells in expected.values() for name in cells))
+    items = [Item(Name((name.strip(),)), str(place)) for place, name in enumerate(["id", *names])]
+    query = guard_tree(Select(list(items)), table.schema.fields)
+    sql = query.sql(sources.rows(table, id_among(expected)), len(expected), 0)
+    changed = []
+    for record_id, *values in read_forms(call, query, sql):
+        for name, output, now in zip(names, query.outputs[1:], values, strict=True):
+            given = expected[record_id].get(name)
+            if name in expected[record_id] and not (output.cell.holds(now, given) if output.cell else now == given):
+                now = now[:_MOST_CHARACTERS] if isinstance(now, str) else now
+                changed.append({"id": record_id, "column": name, "now": now})
+    for first in changed[:1]:
+        now = first["now"]["label"] or first["now"]["record_id"] if isinstance(first["now"], dict) else first["now"]
+        holds = "is empty" if now is None else f"holds {shown(now)}"
+        message = f"{first['column']} of record {first['id']} {holds} now, so nothing was written."
+        remedy = "Decide again from what the cells hold now, which `changed` lists."
+        raise Refusal("ROW_CHANGED", message, remedy, changed=changed[:_MOST_LISTED], changed_count=len(changed))

@@ -133,6 +133,7 @@ def test_a_token_that_may_not_read_gets_no_first_answer_that_needed_reading(site
 
 def test_without_the_scope_read_no_answer_depends_on_a_cell(site):
     reader = make_sheet(site)
+    reader.edit({"op": "add", "column": {"name": "Next", "type": "relation", "table_session": reader.id}})
     reader.run("db.update_rich", record_id=1, body="![plan](secret.png)")
     blind = Sheet(site.assistant(JANE, ["write"]), reader.id)
     probes = [
@@ -140,6 +141,15 @@ def test_without_the_scope_read_no_answer_depends_on_a_cell(site):
         for condition in ("stage = 'Won'", "id = 1 AND value > 1000", "created_at > '2020-01-01'", "Signed")
     ]
     probes.append(("db.insert", {"records": [{"Name": "Gamma"}], "upsert_on": ["Name"]}))
+    probes += [
+        ("db.update", {"condition": "id = 1", "values": {"Name": {"$expr": "'x'"}}}),
+        ("db.update", {"condition": "id = 1", "values": {"Name": "x"}, "dry_run": True}),
+        ("db.update", {"condition": "next.id = 1", "values": {"Name": "x"}}),
+        ("db.update", {"records": [{"id": 1, "values": {"Name": "x"}, "expect": {"Stage": "Won"}}]}),
+        ("db.insert", {"records": [{"Next": "Gamma"}]}),
+        ("db.insert", {"records": [{}], "dry_run": True}),
+        ("db.insert", {"sql": "SELECT 'x' AS name"}),
+    ]
     for change in ({"op": "options", "remove": ["Won"]}, {"op": "drop"}, {"op": "retype", "to": {"type": "number"}}):
         probes.append(("db.edit", {"changes": [change | {"column": "Stage"}]}))
     for alias, args in probes:
@@ -148,6 +158,9 @@ def test_without_the_scope_read_no_answer_depends_on_a_cell(site):
     lost = refusal(blind, "db.update_rich", record_id=1, body="")
     assert lost["code"] == "MEDIA_WOULD_BE_LOST" and "secret" not in json.dumps(lost)
 
+    assert blind.update("id = 1", Tags={"$add": ["Urgent"]}, Next="2")["updated_count"] == 1
+    assert "changed_count" not in blind.update("id = 1", Tags={"$remove": ["Urgent"]})
+    assert "archive_url" not in refusal(blind, "db.delete", condition="stage = 'Won'")
     assert blind.update("id IN (1, 2)", Stage="Lost")["updated_count"] == 2
     assert blind.update("WHERE true", Signed=True)["updated_count"] == 3
     assert blind.run("db.insert", records=[{"Name": "Delta"}])["inserted_ids"] == [4]

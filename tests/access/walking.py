@@ -13,7 +13,7 @@ from tests.web.person import Person
 # Where a parameter's name says what it takes. Any other is tried with every id and name.
 _KINDS = {"table_id": "tbl_", "table_session": "tbl_", "space_id": "spc_", "activity_id": "act_", "proposal_id": "prp_"}
 _FORM = {"who": "everyone", "tier": "read", "name": "Typed", "cell.2": "Typed", "cell.3": "1", "version": "0"}
-_FORM |= {"days": "1", "scope": "read"}
+_FORM |= {"days": "1", "scope": "read", "ids": "1"}
 _CHANGING = re.compile(
     r"\d{4}-\d\d-\d\d[T ][\d:.]+(Z|\+00:00)?|\d+ \w{3} \d{4}(, \d\d:\d\d)?|(?<=127.0.0.1:)\d+|\d+\.localhost:\d+"
     r"|tg_[\w-]{60}|(?<![a-z]{3}_)\b[0-9a-f]{12,}\b|plan_[0-9a-f]+|client_id=[\w-]+|code_challenge=[\w-]+|%3A\d+%2F"
@@ -45,6 +45,17 @@ def variants(schema, example, known):
             yield from (example | {name: [each]} for each in known)
 
 
+def _through_links(known):
+    """The first table links, as `pay`, to a hidden one."""
+    for name in ("kind", "markcolumnx"):
+        yield "db.select", {"columns": [f"pay.{name}"]}
+        yield "db.update", {"condition": "true", "values": {"Name": {"$expr": f"pay.{name}"}}, "dry_run": True}
+    yield "db.select", {"condition": "pay LIKE 'm%'"}
+    yield from (("db.insert", {"sql": f"SELECT 'x' AS name FROM {each}", "dry_run": True}) for each in known)
+    yield from (("db.delete", {"table_session": each, "condition": "true"}) for each in known)
+    yield from (("db.undo", {"activity_ids": [each]}) for each in values_for("activity_id", known))
+
+
 def walk_tools(site, token, known):
     def call(tool, arguments):
         answer = site.post(tool, token, **arguments)
@@ -60,6 +71,9 @@ def walk_tools(site, token, known):
         schema["properties"] = {name: part for name, part in schema.get("properties", {}).items() if name in _KINDS}
         for args in variants(schema, verb.example | table | bare, known):
             yield call("nirvai_execute", {"alias": verb.alias, "args": args})
+    for alias, args in _through_links(known):
+        table = {} if alias == "db.undo" else {"table_session": known[0]}
+        yield call("nirvai_execute", {"alias": alias, "args": table | args})
     for tool in Catalogue(site.declared).tools:
         if tool.name != "nirvai_execute":
             yield from (call(tool.listed_name, each) for each in variants(tool.input_schema, dict(tool.example), known))
@@ -76,7 +90,8 @@ def walk_pages(site, email, known):
         choices[1:] = [[each for each in later if "_" not in each][:2] or later for later in choices[1:]]
         for values in product(*choices):
             address = route.path.format(**dict(zip(names, values, strict=True)))
-            answer = person.http.request(route.method, address, data=form if route.method == "POST" else None)
+            given = {"data": form} if route.method == "POST" else {"params": {"ids": "1"}}
+            answer = person.http.request(route.method, address, **given)
             yield f"{route.method} {address}", f"{answer.status_code} {answer.text}"
     if email:
         yield "the consent page", App(site, email).consent_page().text

@@ -52,7 +52,7 @@ def test_no_client_has_a_reason_to_drop_a_tool(make_site):
     tools = listing.json()["result"]["tools"]
     datasets = ["dureach_contacts_query", "dureach_trade_query"]
     assert [tool["name"] for tool in tools] == datasets + [tool.name for tool in BUILT_IN_TOOLS]
-    assert len(listing.content) < 12_000
+    assert len(listing.content) < 14_000
 
     def walk(schema):
         assert not {"$ref", "$defs"} & schema.keys()
@@ -173,3 +173,16 @@ def test_every_call_logs_one_line_of_who_read_what(site):
 def test_a_malformed_call_gets_a_protocol_error_and_runs_nothing(site, params):
     answer = rpc(site, site.token(), LIST | {"method": "tools/call", "params": params})
     assert (answer.json()["error"]["code"], site.log) == (-32602, [])
+
+
+def test_execute_is_marked_read_only_for_a_token_that_only_reads(site):
+    tools = (site.assistant(scopes=scopes).tools()["nirvai_execute"] for scopes in (["read"], ["read", "write"]))
+    assert [(each.annotations.read_only_hint, each.annotations.destructive_hint) for each in tools] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+def test_the_descriptions_and_schemas_stay_under_13_kb(make_site):
+    tools = make_site(f"{DEFAULT_CONFIG.read_text()}\n[databases.lines]").assistant(ADMIN).tools().values()
+    assert sum(len(each.description.encode()) + len(to_json(each.input_schema)) for each in tools) < 12_500

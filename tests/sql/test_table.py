@@ -8,7 +8,8 @@ from tablegate.cells.types import cell_type
 from tablegate.errors import Refusal
 from tablegate.sql.fields import Field
 from tablegate.sql.renaming import rename_field
-from tablegate.sql.table import guard_select, parse_filter
+from tablegate.sql.table import guard_select, guard_tree, parse_filter
+from tablegate.sql.tree import Select
 from tablegate.stores.engine_errors import EngineError
 from tablegate.tables.storage import sources
 from tablegate.tools.call import refusal_for
@@ -62,7 +63,7 @@ def test_a_filter_stays_one_term_beside_others(table):
 )
 def test_a_filter_is_a_where_alone_and_is_required(condition):
     with pytest.raises(Refusal) as raised:
-        parse_filter(condition, FIELDS)
+        guard_tree(Select(where=parse_filter(condition, FIELDS)), FIELDS)
     assert raised.value.details["field"] == "condition"
 
 

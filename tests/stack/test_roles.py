@@ -48,6 +48,7 @@ def use_tables(stack):
     (source,) = assistant.call("describe_sources", names=[linked.id])["sources"]
     joined = f"SELECT 1 FROM companies, {sheet.id}, {source['name']} WHERE owner = '{OMAR}'"
     assert assistant.call("run_query", sql=joined)["quotas"]
+    assert sheet.run("db.insert", sql="SELECT company_name AS name FROM companies LIMIT 1")["quotas"]
     mistake = sheet.update("id = 1", Stage="Won")
     sheet.run("db.update_rich", record_id=1, body="Notes")
     sheet.run("db.get_rich", record_id=1)
@@ -115,6 +116,7 @@ def use_pages(stack, sheet, proposal, activity):
     jane.open(f"{sheet.path}/records/new").press("Add record", {"Name": "Typed"})
     jane.open(record).press("Save", {"Name": "Edited"}).press("Archive")
     jane.open(record).press("Restore")
+    jane.open(f"{sheet.path}/archive?ids=3").press("Archive")
     jane.open(f"{record}/body").press("Save", {"Body, in Markdown": "More notes"})
     jane.open(record).press("Upload", {"A file of up to 4 MiB": ("quote%20a.pdf", b"A quote")})
     with mock.patch.object(bodies, "MOST_BODY_BYTES", 1):
@@ -208,7 +210,7 @@ def test_no_tool_can_make_a_token_or_a_member_and_only_one_can_write_rows(stack)
         "Execute",
         "Web",
     }
-    assert able("secretsmanager:GetSecretValue", template.outputs["QueryReaderSecret"]) == {"RunQuery"}
+    assert able("secretsmanager:GetSecretValue", template.outputs["QueryReaderSecret"]) == {"RunQuery", "Execute"}
     for action in ("Scan", "Query", "GetItem", "BatchGetItem"):
         assert able(f"dynamodb:{action}", iam.table_arn("a-container"), "members") == set()
 

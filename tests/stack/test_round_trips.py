@@ -33,7 +33,8 @@ def calls_of(assistant):
     spelt = assistant.call("nirvai_describe", ref=sheet.id)["space"]
     named = Sheet.create(assistant, name="Named")
     joined = f'SELECT count() FROM "{spelt}".named, {sheet.id}, {links.id}, {named.id}'
-    new = count()
+    named.insert({})
+    new, undoable = count(), [named.update("true", {"Name": name}) for name in "ab"]
     return {
         "A metered dataset query": lambda: assistant.call("dureach_contacts_query", sql="SELECT count() FROM contacts"),
         "An unmetered dataset query": lambda: assistant.call(
@@ -52,6 +53,9 @@ def calls_of(assistant):
         "`db.insert`, of 100 with links": lambda: links.insert(*[{"Deal": 1}] * 100),
         "`db.insert`, as an upsert": lambda: sheet.insert({"Name": "One", "Seats": next(new)}, upsert_on=["Name"]),
         "`db.update`": lambda: sheet.update("WHERE id = 1", {"Seats": next(new)}),
+        "`db.update`, with `$expr`": lambda: sheet.update("WHERE id = 1", {"Seats": {"$expr": "seats + 1"}}),
+        "`db.insert`, from a table": lambda: sheet.run("insert", sql=f"SELECT name FROM {sheet.id} LIMIT 1"),
+        "`db.undo`": lambda: assistant.run("db.undo", activity_ids=[undoable.pop()["activity_id"]]),
         "`db.update_rich`": lambda: sheet.run("update_rich", record_id=1, body=f"Note {next(new)}"),
         "`db.edit`, converting no cells": lambda: sheet.run("edit", changes=view, dry_run=False),
         "`db.create_database`": lambda: assistant.run("db.create_database", name="More"),

@@ -6,6 +6,7 @@ import pytest
 
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
+from tablegate.tables.model.gate import open_table
 from tablegate.tables.undo.restoring import preview_restore, restore
 from tablegate.tables.undo.undoing import undo
 from tablegate.tables.verbs.executing import execute
@@ -75,6 +76,9 @@ class Sheet:
 
     def run(self, verb, /, **args):
         return self.runner.run(f"db.{verb}", table_session=self.id, **args)
+
+    def table(self):
+        return open_table(self.runner.call(), self.id)
 
     def refusal(self, verb, /, **args):
         with pytest.raises(Refused) as refused:

@@ -74,7 +74,7 @@ def test_every_type_reads_back_in_any_time_zone_and_its_read_form_can_be_written
     assert stored[0]["a checkbox"] is False
     for cell in open_table(sheet.runner.call(), sheet.id).schema.cells[:-1]:
         value = expected[cell.column.name]
-        assert cell.store(cell.from_text(cell.to_text(value))) == cell.store(value)
+        assert cell.holds(value, cell.from_text(cell.to_text(value)))
 
 
 RECORDS = st.fixed_dictionaries(

@@ -6,54 +6,11 @@ from itertools import count
 
 import pytest
 
-from tablegate.stores.engine_errors import EngineError
-from tablegate.stores.state import StateUnavailable
 from tablegate.tables.activity.feed import recent_activity, watch_table
-from tablegate.tables.storage import settling, steps, turns
-from tablegate.tables.undo import rewinding
+from tablegate.tables.storage import settling, turns
+from tests.support.faults import Faulty, Killed, Through, take_back_with_a_fault_at_each_step, without_leases
 from tests.support.site import Refused
 from tests.support.tables import Direct, Sheet
-
-
-class Killed(BaseException):
-    pass
-
-
-class Faulty:
-    """A deployment whose `step`th change to a store goes wrong. After a kill, nothing more reaches either store."""
-
-    def __init__(self, deployment, step, fault):
-        self.fired = False
-        self.delayed = []
-        self._steps, self._step, self._fault = count(), step, fault
-        state = _Through(deployment.state, commit=self._wrap(deployment.state.commit, StateUnavailable()))
-        engine = _Through(deployment.engine, write=self._wrap(deployment.engine.write, EngineError(None, "gone")))
-        self.deployment = replace(deployment, state=state, open_engine=lambda: engine)
-
-    def _wrap(self, action, error):
-        def wrapped(*arguments):
-            if self.fired and self._fault.startswith("kill"):
-                raise Killed
-            if next(self._steps) != self._step:
-                return action(*arguments)
-            self.fired = True
-            if self._fault.endswith("after"):
-                action(*arguments)
-            elif self._fault.endswith("late") and isinstance(error, EngineError):
-                self.delayed.append(lambda: action(*arguments))
-            raise Killed if self._fault.startswith("kill") else error
-
-        return wrapped
-
-
-class _Through:
-    def __init__(self, store, **replaced):
-        self._store = store
-        vars(self).update(replaced)
-
-    def __getattr__(self, name):
-        return getattr(self._store, name)
-
 
 WRITES = {
     "insert": ("insert", {"records": [{"Name": "3"}, {"Name": "4"}]}, ["1", "2", "3", "4"]),
@@ -64,9 +21,7 @@ WRITES = {
 
 @pytest.fixture
 def jane(staffed, state, monkeypatch):
-    # Every lease has run out by the time that anyone looks at it.
-    monkeypatch.setattr(turns, "LEASE_SECONDS", 0)
-    monkeypatch.setattr(settling, "_SETTLING_SECONDS", 0)
+    without_leases(monkeypatch)
     return Direct(staffed(state=state))
 
 
@@ -102,32 +57,8 @@ def test_a_write_is_whole_or_absent_whatever_goes_wrong(jane, write, fault):
 
 
 @pytest.mark.parametrize("fault", ["fail before", "fail after", "kill after", "kill late"])
-@pytest.mark.parametrize("way", ["undo", "undo in steps", "restore in steps"])
-def test_taking_back_is_whole_or_absent_whatever_goes_wrong(jane, monkeypatch, way, fault):
-    monkeypatch.setattr(rewinding, "STEP_ROWS", 1 if "steps" in way else 100)
-    monkeypatch.setattr(steps, "KEPT_SECONDS", 0)
-    sheet = Sheet.create(jane, [{"name": "Name", "type": "text"}], [{"Name": "1"}, {"Name": "2"}])
-    for step in count():
-        before, write = sheet.rows(), sheet.update("true", {"Name": "x"})
-        if "restore" in way:
-            sheet.edit({"op": "rename", "column": "Name", "to": "Title"})
-        mistaken, faulty, refused = sheet.rows(), Faulty(jane.deployment, step, fault), None
-        try:
-            getattr(Direct(faulty.deployment), way.split()[0])(write)
-        except (Refused, Killed) as failure:
-            refused = getattr(failure, "code", "OUTCOME_UNKNOWN")
-        allowed = [before] if not refused else [before, mistaken] if refused == "OUTCOME_UNKNOWN" else [mistaken]
-        assert sheet.rows() in allowed
-        try:
-            getattr(jane, way.split()[0])(write)
-        except Refused as again:
-            assert again.code in ("ALREADY_UNDONE", "PLAN_STALE")
-        for late_insert in faulty.delayed:
-            late_insert()
-        assert sheet.rows() == before
-        if not faulty.fired:
-            break
-    assert step >= (8 if "steps" in way else 4)
+def test_an_undo_is_whole_or_absent_whatever_goes_wrong(jane, monkeypatch, fault):
+    take_back_with_a_fault_at_each_step(jane, monkeypatch, "undo", fault)
 
 
 def test_a_slow_writer_that_is_taken_for_dead_never_acknowledges_a_lost_write(jane):
@@ -142,7 +73,7 @@ def test_a_slow_writer_that_is_taken_for_dead_never_acknowledges_a_lost_write(ja
                 settling.settle_all(Faulty(jane.deployment, 1, "kill after").deployment)
         engine.write(sql)
 
-    slow = Direct(replace(jane.deployment, open_engine=lambda: _Through(engine, write=write)))
+    slow = Direct(replace(jane.deployment, open_engine=lambda: Through(engine, write=write)))
     answer = Sheet(slow, sheet.id).insert({"Name": "Kept"})
     assert sheet.values("id") == answer["inserted_ids"] == [2]
 

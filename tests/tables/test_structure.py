@@ -237,7 +237,7 @@ def test_renaming_options_is_one_call_that_keeps_cells_views_and_history(jane, d
     assert deals.values("Stage") == ["First", "It's signed", "Open"]
     assert deals.insert({"Stage": "Open", "Seats": 1}, upsert_on=["Stage"])["results"][0]["id"] == 3
     for each in (removal, later, write):
-        assert jane.undo(each)["skipped"] == []
+        assert jane.undo(each)["skipped_count"] == 0
     assert deals.values("Stage") == ["Open", "Won", "Open"]
     for rename, code in (({"Wun": "x"}, "INVALID_OPTION"), ({"Won": "LOST"}, "validation_error")):
         assert deals.refusal("edit", changes=[changes[0] | {"rename": rename}])["code"] == code

@@ -120,5 +120,6 @@ def make_sheet_of_every_type(site, text):
         write["activity_url"],
         f"{write['activity_url']}/restore",
         f"/activity/undo?table={sheet.id}",
+        f"{sheet.path}/archive?ids=1,2",
         proposal["url"],
     ]

@@ -27,8 +27,8 @@ from tablegate.tools.dataset import QuotaLeft
 from tablegate.tools.verbs import InsertArgs, Inserted
 
 MOST_COPIED_ROWS = 100_000
-MOST_COPIED_CELLS = 1_500_000
-MOST_COPIED_BYTES = 32 * 2**20
+MOST_COPIED_CELLS = 1_000_000
+MOST_COPIED_BYTES = 24 * 2**20
 _MOST_LISTED_ROWS = 100
 _MOST_ERRORS = 5
 _SECONDS_TO_WRITE = 5
@@ -45,7 +45,7 @@ def insert_from_query(intent: Intent, args: InsertArgs) -> Inserted:
         cells, quotas, page = _read(reading, (turn.table, args.sql or ""))
         count, (cost, size) = len(page.rows), cost_of(page.rows)
         if size > MOST_COPIED_BYTES:
-            raise _too_much("32 MiB")
+            raise _too_much(f"{MOST_COPIED_BYTES // 2**20} MiB")
         require_some_left(turn.call.state, quotas if intent.is_dry_run else (), cost)
         turn.call.note(rows_read=count)
         write = prepare_insert(turn, _records(cells, page), args.upsert_on, args.on_match)

@@ -316,8 +316,7 @@ _VERBS = [
     Verb(
         "db.select",
         "read",
-        "Read, filter, sort, count or total a table's rows or a saved view. "
-        "Gives 50 rows unless LIMIT asks for up to 500.",
+        "Read, filter, sort, count or total a table's rows. Gives 50 rows unless LIMIT asks for up to 500.",
         """table_session, view?, condition? ("WHERE stage = 'Open' AND has(tags, 'Urgent') ORDER BY due LIMIT 100"; """
         'also GROUP BY, HAVING, OFFSET, today(), me()), columns? (["name", "sum(value) AS total"]). In SQL, name '
         "columns by their key. company.country goes through a link, and company = 'Acme' compares its label.",
@@ -337,7 +336,7 @@ _VERBS = [
     Verb(
         "db.insert",
         "write",
-        "Add rows to a table, upsert them, or copy them from a query of datasets and tables. Good rows land; bad ones "
+        "Add rows to a table, upsert them, or copy them with SQL. Good rows land; bad ones "
         "come back in row_errors with how to mend them.",
         "table_session, then records ([{column: value}]) or sql (as for run_query, with the table's column names: "
         '"SELECT full_name AS name FROM contacts"; copies up to 100,000 rows), upsert_on? ([column]) with on_match? '
@@ -350,7 +349,7 @@ _VERBS = [
     Verb(
         "db.update",
         "write",
-        "Change cells of existing rows, chosen by a condition or by record id: set or calculate values, or add and "
+        "Change cells of rows, chosen by a condition or by record id: set or calculate values, or add and "
         "remove tags. All of it lands, or none.",
         'table_session, then condition ("WHERE id = 7") with values ({column: value}), or records ([{id, values, '
         "expect?}]; expect: {column: the value you saw} refuses if someone has changed it); expect_count?, dry_run?. "
@@ -388,7 +387,7 @@ _VERBS = [
         "db.undo",
         "write",
         "Undo the user's own writes that were made through an assistant, newest first, to take back a mistake. Later "
-        "changes stay. It archives no row and removes no column or option: for those, give the user the undo_url.",
+        "changes stay. Where it answers an undo_url, the user finishes there.",
         "activity_ids, dry_run?. Takes your own writes back. If it answers undo_url, the user finishes there.",
         UndoArgs,
         Undone,

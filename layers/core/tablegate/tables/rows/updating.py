@@ -80,12 +80,13 @@ def update_records(
 def count_within_limits(turn: Turn, patches: Patches, cells: Sequence[CellType] = ()) -> Counts:
     """Of the live rows that exist. The engine holds all that a write copies in memory, to append them as one block."""
     real = differing(cells, "", "new_") if cells else "changed"
-    existing = f"({patches.select}) WHERE edits > 0" + " AND NOT archived" * bool(cells)
+    existing = "edits > 0" + " AND NOT archived" * bool(cells)
     size = ROW_BYTES + " + byteSize(new_texts)" * ("texts" in patches.maps)
-    matching = f"SELECT {size} AS size, length({real}) AS real, length(changed) AS given FROM {existing}"
-    totals = "count(), countIf(real > 0), countIf(real < given), sum(size)"
-    # With the writer's kind of join, which makes no NULLs.
-    sql = f"SELECT {totals} FROM ({matching} LIMIT {MOST_UPDATED_ROWS + 1}) SETTINGS join_use_nulls = 0"
+    # In one piece, since the patches may be large. With the writer's kind of join, which makes no NULLs.
+    sql = f"""SELECT count(), countIf(real > 0), countIf(real < given), sum(size) FROM (
+                  SELECT {size} AS size, length({real}) AS real, length(changed) AS given
+                  FROM ({patches.select}) WHERE {existing} LIMIT {MOST_UPDATED_ROWS + 1}
+              ) SETTINGS join_use_nulls = 0"""
     [[count, changed, with_repeats, total_size]] = turn.call.read(sql)
     remedy = "Nothing was written. Update them in parts, such as by ranges of id."
     if count > MOST_UPDATED_ROWS:

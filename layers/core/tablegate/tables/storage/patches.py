@@ -101,10 +101,10 @@ def into_empty_cells(patches: Patches) -> Patches:
 
 def _only(patches: Patches, slots: str) -> Patches:
     new = "".join(f", mapFilter((k, v) -> has(real, k), given.new_{name}) AS new_{name}" for name in patches.maps)
-    compared = f"SELECT *, {slots} AS real FROM ({patches.select})"
-    return Patches(
-        f"SELECT {ROW_COLUMNS}, real AS changed{new} FROM ({compared}) AS given", patches.maps, only_changes=True
+    select = (
+        f"SELECT {ROW_COLUMNS}, real AS changed{new} FROM (SELECT *, {slots} AS real FROM ({patches.select})) AS given"
     )
+    return Patches(select, patches.maps, only_changes=True)
 
 
 def as_relation(rows: Sequence[RowPatch], maps: Sequence[str]) -> str:
@@ -142,8 +142,8 @@ def write_statement(patches: Patches, activity: Activity, copy: int, step: str =
             else:
                 values[name] = f"if({past}, {nothing}, {name})"
     values["changed"] = f"if({past}, changed, [])"
-    rows = f"SELECT * FROM ({patches.select})" + " WHERE notEmpty(changed) OR edits = 0" * patches.only_changes
-    source = f"({rows}) ARRAY JOIN [{PRESENTS[copy]}, {revision}] AS at_revision"
+    only = " WHERE notEmpty(changed) OR edits = 0" * patches.only_changes
+    source = f"(SELECT * FROM ({patches.select}){only}) ARRAY JOIN [{PRESENTS[copy]}, {revision}] AS at_revision"
     return _insert(str(activity.table_id), revision, values, source, f"{revision}{step}")
 
 

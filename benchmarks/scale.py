@@ -33,7 +33,7 @@ from benchmarks.measuring import (
     tablegate,
 )
 from benchmarks.tables import deal, make_deals
-from tablegate.tools.verbs import VERBS
+from tablegate.tools.aliases import VERBS
 
 Timings = dict[str, float | str]
 GROW_CONTACTS = """

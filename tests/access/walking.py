@@ -4,8 +4,8 @@ import json
 import re
 from itertools import product
 
+from tablegate.tools.aliases import VERBS
 from tablegate.tools.catalogue import Catalogue
-from tablegate.tools.verbs import VERBS
 from tablegate_functions.web.routes import ROUTES
 from tests.oauth.flow import App
 from tests.web.person import Person

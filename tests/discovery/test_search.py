@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tablegate.config import DEFAULT_CONFIG
+from tablegate.tools.aliases import VERBS
 from tablegate.tools.discovery import DISCOVERY_TOOLS
-from tablegate.tools.verbs import VERBS
 from tests.support.site import JANE, OMAR
 
 CONFIG = f"""{DEFAULT_CONFIG.read_text()}

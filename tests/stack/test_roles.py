@@ -10,7 +10,7 @@ from tablegate.stores.clickhouse import Engine
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import Key, Put
 from tablegate.tables.rows import bodies
-from tablegate.tools.verbs import VERBS
+from tablegate.tools.aliases import VERBS
 from tablegate_functions.web.routes import ROUTES
 from tests.oauth.flow import App
 from tests.stack import iam

@@ -8,8 +8,8 @@ import pytest
 from tablegate.access.caller import OPERATOR
 from tablegate.access.members import change_member
 from tablegate.tables.spaces.sharing import share
+from tablegate.tools.aliases import VERBS
 from tablegate.tools.call import Call
-from tablegate.tools.verbs import VERBS
 from tests.stack.template import ROOT
 from tests.support.site import JANE, OMAR
 from tests.support.tables import DEAL_COLUMNS, Sheet

@@ -14,10 +14,10 @@ from pydantic import TypeAdapter
 from tablegate.access.caller import SCOPES, Caller
 from tablegate.access.credentials import DAY, issue
 from tablegate.access.members import add_member, find_member
+from tablegate.tools.aliases import VERBS
 from tablegate.tools.call import Call
 from tablegate.tools.catalogue import BUILT_IN_TOOLS
 from tablegate.tools.dataset import QueryPage
-from tablegate.tools.verbs import VERBS
 from tablegate_local.server import listen, local_server, take_address
 from tests.support.browsing import pages_url
 

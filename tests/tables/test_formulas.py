@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.site import OMAR
+from tests.support.site import OMAR, Refused
 from tests.support.tables import Direct, Sheet
 
 COLUMNS = [
@@ -186,3 +186,30 @@ def test_a_dry_run_shows_twenty_changes_needs_the_tier_and_spends_no_key(jane, s
     assert sheet.insert({}, dry_run=True)["changes"] == [{"action": "inserted", "cells": []}]
     reader = Sheet(Direct(jane.deployment, OMAR), sheet.id)
     assert reader.refusal("insert", records=[{}], dry_run=True)["code"] == "PERMISSION_DENIED"
+
+
+@pytest.mark.parametrize(
+    ("text", "amounts"),
+    [
+        ("round(price * count, 2)", ["49.98", "0.9"]),
+        ("price * (count * 40)", ["1999", "36"]),
+        ("count * 8 - price", ["0.01", "47.85"]),
+        ("round(price / count, 2)", ["8", "0.03"]),
+    ],
+)
+def test_an_amount_and_a_number_give_the_right_cent(jane, text, amounts):
+    sheet = Sheet.create(jane, COLUMNS, [{"Price": "19.99", "Count": 2.5}, {"Price": "0.15", "Count": 6}])
+    sheet.update("true", {"Price": expr(text)})
+    assert sheet.values("Price") == amounts
+
+
+@pytest.mark.parametrize("update", [as_condition, as_records])
+def test_no_character_is_cut_in_two_and_a_failure_names_its_row(jane, update):
+    sheet = Sheet.create(jane, COLUMNS, [{"Name": "Ann"}, {"Name": "Émile", "Due": "2299-12-31"}, {"Name": "李明"}])
+    for values in ({"Name": expr("left(name, id - 1)")}, {"Due": expr("due + 1")}):
+        with pytest.raises(Refused) as refused:
+            update(sheet, values)
+        assert refused.value.error["record_id"] == 2
+    update(sheet, {"Name": expr("substring(name, 1, 1)")})
+    assert sheet.values("Name") == ["A", "É", "李"]
+    assert "inside a character" in sheet.run("insert", sql="SELECT left('é', 1) AS name")["row_errors"][0]["message"]

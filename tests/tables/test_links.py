@@ -160,6 +160,68 @@ def test_a_plan_lists_the_views_of_other_tables_that_it_would_break(jane, deals,
     assert deals.run("select", view="German")["row_count"] == 2
 
 
+def test_a_plan_lists_the_views_that_would_still_work_but_choose_other_rows(deals, companies):
+    views = [
+        {"name": "Acme", "condition": "company = 'Acme'"},
+        {"name": "Big", "condition": "company.size = 'Big'"},
+        {"name": "Shown", "columns": ["company.size"]},
+        {"name": "Own", "condition": "size LIKE 'B%'"},
+    ]
+    deals.edit(*({"op": "view", "view": view} for view in views))
+    swap = {"op": "options", "column": "Size", "rename": {"Big": "Small", "Small": "Big"}}
+    for change, listed in [({"op": "drop", "column": "Name"}, ["Acme"]), (swap, ["Big"])]:
+        [planned] = companies.run("edit", changes=[change])["plan"]
+        assert (planned["destructive"], [each["view"] for each in planned["views_broken"]]) == (True, listed)
+    [planned] = deals.run("edit", changes=[swap])["plan"]
+    assert (planned["destructive"], planned["views_affected"]) == (True, ["German", "Own"])
+
+
+def test_an_undo_leaves_a_column_that_another_tables_view_has_come_to_need(jane, deals, companies):
+    added = companies.edit({"op": "add", "column": {"name": "Tier", "type": "text"}})
+    renamed = companies.edit({"op": "rename", "column": "Discount", "to": "Off"})
+    deals.edit({"op": "view", "view": {"name": "New", "condition": "company.tier IS NULL AND company.off > 0"}})
+    assert jane.undo(added)["skipped"] == ["Tier stays as it is, because a view of another table needs it."]
+    assert jane.preview(added).doubts == ["The view New of Deals would stop working, or show other rows."]
+    assert "A view of a table that links here" in jane.undo(renamed)["skipped"][0]
+
+
+def test_an_id_never_lands_in_a_link_to_another_table(deals, companies):
+    deals.edit({"op": "add", "column": link_to(deals, "Before")})
+    for text in ("coalesce(before, company)", "if(true, before, NULL)", "greatest(before, 1)"):
+        refusal = deals.refusal("update", condition="true", values={"Company": {"$expr": text}})
+        assert refusal["message"] == "'Company' links to another table than 'Before' does."
+    sql = f"SELECT company FROM {deals.id} UNION ALL SELECT before FROM {deals.id}"
+    assert "links to another table" in deals.refusal("insert", sql=sql)["message"]
+    assert "JOIN" in deals.refusal("insert", sql=f"SELECT company.name FROM {deals.id}")["remedy"]
+    assert deals.update("id = 5", {"Company": {"$expr": "if(before IS NULL, 1, company)"}})["changed_count"] == 1
+
+
+def test_a_long_label_is_found_whole_or_as_shown_and_an_odd_one_as_written(deals, companies):
+    long, odd = "x" * 200, "Odd\u00a0"
+    first, second = companies.insert({"Name": long + "A"}, {"Name": odd})["inserted_ids"]
+    answer = deals.insert(*({"Company": each} for each in (long + "A", long, odd, long + "B")))
+    assert [each["record_id"] for each in deals.values("Company", "id > 5")] == [first, first, second]
+    assert [each["row"] for each in answer["row_errors"]] == [3]
+
+
+def test_expect_takes_a_label_only_if_it_means_one_row(deals):
+    def expecting(record_id, company):
+        return {"records": [{"id": record_id, "values": {"Value": 1}, "expect": {"Company": company}}]}
+
+    assert deals.refusal("update", **expecting(3, "1"))["code"] == "AMBIGUOUS_LABEL"
+    assert deals.refusal("update", **expecting(2, "Acme"))["code"] == "ROW_CHANGED"
+    assert deals.refusal("update", **expecting(5, "Nobody"))["code"] == "ROW_CHANGED"
+    assert deals.run("update", **expecting(1, "ACME"))["updated_count"] == 1
+
+
+def test_new_records_link_to_each_other_unless_the_one_meant_is_bad(companies):
+    parents = {"Kid": "mum", "Mum": "Acme", "Stray": "Lost", "Lost": "Bad", "Self": "Self"}
+    answer = companies.insert(*({"Name": a, "Parent": b} for a, b in parents.items()), {"Name": "Bad", "Size": "?"})
+    assert [each["row"] for each in answer["row_errors"]] == [2, 3, 5]
+    landed = companies.rows("id > 6", "Name", "parent.name")
+    assert [tuple(row.values()) for row in landed] == [("Kid", "Mum"), ("Mum", "Acme"), ("Self", "Self")]
+
+
 def test_a_rename_follows_a_link_to_its_own_table_and_leaves_namesakes_elsewhere(deals, companies):
     companies.edit(
         {"op": "view", "view": {"name": "Owned", "condition": "parent.size = 'Big' AND parent.name != name"}}

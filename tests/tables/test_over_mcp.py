@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tablegate.tools.verbs import VERBS
+from tablegate.tools.aliases import VERBS
 from tests.support.site import ADMIN, JANE, OMAR, Refused
 from tests.support.tables import DEAL_COLUMNS, Sheet
 

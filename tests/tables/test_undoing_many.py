@@ -6,6 +6,7 @@ from tablegate.tables.spaces.sharing import share
 from tablegate.tables.undo import batches
 from tests.access.test_sharing import operator, space_of
 from tests.support.site import JANE, OMAR, Refused
+from tests.support.tables import Sheet
 from tests.web.crm import make_sheet
 from tests.web.person import Person
 
@@ -107,3 +108,19 @@ def test_the_feed_is_listed_by_table_member_client_and_time_in_pages(site):
     assert [count(since="1h"), count(until="1h"), count(since="2020-01-01", until="2020-01-02")] == [33, 0, 0]
     for wanted in ({"since": "Monday"}, {"search": "x"}, {"cursor": "3"}):
         assert jane.refusal("nirvai_list_resources", kind="activity", **wanted)["code"] == "validation_error"
+
+
+def test_an_undo_that_could_take_nothing_back_spends_its_key(jane):
+    sheet = Sheet.create(jane, [{"name": "Name", "type": "text"}], [{"Name": "first"}])
+    earlier, later = (sheet.update("true", {"Name": name}) for name in "AB")
+    given = {"activity_ids": [earlier["activity_id"]], "idempotency_key": "once"}
+    first = jane.run("db.undo", **given)
+    jane.undo(later)
+    assert (jane.run("db.undo", **given), sheet.values("Name")) == (first, ["A"])
+    assert sheet.refusal("insert", records=[{}], idempotency_key="once")["code"] == "IDEMPOTENCY_CONFLICT"
+
+
+def test_a_move_that_has_to_stay_is_listed(jane):
+    sheet = Sheet.create(jane, [{"name": name, "type": "text"} for name in "ABC"])
+    moved, _ = (sheet.edit({"op": "move", "column": name, "position": 1}) for name in "BC")
+    assert jane.undo(moved)["skipped"] == ["The order of the columns has been changed since."]

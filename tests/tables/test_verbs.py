@@ -3,7 +3,7 @@ import inspect
 import pytest
 
 from tablegate.tables.verbs import functions
-from tablegate.tools.verbs import VERBS
+from tablegate.tools.aliases import VERBS
 
 
 @pytest.mark.parametrize("verb", VERBS.values(), ids=VERBS)

@@ -33,6 +33,10 @@ class Computed(NamedTuple):
     extremes: Sequence[str] = ()
 
 
+class SplitText(str):
+    """Text that holds a part of a character, which no cell takes."""
+
+
 class BadCell(Exception):
     def __init__(self, code: str, message: str, allowed: Any = None, record_ids: list[int] | None = None) -> None:
         self.code = code
@@ -86,6 +90,10 @@ class CellType:
         """A value for `store`, from what a query gave."""
         is_digits = type(value) in (int, float) and (self.map == "texts" or self.kind == "boolean")
         return self.from_text(str(value)) if is_digits or isinstance(value, str) else value
+
+    def from_cut_text(self, value: Any) -> Any:
+        """As `from_sql`, where the query may have split a character."""
+        return SplitText(value) if isinstance(value, str) and "\ufffd" in value else self.from_sql(value)
 
     def computed(self, sql: str, kind: Kind) -> Computed | None:
         """None where each value has to go through `store`."""

@@ -1,13 +1,11 @@
 """Cells that point at a record or a file. Only their shape is checked here: whether the target exists takes I/O."""
 
 import re
-from contextlib import suppress
 from typing import Any
 
 from tablegate.cells.base import BadCell, CellType, Stored
 from tablegate.cells.plain import Text
 from tablegate.errors import shown
-from tablegate.sql.fields import fold
 
 LABEL_CHARACTERS = 200
 
@@ -40,12 +38,6 @@ class Relation(Link):
     def to_text(self, value: Any) -> str:
         return str(value["record_id"])
 
-    def holds(self, read: Any, given: Any) -> bool:
-        with suppress(BadCell):
-            if read and isinstance(label := self.store(given), Label):
-                return label.record_id == read["record_id"] or fold(label) == fold((read["label"] or "").strip())
-        return super().holds(read, given)
-
     def adopt(self, value: Any, source: CellType) -> tuple[Stored | None, bool]:
         # The same id in another table is another record.
         if isinstance(source, Relation):
@@ -62,8 +54,8 @@ class Relation(Link):
 
     def _store(self, value: Any) -> Stored:
         if isinstance(value, str) and value.strip():
-            label = Label(value.strip()[:LABEL_CHARACTERS])
-            label.record_id = int(label.lstrip("#")) if re.fullmatch("#?[0-9]{1,15}", label) else None
+            label, digits = Label(value.strip(" ")), re.fullmatch("#?([0-9]{1,15})", value.strip())
+            label.record_id = int(digits[1]) if digits else None
             return label
         record_id = value
         if isinstance(value, dict) and value.keys() <= {"table_session", "record_id", "label", "archived"}:
@@ -72,7 +64,7 @@ class Relation(Link):
                 raise BadCell("RELATION_RECORD_NOT_FOUND", message)
             record_id = value.get("record_id")
             if record_id is None and isinstance(value.get("label"), str) and value["label"].strip():
-                return Label(value["label"].strip()[:LABEL_CHARACTERS])
+                return Label(value["label"].strip(" "))
         if type(record_id) is not int or abs(record_id) > 2**53:
             raise self._invalid(value)
         return float(record_id)

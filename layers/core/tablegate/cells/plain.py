@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any, ClassVar
 
-from tablegate.cells.base import BadCell, CellType, Computed, Stored
+from tablegate.cells.base import BadCell, CellType, Computed, SplitText, Stored
 from tablegate.config import EMAIL
 from tablegate.errors import shown
 from tablegate.sql.fields import Field, Kind
@@ -22,11 +22,14 @@ class Text(CellType):
 
     def computed(self, sql: str, kind: Kind) -> Computed | None:
         is_plain = kind == "text" and type(self) is Text
-        return Computed(f"nullIf(toValidUTF8({sql}), '')", [f"length({sql})"]) if is_plain else None
+        extremes = [f"length({sql})", f"NOT isValidUTF8({sql})"]
+        return Computed(f"nullIf(toValidUTF8({sql}), '')", extremes) if is_plain else None
 
     def _store(self, value: Any) -> str:
         if not isinstance(value, str):
             raise self._invalid(value)
+        if isinstance(value, SplitText):
+            raise self._invalid(str(value), "was cut inside a character: use substringUTF8, leftUTF8 or rightUTF8")
         try:
             size = len(value.encode())
         except UnicodeEncodeError:

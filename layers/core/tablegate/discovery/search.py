@@ -9,11 +9,11 @@ from typing import Any
 from tablegate.config import listed_name
 from tablegate.discovery.ranking import Field, Ranker
 from tablegate.discovery.vocabulary import Vocabulary
+from tablegate.tools.aliases import VERBS
 from tablegate.tools.call import Call
 from tablegate.tools.catalogue import Catalogue
 from tablegate.tools.contract import Tool
 from tablegate.tools.discovery import Found, SearchArguments
-from tablegate.tools.verbs import VERBS
 
 MOST_RESULTS = 5
 # A match under this share of the best one's score is noise.

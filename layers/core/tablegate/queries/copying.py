@@ -1,13 +1,12 @@
 """db.insert with `sql`: a query's rows go into a table without passing through the assistant."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
 from tablegate.access.members import EVERYONE
 from tablegate.access.quotas import Quota, charge, refund, require_some_left
-from tablegate.cells.base import CellType
 from tablegate.cells.column import key_of
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.queries.filtering import placing_filters
@@ -18,7 +17,7 @@ from tablegate.sql.profiles import FULL
 from tablegate.sql.statement import Statement, guard_statement
 from tablegate.tables.model.gate import Table
 from tablegate.tables.model.schema import BUILT_IN_FIELDS
-from tablegate.tables.rows.formulas import require_same_audience, require_same_target
+from tablegate.tables.rows.formulas import reader_for, require_same_audience, require_same_target
 from tablegate.tables.rows.inserting import prepare_insert
 from tablegate.tables.storage.journal import Intent
 from tablegate.tables.storage.turns import Turn, Write, write_table
@@ -32,6 +31,8 @@ MOST_COPIED_BYTES = 24 * 2**20
 _MOST_LISTED_ROWS = 100
 _MOST_ERRORS = 5
 _SECONDS_TO_WRITE = 5
+# A column of the query: its place, the table's name for it, and what makes its values a cell's.
+_Reader = tuple[int, str, Callable[[Any], Any]]
 
 
 def insert_from_query(intent: Intent, args: InsertArgs) -> Inserted:
@@ -42,13 +43,13 @@ def insert_from_query(intent: Intent, args: InsertArgs) -> Inserted:
         # First, so that the query runs once, and what it reads of this table still holds when the rows land.
         turn.hold()
         refunds.close()
-        cells, quotas, page = _read(reading, (turn.table, args.sql or ""))
+        readers, quotas, page = _read(reading, (turn.table, args.sql or ""))
         count, (cost, size) = len(page.rows), cost_of(page.rows)
         if size > MOST_COPIED_BYTES:
             raise _too_much(f"{MOST_COPIED_BYTES // 2**20} MiB")
         require_some_left(turn.call.state, quotas if intent.is_dry_run else (), cost)
         turn.call.note(rows_read=count)
-        write = prepare_insert(turn, _records(cells, page), args.upsert_on, args.on_match)
+        write = prepare_insert(turn, _records(readers, page), args.upsert_on, args.on_match)
         if turn.call.seconds_left < _SECONDS_TO_WRITE:
             raise Refusal("query_timeout", "The rows couldn't be checked in time.", "Insert them in smaller parts.")
         answer = write.answer
@@ -71,53 +72,51 @@ def insert_from_query(intent: Intent, args: InsertArgs) -> Inserted:
 
 
 @placing_filters
-def _read(call: Call, given: tuple[Table, str]) -> tuple[list[CellType | None], list[Quota], Page]:
+def _read(call: Call, given: tuple[Table, str]) -> tuple[list[_Reader], list[Quota], Page]:
     (table, sql), readable = given, Readable(call, has_whole_texts=True)
     parser = Parser(sql, FULL)
     query = parser.statement()
     readable.open(parser.named_sources)
     statement = guard_statement(query, FULL, readable.find, MOST_COPIED_ROWS, call.caller.email)
     note_sources(call, statement)
-    cells = _cells_for(table, statement)
+    readers = _readers_for(table, statement)
     for source in statement.context.read:
         if source.table:
             require_same_audience(call, table, source.table.name, source.table.home.readers)
         else:
             dataset = call.deployment.config.datasets[source.name]
             # Nobody else is sure to get the rows that a filter gave this caller.
-            readers = [call.caller.email] if dataset.row_filter is not None else dataset.readers
-            require_same_audience(call, table, source.name, [EVERYONE] if readers is None else readers)
-    quotas, most = open_quotas(call, statement), min(MOST_COPIED_ROWS, MOST_COPIED_CELLS // len(cells))
+            audience = [call.caller.email] if dataset.row_filter is not None else dataset.readers
+            require_same_audience(call, table, source.name, [EVERYONE] if audience is None else audience)
+    quotas, most = open_quotas(call, statement), min(MOST_COPIED_ROWS, MOST_COPIED_CELLS // len(statement.labels))
     page = read_page(call, statement, most, 0)
     if page.has_more:
         raise _too_much(f"{MOST_COPIED_ROWS:,} rows and {MOST_COPIED_CELLS:,} cells")
-    return cells, quotas, page
+    return readers, quotas, page
 
 
-def _cells_for(table: Table, statement: Statement) -> list[CellType | None]:
-    """None for another table's own id and times, which come with its *."""
-    cells: list[CellType | None] = []
-    for label, value in zip(statement.labels, statement.values, strict=True):
+def _readers_for(table: Table, statement: Statement) -> list[_Reader]:
+    """Another table's own id and times, which come with its *, have none."""
+    readers: list[_Reader] = []
+    for place, (label, value) in enumerate(zip(statement.labels, statement.values, strict=True)):
         if value.field in BUILT_IN_FIELDS and value.field and label.rpartition(".")[2] == value.field.key:
-            cells.append(None)
             continue
         try:
             cell = table.schema.require_writable(label if table.schema.find(label) else key_of(label) or label)
         except Refusal as refusal:
             refusal.remedy = "Name each of the query's columns after one of the table's, with AS, or leave it out."
             raise
-        if cell in cells:
+        if any(name == cell.column.name for _, name, _ in readers):
             raise invalid("sql", f"The query has the column {shown(cell.column.name)} twice.", "Leave one out.")
         require_same_target(cell, value)
-        cells.append(cell)
-    if not any(cells):
+        readers.append((place, cell.column.name, reader_for(cell, value, statement.context)))
+    if not readers:
         raise invalid("sql", "The query has no column that can be written.", "Select some of the table's columns.")
-    return cells
+    return readers
 
 
-def _records(cells: list[CellType | None], page: Page) -> Iterator[dict[str, Any]]:
+def _records(readers: list[_Reader], page: Page) -> Iterator[dict[str, Any]]:
     """It lets go of each row as it passes it on."""
-    readers = [(place, cell.column.name, cell.from_sql) for place, cell in enumerate(cells) if cell]
     page.rows.reverse()
     while page.rows:
         row = page.rows.pop()

@@ -21,6 +21,8 @@ from tablegate.sql.typed import (
 )
 
 MOST_ROWS = 2**40
+# Enough for every digit of a float from 1e-7 up, and in 128 bits for any below 1e14.
+_SHOWN_PLACES = 24
 
 _FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in WIDE_SPAN)
 
@@ -35,6 +37,8 @@ def calculate(op: str, left: Typed, right: Typed) -> Typed:
         raise _wrong_kinds(op, left, right)
     if op == "/" and left.kind == "decimal" and (factor := reciprocal(right)):
         op, right = "*", factor
+    if kinds == {"decimal", "number"} and op != "/" and (nearest := _nearest_float(op, left, right)):
+        return nearest
     # A decimal quotient would be cut off at the dividend's places.
     if op == "/" or "number" in kinds:
         return Typed(f"({as_float(left)} {op} {as_float(right)})", "number")
@@ -49,7 +53,11 @@ def rounded(value: Typed, places: Typed | None = None) -> Typed:
     to = f", {places.sql}" if places else ""
     if value.kind != "number":
         return value.through(f"round({value.sql}{to})")._replace(bound=value.bound * 2)
-    as_shown = f"toDecimal256OrNull(toString(if(abs({value.sql}) < 1e30, {value.sql}, NULL)), 40)"
+    # A calculation can end just short of its half, as 0.15 / 6 does, so it is given the last bit or two.
+    digits = places.literal if places else Decimal(0)
+    is_lifted = not value.field and isinstance(digits, Decimal) and abs(digits) <= 12
+    lift = f"abs({value.sql}) < 1e{12 - int(digits or 0)}, 1.0000000000000004, " if is_lifted else ""  # type: ignore[arg-type]
+    as_shown = f"toDecimal256OrNull(toString({value.sql} * multiIf({lift}abs({value.sql}) < 1e30, 1, NULL)), 40)"
     return Typed(f"coalesce(toFloat64(toString(round({as_shown}{to}))), {value.sql})", "number")
 
 
@@ -66,6 +74,18 @@ def summand(value: Typed) -> Typed:
 def fail_unless(condition: str) -> str:
     """Zero, or the query's failure. A NULL condition passes."""
     return f"throwIf(NOT ifNull({condition}, 1))"
+
+
+def _nearest_float(op: str, left: Typed, right: Typed) -> Typed | None:
+    """An amount and a number as it is shown, worked out exactly: in floats, 19.99 * 100 isn't 1999."""
+    amount, number = (left, right) if left.kind == "decimal" else (right, left)
+    if op == "%" or amount.literal is not None or (amount.scale or 0) > _SHOWN_PLACES:
+        return None
+    whole = f"if(abs({number.sql}) >= 1e-7, {number.sql}, NULL)"
+    shown = f"toDecimal256(toDecimal128OrNull(toString({whole}), {_SHOWN_PLACES}), {_SHOWN_PLACES})"
+    operands = [as_wide_decimal(amount), shown][:: 1 if amount is left else -1]
+    in_floats = f"{as_float(left)} {op} {as_float(right)}"
+    return Typed(f"coalesce(toFloat64(toString({f' {op} '.join(operands)})), {in_floats})", "number")
 
 
 def _with_decimal(op: str, left: Typed, right: Typed) -> Typed:

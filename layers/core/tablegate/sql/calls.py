@@ -13,11 +13,12 @@ from tablegate.sql.arithmetic import reciprocal
 from tablegate.sql.context import Context
 from tablegate.sql.exact import RULES, outcomes
 from tablegate.sql.faults import Misfit, Unjudged, refuse
-from tablegate.sql.fields import Kind
+from tablegate.sql.fields import Field, Kind
 from tablegate.sql.functions import Function
 from tablegate.sql.printing import ARITHMETIC, COMPARING, MEMBERSHIPS, print_operation
 from tablegate.sql.typed import NULL, NUMERIC, Typed, as_float, element_of, of_number, of_text, of_type
 
+CUTS_BYTES = ("substring", "left", "right")
 _MOMENTS = ("date", "timestamp")
 _CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "upper": str.upper}
 # The narrow tools' `cut` is a limit on what may be seen, so it follows the text through these.
@@ -47,6 +48,8 @@ def apply(function: Function, args: list[Typed], context: Context) -> Typed:
         is_float = is_exact and function.gives == "number"
         printed = [as_float(arg) if is_float and arg.kind == "decimal" else arg.sql for arg in args]
         value = result_of(function, args, print_operation(op, printed))
+    if function.gives == "common" and args and value.kind == "integer":
+        value = value._replace(origins=_origins([args[place] for place in outcomes(op, len(args))]))
     if op in _HANDS_ON_TEXT and not context.profile.is_full:
         value = value._replace(cut=min((arg.cut for arg in args if arg.cut), default=None))
     return value._replace(exact=True) if is_exact and not value.exact else value
@@ -98,9 +101,12 @@ def common(values: list[Typed], sql: str) -> Typed:
     scales = {value.scale for value in given if value.kind == "decimal"} or {0}
     is_wide, is_exact = any(value.wide for value in given) or kind == "decimal", any(value.exact for value in given)
     bound = max(value.bound for value in given)
-    return Typed(
-        sql, kind, bound, None if None in scales else max(filter(None, scales), default=0), is_wide, exact=is_exact
-    )
+    scale = None if None in scales else max(filter(None, scales), default=0)
+    return Typed(sql, kind, bound, scale, is_wide, exact=is_exact, origins=_origins(given))
+
+
+def _origins(values: list[Typed]) -> tuple[Field, ...]:
+    return tuple({id(field): field for value in values for field in value.origins}.values())
 
 
 def _before_rules(op: str, args: list[Typed], context: Context) -> Typed | None:
@@ -125,6 +131,9 @@ def _corrected(function: Function, args: list[Typed], context: Context) -> Typed
         return _arithmetic(op, *args)
     if op in _CASES:
         return _in_case(op, args[0])
+    # A count that is worked out may come from length or position, which give bytes.
+    if op in CUTS_BYTES and args[0].exact and args[0].kind == "text" and all(arg.literal for arg in args[1:]):
+        return Typed(print_operation(f"{op}UTF8", [arg.sql for arg in args]), "text")
     if op == "arrayJoin":
         return element_of(args[0], print_operation(op, [args[0].sql]))
     if op == "negate" and args[0].unrounded is not None:

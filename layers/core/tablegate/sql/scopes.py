@@ -102,6 +102,10 @@ class Scope:
             return self.context.links.member(term, rest)
         if rest and not self.context.profile.is_full:
             raise refuse("A subcolumn is not allowed.", "Write the column's name alone.")
+        if rest and term.value.origins:
+            raise refuse(
+                f"{shown(term.label)} is an id here, so nothing follows it.", "JOIN the table that it links to."
+            )
         return member_of(term, rest)
 
     def _own(self, parts: tuple[str, ...], per_row: bool, any_case: bool) -> tuple[Term | None, tuple[str, ...]]:

@@ -52,6 +52,8 @@ class Typed(NamedTuple):
     members: tuple["Typed", ...] = ()
     # Of what is made of number literals alone: its value without the engine's rounding to floats.
     unrounded: Decimal | None = None
+    # Of an integer: the tables' fields whose value it may be, which tells whose ids it holds.
+    origins: tuple[Field, ...] = ()
 
     def __str__(self) -> str:
         kind = _KIND_WORDS.get(self.kind, "a number")
@@ -61,7 +63,7 @@ class Typed(NamedTuple):
 
     def through(self, sql: str) -> "Typed":
         """Another value of the same type."""
-        return Typed(sql, self.kind, self.bound, self.scale, self.wide, exact=self.exact)
+        return Typed(sql, self.kind, self.bound, self.scale, self.wide, exact=self.exact, origins=self.origins)
 
 
 NULL = Typed("NULL", "null")
@@ -74,7 +76,8 @@ def of_field(field: Field, sql: str) -> Typed:
     sql = f"arraySort({sql})" if field.kind == "list" else sql
     bound, scale = _LARGEST_ID if field.kind == "integer" else 1, 4 if field.kind == "decimal" else 0
     is_wide = field.kind in ("date", "timestamp")
-    return Typed(sql, field.kind, bound, scale, is_wide, field=field, spell=field.canonical, exact=True)
+    value = Typed(sql, field.kind, bound, scale, is_wide, field=field, spell=field.canonical, exact=True)
+    return value._replace(origins=(field,)) if field.kind == "integer" else value
 
 
 def of_type(type_name: str, sql: str) -> Typed:

@@ -9,8 +9,9 @@ from typing_extensions import TypedDict
 
 from tablegate.access.caller import SCOPES, Tier
 from tablegate.errors import invalid
+from tablegate.tools.aliases import VERBS
 from tablegate.tools.contract import Arguments, Tool
-from tablegate.tools.verbs import VERBS, CellChange
+from tablegate.tools.verbs import CellChange
 
 _NEXT = "The last answer's next_cursor."
 Cursor = Annotated[str | None, Field(pattern="^[0-9]{1,15}$", description=_NEXT)]
@@ -119,6 +120,8 @@ class WriteFacts(TypedDict):
     description: str
     summary: str
     undone_by: str | None
+    # A restore of its table has taken it back.
+    restored_past: NotRequired[bool]
     table_session: str | None
     row_count: int
 
@@ -151,7 +154,7 @@ class ExecuteArguments(Arguments):
 _USAGES = "".join(f"{verb.alias}: {verb.usage}\n" for verb in VERBS.values())
 _TYPES = """Types and values: text, email, url, phone, number, rating (0-5), progress (0-100), checkbox (true), date \
 ("2025-01-31"), currency ("12.50"), colour ("#1a73e8"), select and status ("Open"), multi_select (["Urgent"]), person \
-(a member's email), relation (the linked row's label, "Acme", or its id, 42), file and agent (a name). \
+(a member's email), relation (the linked row's label in any case, "Acme", or its id, 42), file and agent (a name). \
 null empties a cell. Every write takes idempotency_key, which makes a retry safe."""
 
 TABLE_TOOLS = [

@@ -7,7 +7,7 @@ from tablegate.cells.base import BadCell, Workspace
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.fields import fold
-from tablegate.tables.columns.views import fault_in, with_name, with_options
+from tablegate.tables.columns.views import fault_in, reads_spelling, with_name, with_options
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import (
     Structure,
@@ -196,6 +196,10 @@ class Draft:
             self.put_column(changed)
             self.steps.append(Step("options", column.name, f"change {column.name} ({how})"))
         self.steps[-1].views_changed += reworded
+        schema = self.schema(is_alone=True)
+        if unsure := [view.name for view in self.views if change.rename and reads_spelling(view, schema, column)]:
+            self.steps[-1].views_changed += unsure
+            self.steps[-1].destructive = True
 
     def _convert(self, op: str, how: str, old: Column, new: Column) -> None:
         # Nothing about the cells changes, and converting would lose links to former members and archived rows.

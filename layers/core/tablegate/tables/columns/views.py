@@ -1,5 +1,6 @@
 """Whether a saved view works, and keeping it working when what it names is renamed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,17 +12,19 @@ from tablegate.errors import Refusal
 from tablegate.sql.fields import Source, fold
 from tablegate.sql.links import MOST_HOPS
 from tablegate.sql.renaming import rename_field, rename_options
-from tablegate.sql.table import guard_tree, parse_select
+from tablegate.sql.table import TableSelect, guard_tree, parse_select
 from tablegate.tables.model.gate import Table, tables_linking_to
 from tablegate.tables.model.schema import Schema
-from tablegate.tables.model.structure import View
+from tablegate.tables.model.structure import Structure, View
 from tablegate.tools.call import Call
 from tablegate.tools.verbs import BrokenView
+
+_OF_WHOLE_OPTIONS = {"equals", "notEquals", "in", "notIn", "has", "hasAny", "hasAll", "isNull", "isNotNull", "coalesce"}
 
 
 def fault_in(view: View, schema: Schema, *, is_saved: bool = True) -> Refusal | None:
     try:
-        guard_tree(parse_select(view.condition or "", view.columns, schema.fields), schema.fields, is_saved=is_saved)
+        _guarded(view, schema, is_saved=is_saved)
     except Refusal as fault:
         if fault.http_status >= 500:
             raise
@@ -50,8 +53,20 @@ def with_options(view: View, columns: Sequence[Column], old: Column, new: Column
     return replace(view, condition=view.condition and condition, columns=view.columns and entries)
 
 
-def views_broken(call: Call, table: Table, stages: Mapping[int, Sequence[Column]]) -> dict[int, list[BrokenView]]:
-    """The views of other tables that would stop working, by the first stage of this one's columns at which they do."""
+def reads_spelling(view: View, schema: Schema, column: Column) -> bool:
+    """Whether it depends on how the column's options are spelled, and not only on which one a cell holds."""
+    if not view.condition or fault_in(view, schema):
+        return False
+    cell, calls = schema.find(column.name), _guarded(view, schema).context.calls
+    return any(
+        op not in _OF_WHOLE_OPTIONS and any(a.field and a.field.cell is cell for a in args) for op, args in calls
+    )
+
+
+def views_broken(
+    call: Call, table: Table, stages: Mapping[int, Sequence[Column]], start: Structure | None = None
+) -> dict[int, list[BrokenView]]:
+    """The views of other tables that would fail or choose other rows, by the first stage of these columns to do it."""
     others = {each.id: each for each in tables_linking_to(call, table, MOST_HOPS) if each.id != table.id}
 
     def schema_of(other: Table, columns: Sequence[Column]) -> Schema:
@@ -64,8 +79,23 @@ def views_broken(call: Call, table: Table, stages: Mapping[int, Sequence[Column]
 
     broken, last = defaultdict(list), stages[max(stages)]
     for other in others.values():
-        before, after = schema_of(other, table.structure.columns), schema_of(other, last)
-        for view in (each for each in other.structure.views if fault_in(each, after) and not fault_in(each, before)):
-            stage = next(each for each, columns in stages.items() if fault_in(view, schema_of(other, columns)))
+        before, after = schema_of(other, (start or table.structure).columns), schema_of(other, last)
+        for view in other.structure.views:
+            if (meant := _meaning(view, before)) in (None, _meaning(view, after)):
+                continue
+            stage = next(each for each, columns in stages.items() if _meaning(view, schema_of(other, columns)) != meant)
             broken[stage].append(BrokenView(table_session=other.id, table=other.name, view=view.name))
     return broken
+
+
+def _meaning(view: View, schema: Schema) -> list[str] | None:
+    """What it reads through links to choose its rows, in terms of what is stored. None if it doesn't work."""
+    if fault_in(view, schema):
+        return None
+    query = _guarded(view, schema)
+    read = ((name, each) for link in query.links for name, each in link.read.items())
+    return [each.sql for name, each in read if re.search(rf"\b{name}\b", query.where + query.tail)]
+
+
+def _guarded(view: View, schema: Schema, *, is_saved: bool = True) -> TableSelect:
+    return guard_tree(parse_select(view.condition or "", view.columns, schema.fields), schema.fields, is_saved=is_saved)

@@ -58,6 +58,8 @@ def withheld(call: Call, given: dict[str, object]) -> Refusal:
 
 
 def _matching(call: Call, table: Table, condition: str) -> list[int]:
+    if not condition.strip():
+        return []
     call.require_read("A condition tells what cells hold, so it")
     select = Select([Item(Name(("id",)), "id")], where=parse_filter(condition, table.schema.fields))
     query = guard_tree(select, table.schema.fields, call.caller.email)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tablegate.cells.base import BadCell, CellType, Stored
-from tablegate.cells.links import Link
+from tablegate.cells.links import Label, Link
 from tablegate.errors import Refusal, shown
 from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.links import Targets
@@ -12,6 +12,8 @@ from tablegate.tools.call import Call
 from tablegate.tools.verbs import RowError
 
 FORMULAS = frozenset({"$expr", "$add", "$remove"})
+# A record's index, and its link to another record of the same batch.
+Sibling = tuple[int, Link, Label]
 
 
 def address(cell: CellType) -> tuple[str, int]:
@@ -21,7 +23,9 @@ def address(cell: CellType) -> tuple[str, int]:
 class Batch:
     """`rows` holds the stored cells of the records that are good so far, by their index."""
 
-    def __init__(self, call: Call, table: Table, records: Iterable[Mapping[str, Any]]) -> None:
+    def __init__(self, call: Call, table: Table, records: Iterable[Mapping[str, Any]], *, is_new: bool = False) -> None:
+        """New records may link to each other by label. Such links wait in `siblings` until the records have ids."""
+        self.siblings: list[Sibling] = []
         self.rows: dict[int, dict[tuple[str, int], Stored | None]] = {}
         self._schema = table.schema
         self._faults: list[tuple[int, str, BadCell]] = []
@@ -32,7 +36,11 @@ class Batch:
             self._check(row, record)
         targets = Targets(call, table, ((cell, target) for _, cell, target in self._links))
         for row, cell, target in self._links:
-            if isinstance(found := targets.find(cell, target), BadCell):
+            found, is_own = targets.find(cell, target), cell.column.table_session == table.id
+            if is_new and is_own and isinstance(target, Label) and isinstance(found, BadCell) and not found.record_ids:
+                self.siblings.append((row, cell, target))
+                found = 0.0
+            if isinstance(found, BadCell):
                 self.reject(row, cell.column.name, found)
             elif row in self.rows:
                 self.rows[row][self._addresses[cell]] = found

@@ -1,7 +1,8 @@
 """Values that an update works out from each row: $expr, and $add and $remove for a multi-select."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -11,6 +12,8 @@ from tablegate.access.members import all_members
 from tablegate.cells.base import BadCell, CellType
 from tablegate.cells.choices import MultiSelect
 from tablegate.errors import Refusal, invalid, shown
+from tablegate.sql.calls import CUTS_BYTES
+from tablegate.sql.context import Context
 from tablegate.sql.faults import blamed_on
 from tablegate.sql.table import TableSelect, guard_tree, parse_expression
 from tablegate.sql.tree import Item, Name, Node, Select
@@ -20,6 +23,7 @@ from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.checking import FORMULAS, Batch, address
 from tablegate.tables.rows.selecting import note_read
 from tablegate.tables.storage import sources
+from tablegate.tables.storage.journal import Head
 from tablegate.tables.storage.layout import covering, id_among
 from tablegate.tables.storage.patches import Cells, Patches, for_groups, for_matches
 from tablegate.tools.call import Call
@@ -64,13 +68,15 @@ def patches_for(call: Call, table: Table, where: Node, formulas: Sequence[Formul
     plain = {place: value for place, value in cells.items() if place not in slots}
     # Another table isn't held still until the write lands, so whatever is read from one is read only once.
     if query.links or not all(computed):
-        groups = _evaluated(call, query, source, most)
+        with _naming_the_row(call, table, query):
+            groups = _evaluated(call, query, source, most)
         checked = _checked(call, table, formulas, [(ids[0], values) for ids, values in groups])
         among = covering([record_id for ids, _ in groups for record_id in ids])
         given = [(ids, plain | each) for (ids, _), each in zip(groups, checked, strict=True)]
         return for_groups(sources.rows(table, among), given or [([], cells)])
     if extremes := [sql for each in computed if each for sql in each.extremes]:
-        _checked(call, table, formulas, _at_extremes(call, query, source, extremes))
+        with _naming_the_row(call, table, query):
+            _checked(call, table, formulas, _at_extremes(call, query, source, extremes))
     stored = {address(each.cell): how.stored for each, how in zip(formulas, computed, strict=True) if how}
     return for_matches(source, plain, stored)
 
@@ -90,8 +96,10 @@ def results_by_record(call: Call, table: Table, records: Mapping[int, Sequence[F
             output.value.sql if output.field else f"if({id_among(ids)}, {output.value.sql}, NULL)"
             for (_, ids), output in zip(some, query.outputs, strict=True)
         ]
-        source = sources.matching(table, replace(query, where=id_among({each for _, ids in some for each in ids})))
-        for record_id, *row in _read(call, query, f"SELECT id, {', '.join(picked)} FROM {source}"):
+        query = replace(query, selected=", ".join(picked), where=id_among({each for _, ids in some for each in ids}))
+        with _naming_the_row(call, table, query):
+            rows = _read(call, query, f"SELECT id, {query.selected} FROM {sources.matching(table, query)}")
+        for record_id, *row in rows:
             for ((cell, _), ids), value in zip(some, row, strict=True):
                 if record_id in ids:
                     values[record_id][cell.column.name] = ids[record_id].finish(value)
@@ -110,10 +118,16 @@ def require_same_audience(call: Call, table: Table, name: str, readers: Sequence
 
 def require_same_target(cell: CellType, value: Typed) -> None:
     """The same id in another table is another record."""
-    target = value.field and value.field.cell and value.field.cell.column.table_session
-    if target and cell.column.table_session not in (None, target):
-        message = f"{shown(cell.column.name)} links to another table than {value} does."
-        raise invalid("values", message, "Give the linked row's label instead.", column=cell.column.name)
+    for origin in value.origins:
+        if origin.cell and cell.column.table_session not in (None, origin.cell.column.table_session):
+            message = f"{shown(cell.column.name)} links to another table than {shown(origin.name)} does."
+            raise invalid("values", message, "Give the linked row's label instead.", column=cell.column.name)
+
+
+def reader_for(cell: CellType, value: Typed, context: Context) -> Callable[[Any], Any]:
+    """From what the query gives to a value for the cell."""
+    is_cut = not value.field and any(op in (*CUTS_BYTES, "reverse") for op, _ in context.calls)
+    return cell.from_cut_text if is_cut else cell.from_sql
 
 
 def _formula(call: Call, table: Table, cell: CellType, given: dict[str, Any]) -> Formula:
@@ -141,7 +155,7 @@ def _expression(call: Call, table: Table, cell: CellType, text: str) -> Formula:
     require_same_target(cell, query.outputs[0].value)
     for linked in (link.source.table for link in query.links):
         require_same_audience(call, table, linked.name, linked.home.readers)
-    return Formula(cell, node, cell.from_sql)
+    return Formula(cell, node, reader_for(cell, query.outputs[0].value, query.context))
 
 
 def _guarded(call: Call, table: Table, select: Select, argument: str) -> TableSelect:
@@ -152,6 +166,32 @@ def _guarded(call: Call, table: Table, select: Select, argument: str) -> TableSe
         raise
     note_read(call, query)
     return query
+
+
+@contextmanager
+def _naming_the_row(call: Call, table: Table, query: TableSelect) -> Iterator[None]:
+    """The engine doesn't say on which row an expression failed, so the ids are halved until one is left."""
+
+    def fails(ids: range) -> bool:
+        where = f"id >= {ids.start} AND id < {ids.stop} AND ({query.where})"
+        source = sources.matching(table, replace(query, where=where))
+        try:
+            read_guarded(call, f"SELECT max(length(toString(tuple({query.selected})))) FROM {source}", query.context)
+        except Refusal as refusal:
+            return refusal.code == "query_failed"
+        return False
+
+    try:
+        yield
+    except Refusal as refusal:
+        ids = range(Head.load(table.head).next_id)
+        if refusal.code == "query_failed" and not fails(range(1)):
+            while len(ids) > 1:
+                ids = first if fails(first := ids[: len(ids) // 2]) else ids[len(first) :]
+            if fails(ids):
+                refusal.message = f"Record {ids[0]}: {refusal.message}"
+                refusal.details["record_id"] = ids[0]
+        raise
 
 
 def _read(call: Call, query: TableSelect, sql: str) -> list[list[Any]]:

@@ -9,6 +9,7 @@ from tablegate.cells.base import BadCell, CellType
 from tablegate.errors import Refusal, counted
 from tablegate.tables.rows.checking import Batch, address
 from tablegate.tables.rows.previewing import PREVIEWED_ROWS, preview
+from tablegate.tables.rows.siblings import find_siblings
 from tablegate.tables.rows.updating import count_within_limits
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.journal import Intent
@@ -45,12 +46,16 @@ def prepare_insert(
     if upsert_on:
         call.require_read("An upsert tells which rows hold a value, so it")
     keys = list(dict.fromkeys(map(table.schema.require_writable, upsert_on or [])))
-    batch = Batch(call, table, records)
+    batch = Batch(call, table, records, is_new=True)
     matched = _match_rows(turn, batch, keys) if keys else {}
+    siblings = find_siblings(table, batch)
+    matched = {row: record_id for row, record_id in matched.items() if row in batch.rows}
     new_rows = [row for row in batch.rows if row not in matched]
     inserted = dict(zip(new_rows, turn.take_ids(len(new_rows)), strict=True))
     updated = {} if on_match == "skip" else matched
     ids = inserted | updated
+    for row, cell, target in siblings:
+        batch.rows[row][address(cell)] = float(inserted.get(target) or matched[target])
     given = [RowPatch(ids[row], cells) for row, cells in batch.rows.items() if row in ids]
     changed, patches = 0, (for_rows(table, given, covering(ids.values())) if updated else for_new_rows(given))
     if updated:
@@ -84,6 +89,9 @@ def _written(batch: Batch, patches: Patches) -> list[CellType]:
 
 def _match_rows(turn: Turn, batch: Batch, keys: Sequence[CellType]) -> dict[int, int]:
     """The id of the one row that each record matches. An empty, repeated or ambiguous key rejects its record."""
+    for row, cell, label in (each for each in batch.siblings if each[1] in keys):
+        batch.reject(row, cell.column.name, cell.missing(label))
+    batch.siblings = [each for each in batch.siblings if each[1] not in keys]
     for row, cells in list(batch.rows.items()):
         for key in keys:
             if cells.get(address(key)) is None:

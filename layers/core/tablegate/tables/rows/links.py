@@ -90,7 +90,10 @@ def _id_in(target: Stored) -> int:
 def _labelled(call: Call, table: Table, labels: Collection[str]) -> dict[str, list[int]]:
     if not (column := table.structure.title_column):
         return {}
-    own = f"trimBoth(leftUTF8(trimBoth(texts[{column.slot}]), {LABEL_CHARACTERS}))"
+    own = f"trimBoth(texts[{column.slot}])"
+    # A long label is shown cut, and is found whole or as it was shown.
+    if any(len(label) > LABEL_CHARACTERS // 2 for label in labels):
+        own = f"arrayJoin(arrayDistinct([{own}, trimBoth(leftUTF8(texts[{column.slot}], {LABEL_CHARACTERS}))]))"
     given = f"SELECT arrayJoin(JSONExtract({as_data(to_json(list(labels)))}, 'Array(String)')) AS label"
     sql = f"""SELECT label, groupArraySorted({_MOST_NAMESAKES})(id)
               FROM (SELECT id, {caseless(own)} AS key FROM {sources.rows(table)}) AS own

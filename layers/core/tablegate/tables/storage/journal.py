@@ -7,6 +7,7 @@ import re
 import secrets
 import time
 import zlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -15,7 +16,7 @@ from pydantic_core import from_json, to_json
 
 from tablegate.access.members import member_id
 from tablegate.errors import Refusal, shown
-from tablegate.stores.state import ABSENT, MOST_ITEM_BYTES, Item, Key, Put, State
+from tablegate.stores.state import ABSENT, MOST_ITEM_BYTES, Conflict, Item, Key, Put, State
 from tablegate.tables.model.edits import Edit
 from tablegate.tables.model.keys import HEADS
 from tablegate.tools.call import Call, require_answer_fits
@@ -217,6 +218,11 @@ class Intent:
         data: dict[str, Any] = {"fingerprint": self._fingerprint, "activity": activity.id, "answer": packed}
         data["tells_of_cells"] = self.call.has_read
         return [Put(self.answer_key, data, ABSENT, expires_at=time.time() + ANSWER_SECONDS)]
+
+    def remember_unwritten(self, answer: Written, about: Activity) -> None:
+        """A call that wrote nothing spends its key too, or its repeat could write."""
+        with suppress(Conflict):
+            self.call.state.commit(*self.remember(answer, about))
 
     def first_answer(self, remembered: Item) -> Any:
         """None while the first call's outcome is still open."""

@@ -1,7 +1,7 @@
 """Undoing many writes, newest first and across tables. Each is undone whole, and what time doesn't allow remains."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, cast
 
 from tablegate.errors import Refusal
@@ -45,6 +45,8 @@ def undo_each(call: Call, entries: Iterable[Entry], intent: Intent | None = None
             if refusal.http_status >= 500 or refusal.code in ("unauthorized", "IDEMPOTENCY_CONFLICT"):
                 raise
             answer = _refused(entry, refusal)
+        if intent and "activity_id" not in answer:
+            replace(intent, args=args).remember_unwritten(answer, entry.write)
         batch.outcomes.append(Outcome(entry, answer))
     return batch
 
@@ -81,6 +83,8 @@ def undo_for_assistant(intent: Intent, args: UndoArgs) -> Undone:
             cast(UndoneWrite, {key: each.get(key) for key in each.keys() & {"undoes", "undo_url"}}) for each in writes
         ]
     answer = Undone(writes=writes, applied=not args.dry_run)
+    if not call.tells_of_cells():
+        answer["next"] = "What was changed since has stayed. Only a token that can read is told whether any was."
     for last in [each for each in writes if "activity_id" in each][-1:]:
         answer |= {"activity_id": last["activity_id"], "activity_url": last["activity_url"]}
     if for_a_person := [each for each in writes if "undo_url" in each]:

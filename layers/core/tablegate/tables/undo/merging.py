@@ -51,6 +51,10 @@ class Merge:
         while not self._holds_together():
             pass
         self.structure = self._result(self._shapes)
+        kept = [each for each in self.structure.by_id if each in old and each in new]
+        was, became = ([each for each in ids if each in kept] for ids in (old, new))
+        if became != was != kept:
+            self.left.append("The order of the columns has been changed since.")
         for identity, column in self.structure.by_id.items():
             if identity not in current and column.name != old[identity].name:
                 self.left.append(f"{old[identity].name} is back as {column.name}, because another column has its name.")

@@ -10,6 +10,7 @@ from tablegate.errors import Refusal, counted
 from tablegate.tables.activity.entries import open_activity
 from tablegate.tables.activity.history import RowChange, changes_foreseen
 from tablegate.tables.activity.timeline import Past, writes_of
+from tablegate.tables.columns.views import views_broken
 from tablegate.tables.model.edits import Edit, difference, moved_slots
 from tablegate.tables.model.gate import Table
 from tablegate.tables.storage.journal import Activity, Head, Intent
@@ -69,7 +70,10 @@ def preview_restore(call: Call, activity_id: str) -> Preview:
     rows = changes_foreseen(call, table, restoration.structure, patches) if patches else []
     seen = max(each.revision for each in lines if each.revision <= head.revision)
     edit = difference(table.structure, restoration.structure)
-    return Preview(write, table, seen, tally, is_whole, edit, rows, work, _doubts(call, table, restoration.past))
+    doubts = _doubts(call, table, restoration.past)
+    for each in views_broken(call, table, {0: restoration.structure.columns})[0] if edit else ():
+        doubts.append(f"The view {each['view']} of {each['table']} would stop working, or show other rows.")
+    return Preview(write, table, seen, tally, is_whole, edit, rows, work, doubts)
 
 
 def restore(call: Call, activity_id: str, seen: int) -> Written:

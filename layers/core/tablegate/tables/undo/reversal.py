@@ -1,7 +1,7 @@
 """What undoing one write would do to a table. Whatever someone wrote later, and hasn't taken back, stays."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from tablegate.cells.base import Stored
 from tablegate.cells.column import Column
@@ -10,6 +10,7 @@ from tablegate.errors import counted
 from tablegate.sql.quoting import quote_text
 from tablegate.tables.activity.timeline import Past
 from tablegate.tables.columns.converting import Conversion, chunks, is_filled
+from tablegate.tables.columns.views import views_broken
 from tablegate.tables.model.gate import Table
 from tablegate.tables.model.structure import Structure
 from tablegate.tables.storage import sources
@@ -48,6 +49,8 @@ class Reversal:
             )
             self.structure, self.left = merge.structure, merge.left
             self.structure.require_within_limits()
+            if self._changes_views_elsewhere(self.structure.columns):
+                self.notes.append("A view of a table that links here reads what this takes back. Check its rows.")
         in_use = {column.slot for column in self._now.columns}
         self._returning = [column for column in self.structure.columns if column.slot not in in_use]
         self.reads = f"revision = {write.revision}"
@@ -88,6 +91,10 @@ class Reversal:
         return patches if self.weight else only_changes(patches, table, self.structure), self._what_is_left(
             judged, misfits
         )
+
+    def _changes_views_elsewhere(self, columns: Sequence[Column]) -> bool:
+        """They go unnamed, since everyone who reads this table is told. One that didn't work before is as it was."""
+        return columns != self._now.columns and bool(views_broken(self.call, self.table, {0: columns}, self._now))
 
     def _is_returning(self, identity: int) -> bool:
         return any(column.id == identity for column in self._returning)
@@ -163,6 +170,8 @@ class Reversal:
         gone = set(now.options_by_word) - set(wanted.options_by_word) if wanted and wanted.type == now.type else set()
         if self.call.caller.via == "tool" and (gone or not wanted):
             return _FOR_A_PERSON
+        if not wanted and self._changes_views_elsewhere([each for each in self._now.columns if each != now]):
+            return "a view of another table needs it"
         if wanted and wanted.slot != now.slot:
             return self._objection_to_type(now, wanted)
         if wanted and not gone:

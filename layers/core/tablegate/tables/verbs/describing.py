@@ -4,17 +4,16 @@ import time
 
 from tablegate.errors import invalid
 from tablegate.sql.fields import fold
-from tablegate.tables.activity.entries import open_activity
+from tablegate.tables.activity.entries import Entry, open_activity
 from tablegate.tables.activity.feed import filter_of, recent_activity
 from tablegate.tables.model.entries import TableEntry
 from tablegate.tables.model.gate import directory, open_table
 from tablegate.tables.model.schema import BUILT_IN_FIELDS
 from tablegate.tables.rows.files import list_files
-from tablegate.tables.storage.journal import Activity
 from tablegate.tools import tables as answers
+from tablegate.tools.aliases import VERBS, find_verb
 from tablegate.tools.call import Call
 from tablegate.tools.tables import DescribeArguments, ListArguments
-from tablegate.tools.verbs import VERBS, find_verb
 
 _PAGE = 50
 
@@ -58,14 +57,15 @@ def _list_activity(call: Call, given: ListArguments) -> answers.Feed:
     texts = (given.table_session, given.member, given.client, given.since, given.until, given.cursor)
     entries, older = recent_activity(call, filter_of(call, *(text or "" for text in texts)), _PAGE // 2)
     listed = [
-        answers.ListedWrite(**_facts(each.write), table=each.table.name if each.table else None, can_undo=each.may_undo)
+        answers.ListedWrite(**_facts(each), table=each.table.name if each.table else None, can_undo=each.may_undo)
         for each in entries
     ]
     return {"activity": listed, "next_cursor": older}
 
 
-def _facts(write: Activity) -> answers.WriteFacts:
-    return {
+def _facts(entry: Entry) -> answers.WriteFacts:
+    write = entry.write
+    facts: answers.WriteFacts = {
         "activity_id": write.id,
         "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(write.at)),
         "member": write.member,
@@ -77,6 +77,9 @@ def _facts(write: Activity) -> answers.WriteFacts:
         "table_session": write.table_id,
         "row_count": write.rows,
     }
+    if entry.is_rolled_back:
+        facts["restored_past"] = True
+    return facts
 
 
 def _entry(table: TableEntry) -> answers.ListedTable:
@@ -133,10 +136,10 @@ def _describe_proposal(call: Call, proposal_id: str | None) -> answers.ProposalS
 def _describe_activity(call: Call, activity_id: str, after_id: int) -> answers.WriteDescription:
     from tablegate.tables.activity.history import changes_of_write
 
-    write, table, *_ = open_activity(call, activity_id)
+    write, table, *_ = entry = open_activity(call, activity_id)
     changes, more = changes_of_write(call, table, write, after_id) if table and write.rows else ([], False)
     return {
-        **_facts(write),
+        **_facts(entry),
         "changes": [{"record_id": row.record_id, "action": row.action, "cells": row.cells} for row in changes],
         "next_cursor": str(changes[-1].record_id) if more else None,
     }

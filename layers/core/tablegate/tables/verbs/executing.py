@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from tablegate.access.caller import SCOPES
 from tablegate.tables.storage.journal import Intent
 from tablegate.tables.verbs import functions
+from tablegate.tools.aliases import find_verb
 from tablegate.tools.call import Call
 from tablegate.tools.tables import ExecuteArguments
-from tablegate.tools.verbs import WriteArgs, find_verb
+from tablegate.tools.verbs import WriteArgs
 
 
 def execute(call: Call, arguments: ExecuteArguments) -> Mapping[str, object]:

@@ -154,9 +154,12 @@ Resources:
     Properties:
       PublicAccessBlockConfiguration:
         {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
+      # A signed form is what admits an upload. The pages' own origin can't be named here: it depends on this bucket.
+      CorsConfiguration: {CorsRules: [{AllowedMethods: [POST], AllowedOrigins: ["*"]}]}
       LifecycleConfiguration:
         Rules:
           - {Id: exports, Status: Enabled, Prefix: exports/, ExpirationInDays: 1}
+          - {Id: imports, Status: Enabled, Prefix: imports/, ExpirationInDays: 1}
           - {Id: unfinished, Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}}
 
   FilesOverTlsOnly:
@@ -851,22 +854,22 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:BatchGetItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [grants, exports, "quota#*"]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [grants, exports, imports, imported, "quota#*"]}}
               - Effect: Allow
                 Action: dynamodb:Query
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, activity, exports]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, activity, exports, imports]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, members, exports]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, members, exports, imports, imported]}}
               - Effect: Allow
                 Action: dynamodb:DeleteItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, exports, "files#*", "proposals#*"]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, exports, imports, "files#*", "proposals#*"]}}
               - Effect: Allow
                 Action: ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload"]
-                Resource: [!Sub "${FilesBucket.Arn}/tbl_*", !Sub "${FilesBucket.Arn}/exports/*"]
+                Resource: [!Sub "${FilesBucket.Arn}/tbl_*", !Sub "${FilesBucket.Arn}/exports/*", !Sub "${FilesBucket.Arn}/imports/*"]
   WebPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref Web}

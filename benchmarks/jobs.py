@@ -21,9 +21,10 @@ from benchmarks.measuring import ADMIN, Client, interleaved, memory_mib, millise
 from benchmarks.tables import make_deals
 from tablegate.deployment import Once
 from tablegate.queries.copying import MOST_COPIED_BYTES, MOST_COPIED_CELLS, MOST_COPIED_ROWS
-from tablegate.reading import Hints
 from tablegate.stores.clickhouse import Engine
-from tablegate.tables.exchange.importing import Submission, import_rows
+from tablegate.tables.exchange.importing import import_rows
+from tablegate.tables.exchange.mapping import Choices
+from tablegate.tables.exchange.uploads import Upload
 from tablegate.tables.upkeep.installing import create_layout
 from tablegate_local.folder import DataFolder
 from tests.support.clickhouse_front import ClickHouseFront
@@ -66,7 +67,7 @@ def inserts(sheet: Sheet) -> None:
         last += len(rows)
     content, call = file.getvalue().encode(), sheet.runner.call
     actions: dict[str, Callable[[int], object]] = {
-        "An import": lambda n: import_rows(call(), target.id, Submission("a.csv", content, Hints(), str(n))),
+        "An import": lambda n: import_rows(call(), target.id, Upload("a.csv", content + b"\n" * n), Choices()),
         "A query": lambda n: target.run("insert", sql=f"SELECT {', '.join(COPIED)} FROM {sheet.id}"),
     }
     _print(f"{last:,} rows of {len(COPIED)} columns", interleaved(actions, 3))

@@ -64,10 +64,12 @@ class Application:
         routes: Sequence[Route],
         admit: Callable[[Request], Response | None] = admit_program,
         refuse: Callable[[Request, Refusal], Response] = refuse_as_json,
+        most_bytes: int = MOST_REQUEST_BYTES,
     ) -> None:
         """`admit` may answer in place of the route. A request's state holds its deployment, id and added headers."""
         self._deployment, self._admit, self._refuse = deployment, admit, refuse
-        self._router = Router(routes, redirect_slashes=False, max_body_size=MOST_REQUEST_BYTES)
+        self._router = Router(routes, redirect_slashes=False, max_body_size=most_bytes)
+        self._most_bytes = most_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         added = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
@@ -84,7 +86,7 @@ class Application:
 
         try:
             early = self._admit(request)
-            if int(request.headers.get("content-length", 0)) > MOST_REQUEST_BYTES:
+            if int(request.headers.get("content-length", 0)) > self._most_bytes:
                 raise too_large()
             await (early or self._router)(scope, receive, send_with_headers)
         except ClientDisconnect:

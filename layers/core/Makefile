@@ -27,6 +27,9 @@ build-CoreLayer:
 		python -B -c "$$CHECK_CONFIG" "$(TABLEGATE_CONFIG)"
 	uv pip install $(FOR_LAMBDA) --python 3.13 --link-mode copy --no-deps --target "$(TARGET)" -r "$(PINS)"
 	rm -rf "$(TARGET)/bin" "$(TARGET)/.lock"
+	@# Lambda takes 250 MB in all, and half of pyarrow is for networks, tests and compilers.
+	cd "$(TARGET)/pyarrow" && rm -rf include includes src tests *flight* *_s3* *_gcs* *_azure* *_tests* *.pxi *.pyx *.pxd \
+		libarrow_python*.so libarrow_python*.so.*.0.0
 	tar -c --exclude __pycache__ tablegate | tar -x -C "$(TARGET)"
 	cd "$(ROOT)" && cp "$(TABLEGATE_CONFIG)" "$(TARGET)/tablegate/default.toml"
 	@# Lambda's disk is read-only and a zip file loses exact times, so the bytecode is made now and never checked.

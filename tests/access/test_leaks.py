@@ -9,7 +9,7 @@ from tests.support.site import ADMIN, JANE, OMAR, Refused
 from tests.web.crm import DEALS, PACKAGES, Sheet, make_sheet
 from tests.web.person import Person
 
-UPLOAD = "A file of up to 4 MiB"
+UPLOAD = "A file of up to 50 MB"
 
 
 def refusal(sheet, alias, **args):

@@ -21,7 +21,7 @@ from tests.support.tables import Direct
 from tests.web.crm import DEALS, PACKAGES, Sheet, make_sheet
 from tests.web.person import Person
 
-UPLOAD = "A file of up to 4 MiB"
+UPLOAD = "A file of up to 50 MB"
 
 
 def operator(site):

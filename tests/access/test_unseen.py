@@ -97,7 +97,7 @@ class Workspace:
         records = [{f"{mark}column": f"{mark}cell", "Kind": f"{mark}option"}]
         write = self.run(email, "db.insert", f"{mark}why", table_session=table, records=records)["activity_id"]
         self.run(email, "db.update_rich", table_session=table, record_id=1, body=f"{mark}body")
-        upload = {"A file of up to 4 MiB": (f"{mark}file.pdf", b"x")}
+        upload = {"A file of up to 50 MB": (f"{mark}file.pdf", b"x")}
         assert Person(self.site, email).open(f"/tables/{table}/records/1").press("Upload", upload).status == 200
         return table, write
 

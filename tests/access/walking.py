@@ -8,6 +8,7 @@ from tablegate.tools.aliases import VERBS
 from tablegate.tools.catalogue import Catalogue
 from tablegate_functions.web.routes import ROUTES
 from tests.oauth.flow import App
+from tests.support.files import text_of
 from tests.web.person import Person
 
 # Where a parameter's name says what it takes. Any other is tried with every id and name.
@@ -92,7 +93,7 @@ def walk_pages(site, email, known):
             address = route.path.format(**dict(zip(names, values, strict=True)))
             given = {"data": form} if route.method == "POST" else {"params": {"ids": "1"}}
             answer = person.http.request(route.method, address, **given)
-            yield f"{route.method} {address}", f"{answer.status_code} {answer.text}"
+            yield f"{route.method} {address}", f"{answer.status_code} {text_of(answer)}"
     if email:
         yield "the consent page", App(site, email).consent_page().text
 

@@ -17,8 +17,7 @@ KILLED_BEFORE_THE_SWAP = """
 import os, signal, sys
 from tablegate_local.cli import main
 from tablegate_local.loading import reloading
-share_rows = reloading.share_rows
-reloading.share_rows = lambda *arguments: (share_rows(*arguments), os.kill(os.getpid(), signal.SIGKILL))
+reloading.append_rows = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main(sys.argv[1:])
 """
 
@@ -145,17 +144,41 @@ def test_a_killed_load_lands_nothing_and_the_next_clears_up(remote_operator):
 
 
 def test_of_two_loads_at_once_neither_loses_rows_that_it_reported(remote_operator, monkeypatch):
-    operator, share_rows = remote_operator, reloading.share_rows
+    operator, append_rows = remote_operator, reloading.append_rows
     operator.add(PEOPLE)
 
     def overtaken(*arguments):
-        share_rows(*arguments)
-        monkeypatch.setattr(reloading, "share_rows", share_rows)
+        monkeypatch.setattr(reloading, "append_rows", append_rows)
         operator.load("id,full_name,salary\n4,Ann,1\n")
+        append_rows(*arguments)
 
-    monkeypatch.setattr(reloading, "share_rows", overtaken)
+    monkeypatch.setattr(reloading, "append_rows", overtaken)
     assert "Another load" in operator.load(MORE, fails=True)
     assert operator.table()["id"][1] == [1, 2, 4]
+
+
+def test_a_row_that_another_program_inserts_during_a_load_is_kept(operator, monkeypatch):
+    operator.add(PEOPLE)
+    append_rows = reloading.append_rows
+
+    def beside_another(*arguments):
+        operator.engine.write(f"INSERT INTO tablegate.{operator.name} VALUES (9, 'Other', 1)")
+        append_rows(*arguments)
+
+    monkeypatch.setattr(reloading, "append_rows", beside_another)
+    operator.load(MORE)
+    assert operator.table()["id"][1] == [1, 2, 3, 9]
+
+
+def test_a_file_is_loaded_twice_only_when_that_is_meant(operator):
+    operator.add(PEOPLE)
+    operator.load(MORE)
+    assert all("--again" in operator.load(each, fails=True) for each in (PEOPLE, MORE))
+    operator.load(MORE, "--again")
+    assert operator.table()["id"][1] == [1, 2, 3, 3]
+    operator.load(MORE, "--replace")
+    operator.load(PEOPLE)
+    assert operator.table()["id"][1] == [1, 2, 3]
 
 
 def test_columns_with_nearly_one_name_are_never_swapped(operator):

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tablegate_local.loading import columns, delimited
+from tablegate.reading import columns, delimited, json_lines
+from tests.support.files import INPUTS, workbook
 
 ID = "e0b989e1-f883-4f9b-9984-11eeef739c17"
 TEXT = "String"
@@ -22,7 +23,9 @@ INFERRED = {
     "address": (["192.168.100.200", "172.160.100.100"], TEXT),
     "country": (["NO", "NO"], TEXT),
     "two_ways": (["31/01/2024", "01/31/2024"], TEXT),
-    "no_century": (["1/2/24", "3/4/24"], TEXT),
+    "no_century": (["1/31/24", "3/14/85"], "Date", ["2024-01-31", "1985-03-14"]),
+    "priced": (["$1.50", "$12"], "Decimal(18, 2)", ["1.5", "12"]),
+    "two_currencies": (["$1", "£2"], TEXT),
     "no_such_day": (["2024-01-31", "2024-02-30"], TEXT),
     "forever": (["2024-01-31", "9999-12-31"], TEXT),
     "huge": (["0." + "1234567890" * 5, "1.5"], TEXT),
@@ -34,7 +37,7 @@ INFERRED = {
     "measured": (["0.30000000000000004", "1e-300"], "Float64", [0.30000000000000004, 1e-300]),
     "precise": (["0.12345678901234567891", "1"], "Decimal(38, 20)", ["0.12345678901234567891", "1"]),
     "flag": (["TRUE", "false"], "Bool", [True, False]),
-    "day": (["01/02/2024", "31/01/2024 00:00"], "Date", ["2024-02-01", "2024-01-31"]),
+    "day": (["01.02.2024", "31.01.2024 00:00"], "Date", ["2024-02-01", "2024-01-31"]),
     "born": (["1965-03-01", "2001-01-01"], "Date32"),
     "seen": (["2024-01-31T10:00:00+01:00", "2024-02-01"], "DateTime('UTC')",
              ["2024-01-31 09:00:00", "2024-02-01 00:00:00"]),
@@ -61,11 +64,11 @@ def test_a_type_is_inferred_only_where_nothing_is_lost(operator):
 def test_the_last_row_of_a_file_larger_than_memory_counts_too(operator, monkeypatch):
     monkeypatch.setattr(delimited, "STRETCH_BYTES", 2000)
     monkeypatch.setattr(columns, "MOST_BYTES_IN_MEMORY", 5000)
-    body = "".join(f"{n},{n},01/02/2024,1.000\n" for n in range(999))
-    assert "on line 1001, '007'" in operator.add(f'n,code,day,size\n{body}999,007,01/13/2024,"0,5"\n')
+    body = "".join(f"{n},{n},01/{2 if n < 800 else 13:02}/2024,{'1.000' if n < 800 else '0.5'}\n" for n in range(999))
+    assert "on line 1001, '007'" in operator.add(f"n,code,day,size\n{body}999,007,01/13/2024,0.5\n")
     table = operator.table()
     assert table["code"] == (TEXT, [*map(str, range(999)), "007"])
-    assert (table["day"][1][0], table["size"][1][0]) == ("2024-01-02", "1000")
+    assert (table["day"][1][0], table["size"][1][0]) == ("2024-01-02", "1")
 
 
 def test_an_ambiguous_file_is_added_once_options_settle_it(operator):
@@ -119,7 +122,7 @@ def test_json_lines_keep_their_digits_and_their_late_keys(operator):
         ('{"a": 2,}', "Line 2 is not valid JSON"),
         ('{"a": 2}{"a": 3}', "after its object"),
         ('{"a": 2, "a": 3}', "Line 2 has the key 'a' twice"),
-        ('{"a": "\\ud83d"}', "Line 2, column 'a'"),
+        ('{"a": "\\ud83d"}', "Line 2 holds half of a"),
         pytest.param('{"a": ' + "[" * 2000 + "]" * 2000 + "}", "Line 2 is nested too deeply", id="deep"),
         ("7", "Line 2 is not a JSON object"),
     ],
@@ -165,3 +168,69 @@ def test_parquet_of_another_type_is_converted_exactly_or_its_row_is_named(operat
     assert "Row 2, column 'price': '1.234'" in operator.load(parquet(price=[1.5, 1.234]), suffix=".parquet", fails=True)
     operator.load(parquet(price=[1.5]), suffix=".parquet")
     assert operator.table()["price"][1] == ["1.25", "1.5"]
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "kind", "values"),
+    [
+        ("prices.csv", "price", "Decimal(18, 2)", ["9.5", "12.5", "100"]),
+        ("na-mass.csv", "mass", "Nullable(Int64)", [900, None, 1200]),
+        ("quoted-strings.jsonl", "version", TEXT, ["2.0", "3.0"]),
+    ],
+)
+def test_a_column_is_loaded_as_what_it_is(operator, name, column, kind, values):
+    output = operator.add((INPUTS / name).read_bytes(), suffix=name)
+    assert operator.table()[column] == (kind, values)
+    assert ("mass has 'NA', taken for an empty cell" in output) == (None in values)
+
+
+def test_old_and_nested_parquet_is_loaded_truly_or_refused_by_column(operator):
+    assert "can't be written as text" in operator.add((INPUTS / "nested-far-time.parquet").read_bytes(), fails=True)
+    operator.add((INPUTS / "int96-year2500.parquet").read_bytes())
+    assert "2500-01-01" in str(operator.table())
+    operator.name += "b"
+    operator.add((INPUTS / "nested-binary.parquet").read_bytes())
+    assert '["ab"]' in str(operator.table())
+
+
+def test_one_typo_stops_the_command_instead_of_making_a_column_text(operator):
+    content = "n,price\n1,9.5\n2,12\n3,1O\n4,7\n"
+    assert "Line 4, column 'price': '1O' is not a number" in operator.add(content, fails=True)
+    operator.add(content, "--skip-line", 4)
+    assert operator.table()["price"][1] == ["9.5", "12", "7"]
+
+
+def test_a_file_that_is_not_unicode_is_loaded_in_the_encoding_that_was_chosen(operator):
+    content = "n,city\n1,Łódź\n".encode("cp1250")
+    assert "'Łódź' with --encoding cp1250" in operator.add(content, fails=True)
+    assert "not an encoding" in operator.add(content, "--encoding", "hex", fails=True)
+    operator.add(content, "--encoding", "cp1250")
+    assert operator.table()["city"][1] == ["Łódź"]
+
+
+def test_a_workbook_gives_real_dates_and_keeps_its_codes(operator):
+    header = ["n", "zip", "padded", "day", "share", "sum", "paid"]
+    rows = [[1, "10115", (1234, "00000"), dt.date(2024, 2, 1), (0.125, "0.0%"), 0.1 + 0.2, True]]
+    rows += [[2, "20095", (54321, "00000"), dt.date(1965, 3, 4), (1, "0%"), 1.234, False]]
+    content = workbook(Notes=[["Read me"]], Data=[["Sales"], [], header, *rows])
+    assert "--sheet 'Notes' or --sheet 'Data'" in operator.add(content, suffix=".xlsx", fails=True)
+    operator.add(content, "--sheet", "Data", suffix=".xlsx")
+    assert [values for _, values in operator.table().values()][1:] == [
+        ["10115", "20095"],
+        ["01234", "54321"],
+        ["2024-02-01", "1965-03-04"],
+        ["0.125", "1"],
+        ["0.3", "1.234"],
+        [True, False],
+    ]
+
+
+def test_json_lines_are_the_same_in_bulk(operator, monkeypatch):
+    monkeypatch.setattr(json_lines, "FIRST_BYTES", 100)
+    monkeypatch.setattr(json_lines, "STRETCH_BYTES", 200)
+    sizes = ["1.5"] * 20 + ["0.12345678901234567891"] + ["2"] * 20 + ["1e-7"]
+    lines = (f'{{"n": {n}, "size": {size}, "code": "0{n}", "ok": true}}\n' for n, size in enumerate(sizes))
+    operator.add("".join(lines), suffix=".jsonl")
+    table = operator.table()
+    assert list(map(Decimal, table["size"][1])) == list(map(Decimal, sizes))
+    assert (table["code"][1][-1], table["ok"][0]) == ("041", "Bool")

@@ -10,6 +10,8 @@ from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
 from tablegate.tables.activity.feed import recent_activity
 from tablegate.tables.exchange import exporting
+from tablegate.tables.exchange.keeping import NO_TABLE
+from tablegate.tables.exchange.uploads import Upload, keep_upload
 from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.browsing import selection_of
 from tablegate.tables.rows.files import list_files, upload
@@ -131,7 +133,7 @@ def test_a_file_stays_only_while_another_record_uses_it(local):
     assert len(list((local.folder.path / "files" / people.id).iterdir())) == 3
 
 
-@pytest.mark.parametrize("step", ["open_file", "_delete_rows", "discard_export", "compact"])
+@pytest.mark.parametrize("step", ["open_file", "_delete_rows", "discard", "compact"])
 def test_a_run_that_was_cut_short_is_finished_by_the_next(local, monkeypatch, step):
     def fail(*_):
         raise EngineError(None, "The line went dead.")
@@ -159,13 +161,22 @@ def test_a_writer_waits_for_an_erasure_and_an_export_gives_way(local, monkeypatc
         monkeypatch.setattr(erasing, "_delete_rows", with_a_writer_waiting)
         monkeypatch.setattr(
             exporting,
-            "_require_within_limits",
+            "label_links",
             lambda *_: erasing.erase_records(people.runner.call("command"), people.id, [1]),
         )
         with pytest.raises(Refusal, match="erased from the table during the export"):
             people.export()
     assert updates[0].result()["updated_count"] == 1
-    assert not list((local.folder.path / "files").rglob("*.csv"))
+    assert not list((local.folder.path / "files").glob("exports/*/*"))
+
+
+def test_it_reaches_uploads_that_wait_to_be_imported(local, people):
+    call = people.runner.call()
+    for holder in (people.id, NO_TABLE):
+        keep_upload(call, holder, Upload("a.csv", b"Name\nSomeone\n"))
+    assert len(list((local.folder.path / "files").glob("imports/*/*"))) == 2
+    erasing.erase_records(people.runner.call("command"), people.id, [1])
+    assert not list((local.folder.path / "files").glob("imports/*/*"))
 
 
 def test_in_a_stack_it_reaches_every_store_and_says_so_if_old_parts_stay(stack, monkeypatch):

@@ -16,6 +16,7 @@ from tablegate.access.members import add_member, find_member
 from tablegate.stores.state import FORMAT
 from tablegate_local.cli import main
 from tablegate_local.sqlite_state import SqliteState
+from tests.support.files import text_of
 from tests.support.process import serving, tablegate
 from tests.support.site import ADMIN, OMAR, Assistant
 from tests.support.tables import Sheet
@@ -42,7 +43,7 @@ def every_page(person):
         if (address := waiting.pop()) not in pages:
             answer = person.http.get(address)
             assert answer.status_code == 200, address
-            pages[address] = re.sub(r'"form_id" value="\w+"', "", answer.text)
+            pages[address] = text_of(answer)
             waiting += re.findall(r'href="(/(?:tables|activity)[^"?#]*)"', answer.text)
     return pages
 

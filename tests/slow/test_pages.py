@@ -239,12 +239,13 @@ def test_the_policy_stops_an_inline_script(site, browser):
         assert tab.evaluate("window.ran") is None
 
 
-def test_an_uploaded_page_is_downloaded_and_never_run(site, open_browser):
+def test_an_uploaded_page_is_downloaded_and_never_run(site, open_browser, tmp_path):
     sheet, tab, content = make_sheet(site), open_browser(site, JANE), b"<script>localStorage.ran = 1</script>"
     tab.goto(f"{sheet.path}/records/1")
-    chooser = tab.get_by_label("A file of up to 4 MiB")
-    chooser.set_input_files({"name": "big.bin", "mimeType": "text/plain", "buffer": bytes(4 * 2**20 + 1)})
-    assert "over 4 MiB" in chooser.evaluate("input => input.validationMessage")
+    chooser = tab.get_by_label("A file of up to 50 MB")
+    (tmp_path / "big.bin").write_bytes(bytes(50 * 2**20 + 1))
+    chooser.set_input_files(tmp_path / "big.bin")
+    assert "over 50 MB" in chooser.evaluate("input => input.validationMessage")
     chooser.set_input_files({"name": "größer.html", "mimeType": "text/html", "buffer": content})
     button(tab, "Upload").click()
     with tab.expect_download() as download:

@@ -32,7 +32,14 @@ def test_axe_finds_no_fault_and_nothing_overflows(make_site, open_browser, width
         None: ["/login"],
         OMAR: [record, "/nowhere"],
         ADMIN: ["/settings", f"/settings/members/remove?email={OMAR}", "/databases/line"],
-        JANE: [*addresses, f"{sheet.path}?archived=1", f"{sheet.path}/records/new", f"{record}/body", record],
+        JANE: [
+            *addresses,
+            f"{sheet.path}/archive?ids=1",
+            f"{sheet.path}?archived=1",
+            f"{sheet.path}/records/new",
+            f"{record}/body",
+            record,
+        ],
     }.items():
         tab = open_browser(site, email, **screen)
         for address in visits:
@@ -47,4 +54,13 @@ def test_axe_finds_no_fault_and_nothing_overflows(make_site, open_browser, width
     tab.goto(f"{sheet.path}?column=rating&test=is&value=4&sort=rating")
     tab.locator("summary").press("Enter")
     faults += faults_of(tab)
+    tab.goto(sheet.path)
+    for place in (sheet.path, tab.locator("main a[href^='/spaces/']").get_attribute("href")):
+        tab.goto(f"{place}/import")
+        faults += faults_of(tab)
+        content = "number;date;select;tags\n1,5;31.01.2025;Müller;a, b\nx;;;\n".encode("cp1252")
+        tab.get_by_label("A file of").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": content})
+        tab.get_by_role("button", name="Preview").click()
+        tab.get_by_role("heading", name="Columns").wait_for()
+        faults += faults_of(tab)
     assert not faults, "\n".join(faults)

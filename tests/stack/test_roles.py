@@ -118,13 +118,21 @@ def use_pages(stack, sheet, proposal, activity):
     jane.open(record).press("Restore")
     jane.open(f"{sheet.path}/archive?ids=3").press("Archive")
     jane.open(f"{record}/body").press("Save", {"Body, in Markdown": "More notes"})
-    jane.open(record).press("Upload", {"A file of up to 4 MiB": ("quote%20a.pdf", b"A quote")})
+    jane.open(record).press("Upload", {"A file of up to 50 MB": ("quote%20a.pdf", b"A quote")})
     with mock.patch.object(bodies, "MOST_BODY_BYTES", 1):
-        refused = jane.open(record).press("Upload", {"A file of up to 4 MiB": ("more.pdf", b"x"), "Put it in": ""})
+        refused = jane.open(record).press("Upload", {"A file of up to 50 MB": ("more.pdf", b"x"), "Put it in": ""})
     assert refused.status == 400
     form = jane.open(f"{sheet.path}/import")
-    method, address, fields = form.filled("Import")
-    jane.send(method, address, fields | {"file": [("more.csv", b"Name\nImported\n")]})
+    csrf = form.html.select_one("[name=csrf]")["value"]
+    invited = jane.http.post("/uploads", data={"csrf": csrf, "name": "more.csv"}).json()
+    jane.http.post(
+        invited["form"]["url"], data=invited["form"]["fields"], files={"file": b"Name,Stage\nImported,\nBad,?\n"}
+    )
+    preview = jane.send("post", f"{sheet.path}/import", {"csrf": [csrf], "uploaded": [invited["id"]]})
+    assert "Bad" in preview.press("Import").press("Download the bad rows").response.text
+    new = jane.open(sheet.path).follow("Sales").follow("New table from a file")
+    new.press("Preview", {"A file of up to 50 MB": ("a.csv", b"Name\nAnn\n")}).press("Create and import")
+    assert jane.http.get(f"{sheet.path}/export.xlsx").content.startswith(b"PK")
     stack.deployment.state.commit(Put(Key("exports", f"exports/{sheet.id}/stale.csv"), {"at": 0}))
     # A presigned link carries the rights of the function that signed it.
     for path, content in ((f"{sheet.path}/files/quote%2520a.pdf", "A quote"), (f"{sheet.path}/export", "Imported")):

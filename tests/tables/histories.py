@@ -4,9 +4,10 @@ import random
 from dataclasses import dataclass, replace
 from itertools import count
 
-from tablegate.reading import Hints
 from tablegate.tables.activity.entries import open_activity
-from tablegate.tables.exchange.importing import Submission, import_rows
+from tablegate.tables.exchange.importing import import_rows
+from tablegate.tables.exchange.mapping import Choices
+from tablegate.tables.exchange.uploads import Upload
 from tablegate.tables.model.gate import open_table
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.rows.archiving import set_archived
@@ -131,9 +132,9 @@ class History:
     def import_file(self, who):
         column = self.random.choice(self.now.columns)
         content = f'"{column.name}"\n{self.random.choice(column.options or VALUES[column.type])}\n'.encode()
-        return who._refusing(
-            lambda: import_rows(who.call(), self.id, Submission("a.csv", content, Hints(), str(self.random.random())))
-        )
+        # Empty lines make it a file that hasn't been imported before.
+        upload = Upload("a.csv", content + b"\n" * self.random.randrange(10_000))
+        return who._refusing(lambda: import_rows(who.call(), self.id, upload, Choices()))
 
     def body(self, who):
         intent, text = (

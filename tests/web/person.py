@@ -53,6 +53,8 @@ class Shown:
                 value = re.sub("\r\n?|\n", "\r\n", value)
             if value is not None:
                 fields.setdefault(control["name"], []).append(value)
+        if (pressed := self.buttons(button)[nth]).get("name"):
+            fields[pressed["name"]] = [pressed["value"]]
         assert not typed, f"the form has no {list(typed)}"
         return form.get("method", "get"), form.get("action", self.path), fields
 

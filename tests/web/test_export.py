@@ -12,7 +12,8 @@ from tablegate.deployment import Once
 from tablegate.errors import Refusal
 from tablegate.stores.aws import aws_client
 from tablegate.stores.clickhouse import Engine
-from tablegate.tables.exchange import exporting
+from tablegate.stores.state import Key, Put
+from tablegate.tables.exchange import exporting, keeping
 from tablegate.tables.exchange.formulas import guarded, unguarded
 from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.browsing import selection_of
@@ -54,10 +55,36 @@ def export_now(site, sheet):
     return exporting.export_rows(call_as(site.deployment), table, selection_of(table))
 
 
-def test_an_export_holds_no_formula_and_imports_into_an_empty_copy_unchanged(site):
+def imported(person, sheet, content):
+    return (
+        person.open(f"{sheet.path}/import").press("Preview", {"A file of up to 50 MB": ("a", content)}).press("Import")
+    )
+
+
+@pytest.mark.parametrize("ending", ["", ".xlsx"])
+def test_empty_rows_and_a_tables_links_to_itself_come_back_and_a_stale_label_is_a_bad_row(site, ending):
+    def make(rows):
+        sheet = make_sheet(site, [{"name": "Name", "type": "text"}], rows=rows)
+        boss = {"name": "Boss", "type": "relation", "table_session": sheet.id}
+        view = {"name": "Bare", "columns": ["Name", "Boss"]}
+        sheet.run("db.edit", changes=[{"op": "add", "column": boss}, {"op": "view", "view": view}], dry_run=False)
+        return sheet
+
+    sheet, copy, jane = make([{"Name": "Twin"}, {}, {"Name": "Twin"}]), make([{"Name": "Old"}]), Person(site, JANE)
+    sheet.run("db.update", records=[{"id": 1, "values": {"Boss": 3}}, {"id": 3, "values": {"Boss": 2}}])
+    imported(jane, copy, jane.http.get(f"{sheet.path}/export{ending}?view=Bare").content)
+    assert [row["Boss"] and row["Boss"]["record_id"] for row in copy.rows()] == [None, 4, None, 3]
+    page = imported(jane, copy, b"Name,Boss,Boss label\nA,1,Old\nB,1,Twin\nC,99,old\n")
+    assert page.texts("tbody tr")[0].startswith("3 Boss Record 1 is 'Old', not 'Twin'.")
+    assert [row["Boss"]["record_id"] for row in copy.rows()[4:]] == [1, 1]
+
+
+@pytest.mark.parametrize("ending", ["", ".xlsx"])
+def test_an_export_holds_no_formula_and_imports_into_an_empty_copy_unchanged(site, ending):
     name = '=HYPERLINK("x")'
     sheet, _ = make_sheet_of_every_type(site, name)
     records = [{name: text} for text in TEXTS] + [{"number": number} for number in NUMBERS]
+    records += [{name: "<r><t>x</t></r>"}, {name: "_x0041_"}]
     records += [{"currency": "-1.234"}, {"phone": "+1 555 0100"}, {"checkbox": True}, {"select": "a, b"}, {name: None}]
     assert not sheet.run("db.insert", records=records)["row_errors"]
     jane = Person(site, JANE)
@@ -70,7 +97,7 @@ def test_an_export_holds_no_formula_and_imports_into_an_empty_copy_unchanged(sit
 
     columns = [column.stored() for column in open_table(call_as(site.deployment), sheet.id).structure.columns]
     copy = make_sheet(site, [{k: v for k, v in each.items() if k not in ("id", "slot")} for each in columns], rows=[])
-    page = jane.open(f"{copy.path}/import").press("Import", {"File": ("copy.csv", content)})
+    page = imported(jane, copy, jane.http.get(f"{sheet.path}/export{ending}").content)
     assert page.texts("h1") == [f"Imported {len(records) + 1} rows"]
     assert copy.rows() == sheet.rows()
 
@@ -93,17 +120,17 @@ def test_the_export_link_gives_what_the_page_shows_and_is_logged(site):
     sheet, omar = make_sheet(site, views=views), Person(site, OMAR)
     link = omar.open(f"{sheet.path}?view=Dated&sort=Value").html.select_one("a[href*='/export']")["href"]
     response = omar.http.get(link)
-    assert parsed(response.content) == [["Name", "Value"], ["Beta's", "90"], ["Alpha 100%", "1200.5"]]
+    assert parsed(response.content) == [["Name", "Value", "id"], ["Beta's", "90", "2"], ["Alpha 100%", "1200.5", "1"]]
     assert response.headers["content-disposition"].endswith("Deals%20-%20Dated.csv")
     line = site.log[-1]
     assert (line["tool"], line["member"], line["table"], line["rows"]) == ("page.export", OMAR, sheet.id, 2)
-    assert sorted(line["columns"]) == ["Due", "Name", "Value"]
+    assert sorted(line["columns"]) == ["Due", "Name", "Value", "id"]
     assert omar.http.get(link, headers={"accept-encoding": "identity"}).content == response.content
     sums = parsed(download(omar, f"{sheet.path}/export?view=Sums"))
     assert sums == [["Signed", "x"], ["false", "-90"], ["true", "-1200.5"]]
     assert len(parsed(download(omar, f"{sheet.path}/export?search=nothing"))) == 1
     assert omar.open(f"{sheet.path}/export?archived=1").status == 403
-    assert exporting.exports_of(site.deployment, sheet.id) == []
+    assert keeping.kept_for(site.deployment, sheet.id) == []
 
 
 def test_a_stack_exports_100000_rows_whole_through_the_bucket(make_site, aws_endpoint, engine_folder):
@@ -138,9 +165,9 @@ def test_an_export_holds_far_less_in_memory_than_its_file(site):
 
 
 def during_the_export(monkeypatch, action):
-    """Run the action once, after the first rows have been written."""
-    waiting, check = [action], exporting._require_within_limits
-    monkeypatch.setattr(exporting, "_require_within_limits", lambda *both: (waiting and waiting.pop()(), check(*both)))
+    """Run the action once, after the first rows have been read."""
+    waiting, check = [action], exporting.label_links
+    monkeypatch.setattr(exporting, "label_links", lambda *both: (waiting and waiting.pop()(), check(*both)))
 
 
 def test_a_write_during_an_export_is_not_in_it(site, monkeypatch):
@@ -158,16 +185,16 @@ def test_an_export_that_cannot_be_true_or_whole_is_refused_and_leaves_no_file(si
     assert "columns were changed during the export" in jane.open(f"{sheet.path}/export").text
     monkeypatch.setattr(exporting, "MOST_EXPORT_BYTES", -1)
     assert "over 256 MiB" in jane.open(f"{sheet.path}/export").text
-    assert exporting.exports_of(site.deployment, sheet.id) == []
+    assert keeping.kept_for(site.deployment, sheet.id) == []
 
 
-def test_an_old_export_goes_when_the_next_is_made(site, monkeypatch):
+def test_an_old_export_goes_when_the_next_is_made(site):
     sheet = make_sheet(site)
     first, second = export_now(site, sheet), export_now(site, sheet)
-    assert sorted(exporting.exports_of(site.deployment, sheet.id)) == sorted([first, second])
-    monkeypatch.setattr(exporting, "KEPT_SECONDS", 0)
+    assert sorted(keeping.kept_for(site.deployment, sheet.id)) == sorted([first, second])
+    site.deployment.state.commit(*(Put(Key("exports", each), {"at": 0}) for each in (first, second)))
     third = export_now(site, sheet)
-    assert exporting.exports_of(site.deployment, sheet.id) == [third]
+    assert keeping.kept_for(site.deployment, sheet.id) == [third]
     with pytest.raises(Refusal):
         site.deployment.files.open(first)
 

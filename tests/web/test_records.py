@@ -8,7 +8,7 @@ from tests.support.site import ADMIN, JANE, OMAR
 from tests.web.crm import MARKUP, make_sheet, make_sheet_of_every_type
 from tests.web.person import Person
 
-FILE = "A file of up to 4 MiB"
+FILE = "A file of up to 50 MB"
 
 
 def first_record(site, sheet, email=JANE):
@@ -119,8 +119,8 @@ def test_an_upload_comes_back_whole_and_only_as_an_attachment(site):
         assert response.content == expected
         assert response.headers["content-disposition"].startswith("attachment;")
         assert response.headers["content-type"] == "application/octet-stream"
-    refused = page.press("Upload", {FILE: ("big.bin", content + b"!")})
-    assert (refused.status, "over 4 MiB" in refused.text) == (413, True)
+    refused = page.press("Upload", {FILE: ("big.bin", bytes(50 * 2**20 + 1))})
+    assert (refused.status, "over 50 MB" in refused.text) == (413, True)
     assert "No file was chosen" in page.press("Upload").text
 
 

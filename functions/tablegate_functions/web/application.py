@@ -8,10 +8,13 @@ from starlette.requests import Request
 
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
-from tablegate_functions.http import Application, host_of, not_found, require_own_host
+from tablegate.tables.exchange.uploads import too_large
+from tablegate.tables.rows.files import MOST_FILE_BYTES
+from tablegate_functions import http
+from tablegate_functions.http import MOST_REQUEST_BYTES, Application, host_of, not_found, require_own_host
 from tablegate_functions.web.rendering import PAGE_HEADERS, Renderer
 from tablegate_functions.web.sessions import CSRF_FIELD, safe_return, sign_in_address
-from tablegate_functions.web.visit import Page, Route, Visit, address_of, redirect
+from tablegate_functions.web.visit import Page, Route, Visit, address_of, is_upload, redirect
 
 
 def pages_app(deployment: Deployment, renderer: Renderer, routes: Sequence[Route], refusal_page: str) -> Application:
@@ -30,13 +33,17 @@ def pages_app(deployment: Deployment, renderer: Renderer, routes: Sequence[Route
     def refuse(request: Request, refusal: Refusal) -> Page:
         if refusal.http_status in (404, 405) or refusal.code == "FILE_NOT_FOUND":
             refusal = not_found()
+        if refusal.http_status == 413 and is_upload(request):
+            refusal = too_large()
         return Visit(request, renderer).page(refusal_page, refusal=refusal)
 
-    return Application(deployment, list(map(mounted, routes)), _admit, refuse)
+    return Application(deployment, list(map(mounted, routes)), _admit, refuse, MOST_FILE_BYTES + 2**20)
 
 
 def _admit(request: Request) -> Page | None:
     request.state.headers |= PAGE_HEADERS
+    if not is_upload(request) and int(request.headers.get("content-length", 0)) > MOST_REQUEST_BYTES:
+        raise http.too_large()
     pages_host = request.state.deployment.pages_host
     if not pages_host or host_of(request) != pages_host:
         require_own_host(request)

@@ -10,7 +10,7 @@ from typing import Any
 from tablegate.cells.column import Column
 from tablegate.containers.visibility import readable_databases
 from tablegate.errors import counted
-from tablegate.tables.rows.files import file_path
+from tablegate.tables.rows.files import MOST_FILE_BYTES, file_path
 from tablegate_functions.web.differences import difference, from_first_change
 from tablegate_functions.web.rendering import Renderer
 from tablegate_functions.web.visit import Visit
@@ -32,6 +32,7 @@ def pages_renderer() -> Renderer:
     renderer.environment.filters.update((each.__name__, each) for each in filters)
     functions: tuple[Any, ...] = (navigation, file_path, zip, difference, from_first_change)
     renderer.environment.globals.update((each.__name__, each) for each in functions)
+    renderer.environment.globals["most_file_bytes"] = MOST_FILE_BYTES
     return renderer
 
 

@@ -14,21 +14,18 @@ from starlette.responses import HTMLResponse, Response
 from tablegate.access.caller import Tier
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, invalid
+from tablegate.tables.exchange.keeping import NO_TABLE, discard
+from tablegate.tables.exchange.uploads import Upload, open_upload, too_large, upload_key
 from tablegate.tables.model.gate import Directory, Table, directory, open_table
 from tablegate.tables.rows.files import MOST_FILE_BYTES
 from tablegate.tools.call import Call
 from tablegate_functions.http import MOST_REQUEST_BYTES, not_found
-from tablegate_functions.web.rendering import Renderer
+from tablegate_functions.web.rendering import PAGE_HEADERS, Renderer
 from tablegate_functions.web.sessions import Session, read_session
 
 Page = Response
 # The largest package's form has a quarter as many.
 _MOST_FIELDS = 80_000
-
-
-class Upload(NamedTuple):
-    name: str
-    content: bytes
 
 
 class Fields(dict[str, str]):
@@ -59,9 +56,7 @@ class Fields(dict[str, str]):
         if not upload or not upload.name:
             raise invalid(name, "No file was chosen.", "Choose a file, then try again.")
         if len(upload.content) > MOST_FILE_BYTES:
-            raise Refusal(
-                "result_too_large", "The file is over 4 MiB, the limit for an upload.", "Choose a smaller one."
-            )
+            raise too_large()
         return upload
 
 
@@ -70,6 +65,10 @@ def number_in(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 16):
         raise not_found()
     return int(text)
+
+
+def is_upload(request: Request) -> bool:
+    return request.headers.get("content-type", "").startswith("multipart/")
 
 
 def address_of(request: Request) -> str:
@@ -92,7 +91,7 @@ class Visit:
     @cached_property
     def form(self) -> Fields:
         async def read() -> Fields:
-            if not self.request.headers.get("content-type", "").startswith("multipart/"):
+            if not is_upload(self.request):
                 # Starlette would take unescaped UTF-8, which curl sends, for Latin-1.
                 return Fields(QueryParams((await self.request.body()).decode(errors="replace")).multi_items())
             async with self.request.form(max_fields=_MOST_FIELDS, max_part_size=MOST_REQUEST_BYTES) as form:
@@ -123,6 +122,23 @@ class Visit:
     def directory(self) -> Directory:
         """For drawing a page, once any write is over."""
         return directory(self.looking)
+
+    def upload(self, call: Call) -> Upload:
+        """The form's file, which in a stack the browser has sent ahead."""
+        if not (upload_id := self.form["uploaded"]):
+            return self.form.upload("file")
+        upload = open_upload(call, NO_TABLE, upload_id)
+        discard(self.deployment, upload_key(NO_TABLE, upload_id))
+        return upload
+
+    def uploading(self) -> bool:
+        """Called by a page with a file field: it may then send to the file store. Whether it has to."""
+        if origin := self.deployment.files.origin:
+            policy = PAGE_HEADERS["content-security-policy"].replace(
+                "connect-src 'self'", f"connect-src 'self' {origin}"
+            )
+            self.request.state.headers["content-security-policy"] = policy
+        return bool(origin)
 
     def table(self, table_id: str, need: Tier = "read") -> Table:
         return open_table(self.looking, table_id, need)

@@ -1,3 +1,4 @@
+import codecs
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from typing import Any
 import click
 
 from tablegate.errors import counted
-from tablegate.reading import Hints
+from tablegate.reading.hints import Hints
 from tablegate_local.printing import print_table
 from tablegate_local.target import Target, with_target
 
@@ -18,12 +19,23 @@ _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 _QUIET_BYTES = 2**20
 
 
+def _known_encoding(_context: object, _option: object, name: str | None) -> str | None:
+    try:
+        return name and b"    ".decode(name) and codecs.lookup(name).name
+    except (LookupError, UnicodeError):
+        raise click.BadParameter(f"{name} is not an encoding. Give one such as cp1252.") from None
+
+
 def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Call the command with `hints`, and with `types` from each column to its type."""
     line = click.IntRange(1)
 
     @click.option("--type", "types", multiple=True, metavar="COLUMN=TYPE", help="A column's ClickHouse type.")
-    @click.option("--dates", type=click.Choice(["dmy", "mdy"], case_sensitive=False), help="The order of 01/02/2024.")
+    @click.option(
+        "--dates", type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False), help="The order of 01/02/24."
+    )
+    @click.option("--encoding", callback=_known_encoding, metavar="NAME", help="Of a file that isn't Unicode.")
+    @click.option("--sheet", metavar="NAME", help="Of a workbook with several.")
     @click.option("--decimal", type=click.Choice(["point", "comma"], case_sensitive=False), help="The decimal mark.")
     @click.option("--null", multiple=True, metavar="TEXT", help="A text that stands for an empty cell, such as n/a.")
     @click.option("--separator", type=click.Choice(list(_SEPARATORS)), help="Default: detected.")
@@ -36,7 +48,10 @@ def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
             separator=_SEPARATORS.get(arguments.pop("separator")),
             skip_lines=frozenset(arguments.pop("skip_line")),
             nulls=frozenset(arguments.pop("null")),
-            **{name: arguments.pop(name) for name in ("dates", "decimal", "header_line", "keep_totals")},
+            **{
+                name: arguments.pop(name)
+                for name in ("dates", "decimal", "encoding", "sheet", "header_line", "keep_totals")
+            },
         )
         pairs = [each.rpartition("=") for each in types]
         if not all(column and kind for column, _, kind in pairs):
@@ -48,7 +63,7 @@ def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.group()
 def dataset() -> None:
-    """Declare datasets, and load CSV, TSV, JSON Lines or Parquet into them."""
+    """Declare datasets, and load CSV, TSV, Excel, JSON Lines or Parquet into them."""
 
 
 @dataset.command()
@@ -130,14 +145,19 @@ def _say_how_to_offer(target: Target, what: str) -> None:
 @click.argument("name")
 @click.argument("file", type=_FILE)
 @click.option("--replace", is_flag=True, help="Replace the dataset's rows, instead of adding to them.")
+@click.option("--again", is_flag=True, help="Add the rows of a file that has been loaded before.")
 @with_target
 @_with_reading_options
-def load(target: Target, name: str, file: Path, replace: bool, types: dict[str, str], hints: Hints) -> None:
+def load(
+    target: Target, name: str, file: Path, replace: bool, again: bool, types: dict[str, str], hints: Hints
+) -> None:
     """Load a file into a dataset: all of it, or none."""
     from tablegate_local.loading.reloading import load_file
 
     with _progress(file) as progress:
-        rows = load_file(target.deployment, name, file, replace, types, hints, progress)
+        rows = load_file(
+            target.deployment, name, file, "replace" if replace else "again" if again else "add", types, hints, progress
+        )
     click.echo(f"{name} now has {_rows(rows.count)}." if replace else f"Added {_rows(rows.count)} to {name}.")
     _print_notes(rows.notes)
 

@@ -49,7 +49,7 @@ def _print_preview(found: "Preview", ids: list[int]) -> None:
     print_table(["RECORD", "VERSIONS", "FIRST TEXT"], rows)
     _say(f"Files: {', '.join(traces.own_files) or 'none'}")
     click.echo(f"Feed entries and remembered answers that lose text: {found.texts_to_scrub:,}")
-    click.echo(f"Stored exports: {found.exports:,}")
+    click.echo(f"Stored exports and uploads: {found.exports:,}")
 
 
 def _out_of_reach(target: Target, found: "Preview", is_embedded: bool) -> list[str]:

@@ -18,7 +18,7 @@ from tablegate_local.target import Target, with_target
 @with_target
 def serve(target: Target, demo: bool, port: int, admin: str) -> None:
     """Run every function on 127.0.0.1, on embedded stores."""
-    from tablegate.tables.upkeep.installing import create_layout, settle_all
+    from tablegate.tables.upkeep.installing import create_layout, keep_clearing_up, settle_all
     from tablegate_local.server import listen, local_server, take_address
 
     folder, deployment = target.require_folder(), target.deployment
@@ -42,6 +42,7 @@ def serve(target: Target, demo: bool, port: int, admin: str) -> None:
 
         add_demo(target)
     click.echo(f"Tablegate is ready at {deployment.public_url}, with its data in {folder.path}. Ctrl-C stops it.")
+    keep_clearing_up(deployment)
     with suppress(KeyboardInterrupt):
         local_server(deployment).run([listener])
 

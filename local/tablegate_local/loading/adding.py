@@ -8,12 +8,12 @@ from typing import Any
 
 from tablegate.config import OWN_DATABASE, SOURCE_NAME, VIEW_NAME, Dataset
 from tablegate.errors import did_you_mean, invalid, shown
-from tablegate.reading import Hints
+from tablegate.reading.files import Progress, Request
+from tablegate.reading.hints import Hints
 from tablegate_local.loading.column_types import column_type
 from tablegate_local.loading.config_file import Edit, adding, edited, editing
-from tablegate_local.loading.files import Progress, open_table
-from tablegate_local.loading.filling import Rows, Wanted, fill, read_rows
-from tablegate_local.loading.staging import columns_of, definition, own, prepare, staged
+from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows
+from tablegate_local.loading.staging import columns_of, definition, file_mark, own, prepare, staged
 from tablegate_local.target import Target
 
 _ANY_COLUMN = {"any": "String"}
@@ -88,7 +88,8 @@ def add_from_file(
     for view, dataset in target.deployment.config.datasets.items():
         if dataset.location == (OWN_DATABASE, name):
             raise invalid("name", f"The table {name} is the source of the dataset {view}.", "Choose another name.")
-    with target.deployment.engine.operator() as client, open_table(path, hints, (), progress) as file:
+    request = Request(hints, verbatim=[each for each in types if "String" in types[each]], progress=progress)
+    with target.deployment.engine.operator() as client, open_file(path, request) as file:
         if columns_of(client, OWN_DATABASE, name):
             remedy = f"Choose another name, or declare that table with --source {OWN_DATABASE}.{name} and no file."
             raise invalid("name", f"ClickHouse already has a table {OWN_DATABASE}.{name}.", remedy)
@@ -97,9 +98,9 @@ def add_from_file(
             key = _found("--type", column, wanted, lambda each: key if (key := file.find(each)) in wanted else None)
             wanted[key] = Wanted(key, column_type(kind, key), is_insisted=True)
         rows = read_rows(file, wanted, hints, progress)
-        rows.notes[:0] = file.notes
         prepare(client)
-        with staged(client, name, definition(rows.types)) as stage:
+        mark = file_mark(path, next(iter(file.source.sheets), ""))
+        with staged(client, name, f"{definition(rows.types)} COMMENT '{mark}'") as stage:
             fill(target.deployment.engine, client, stage, rows, progress)
             with editing(target.config_path, declaration.edit(name, rows.types)) as save:
                 client.command(f"RENAME TABLE {stage} TO {own(name)}")

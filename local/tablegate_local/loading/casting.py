@@ -6,42 +6,66 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tablegate.reading import Hints
+from tablegate.reading import spelled
+from tablegate.reading.arrays import Array, emptied, first, largest, matches, scalar
+from tablegate.reading.columns import Column, Piece, Unfit
 from tablegate.reading.dates import ZONE
+from tablegate.reading.evidence import Judge
 from tablegate.reading.numbers import PADDED
-from tablegate_local.loading import spelled
-from tablegate_local.loading.arrays import Array, emptied, largest, matches, scalar
 from tablegate_local.loading.column_types import ColumnType
-from tablegate_local.loading.columns import Column, Piece, Unfit
 
 UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _HOW = ": with --type for a new dataset, or else in the configuration, and then load with --replace."
 _WIDEN = f"Mend the value, or use a type that holds it{_HOW}"
 
 
-def as_declared(column: Column, kind: ColumnType, hints: Hints, is_insisted: bool) -> Column:
-    """`is_insisted` when the person has just named the type, and so accepts that 007 becomes 7."""
-    if kind.family != "text" and any(values.type == kind.arrow != pa.string() for _, values in column):
-        return cast(column, kind)
-    column = column.changed(_as_text if kind.family == "text" else _as_value)
-    if kind.family == "boolean":
-        column = spelled.booleans(column)
-    elif kind.family in ("day", "moment"):
-        column = spelled.dates(column, hints)
-    elif kind.family in ("integer", "decimal", "float"):
-        fix = f"If it is a number, say so with --type '{column.name}={kind.text}'."
-        column = spelled.numbers(column, hints, None if is_insisted else PADDED, fix, floats=kind.family == "float")
-    return cast(column, kind)
+class Reading:
+    """Turns one column into canonical text, or raises Unfit. `notes` says what it took for what."""
+
+    def __init__(self, column: Column, judge: Judge) -> None:
+        self.column, self._judge = column, judge
+        self.notes: list[str] = []
+
+    def as_declared(self, kind: ColumnType, is_insisted: bool) -> Column:
+        """`is_insisted` when the person has just named the type, and so accepts that 007 becomes 7."""
+        if kind.family != "text" and any(values.type == kind.arrow != pa.string() for _, values in self.column):
+            return cast(self.column, kind)
+        if kind.family == "boolean":
+            return cast(self.booleans(), kind)
+        if kind.family in ("day", "moment"):
+            return cast(self.dates(), kind)
+        if kind.family in ("integer", "decimal", "float"):
+            fix = f"If it is a number, say so with --type '{self.column.name}={kind.text}'."
+            return cast(self.numbers(None if is_insisted else PADDED, fix, kind.family == "float"), kind)
+        text = self.column.changed(spelled.as_text)
+        return cast(text if kind.family == "text" else spelled.prepared(text, None).column, kind)
+
+    def booleans(self) -> Column:
+        given, self.notes, _ = spelled.prepared(self.column, None)
+        return _whole(given, spelled.booleans(given), "is neither true nor false")
+
+    def numbers(self, codes: str | None, fix: str = "", floats: bool = False) -> Column:
+        """`codes` is the pattern of what must not be taken for a number."""
+        given, self.notes, unit = spelled.prepared(self.column, "number", floats=floats)
+        for piece, values in given if codes else ():
+            if not piece.is_plain(values):
+                piece.refuse(
+                    matches(piece.typed_by_hand(values), str(codes)), "would lose its spelling as a number", fix
+                )
+        self.notes += [f"is in {unit}, and is loaded without the sign."] * bool(unit)
+        name = self._judge.spelling(given, "number")
+        return _whole(given, spelled.numbers(given, name, floats), f"is not a number with a decimal {name}")
+
+    def dates(self) -> Column:
+        given, self.notes, _ = spelled.prepared(self.column, "date")
+        name = self._judge.spelling(given, "date")
+        return _whole(given, spelled.dates(given, name), "is not a date like the others")
 
 
-def _as_text(_: Piece, values: Array) -> Array:
-    return values if values.type == pa.string() else values.cast(pa.string())
-
-
-def _as_value(piece: Piece, values: Array) -> Array:
-    """JSON and Parquet can hold an empty text, which is no number and no date."""
-    values = _as_text(piece, values)
-    return emptied(values, pc.equal(values, scalar("")))
+def _whole(given: Column, read: Column, fault: str) -> Column:
+    for piece, lost in given.lost_in(read):
+        raise Unfit(*piece.cell(first(lost) or 0), fault, odd=given.filled - read.filled)
+    return read
 
 
 def cast(column: Column, kind: ColumnType) -> Column:

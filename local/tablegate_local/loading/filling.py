@@ -4,20 +4,22 @@ import io
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from pathlib import Path
 
 import pyarrow as pa
 from clickhouse_connect.driver import Client
 
 from tablegate.errors import Refusal, shown
-from tablegate.reading import Hints
-from tablegate.reading.hints import bad_file
+from tablegate.reading.columns import THREADS, Source, Unfit
+from tablegate.reading.evidence import Judge
+from tablegate.reading.files import Progress, Request, TableFile, open_table
+from tablegate.reading.hints import Hints, bad_file
 from tablegate.stores.clickhouse import Engine
-from tablegate_local.loading.casting import as_declared
+from tablegate_local.loading.casting import Reading
 from tablegate_local.loading.column_types import ColumnType
-from tablegate_local.loading.columns import THREADS, Column, Unfit
-from tablegate_local.loading.files import Progress, TableFile
 from tablegate_local.loading.inference import Typed, infer
 from tablegate_local.loading.staging import select
 
@@ -45,14 +47,24 @@ class Rows:
         return {name: typed.kind.text for name, typed in self.columns.items()}
 
 
+@contextmanager
+def open_file(path: Path, request: Request) -> Iterator[TableFile]:
+    if not path.is_file():
+        raise bad_file(f"{path} is not a regular file, and so can't be read twice.", "Save it to a file first.")
+    with path.open("rb") as file, open_table(file, path.name, request) as table:
+        yield table
+
+
 def read_rows(file: TableFile, wanted: dict[str, Wanted], hints: Hints, progress: Progress) -> Rows:
     """Every value has been checked by the time that this returns."""
-    count, columns = file.read(list(dict.fromkeys(file.names[each.key] for each in wanted.values())))
-    if not count:
+    content = file.read(list(dict.fromkeys(file.names[each.key] for each in wanted.values())))
+    judge = Judge(content, hints, file.source.separator)
+    if not content.count:
         raise bad_file("The file has column names, but no rows.", "Export it again.")
 
     def check(name: str) -> Typed:
-        return _typed(replace(columns[file.names[wanted[name].key]], name=name), wanted[name], hints, file.is_typed)
+        column = replace(content.columns[file.names[wanted[name].key]], name=name)
+        return _typed(Reading(column, judge), wanted[name], file.source)
 
     typed: dict[str, Typed] = {}
     pool = ThreadPoolExecutor(THREADS)
@@ -62,14 +74,16 @@ def read_rows(file: TableFile, wanted: dict[str, Wanted], hints: Hints, progress
             progress("Checking", len(typed) / len(wanted))
     finally:
         pool.shutdown(cancel_futures=True)
-    return Rows(count, typed, [f"{name} is text: {each.note}" for name, each in typed.items() if each.note])
+    notes = [f"{name} {note}" for name, each in typed.items() for note in each.notes]
+    return Rows(content.count, typed, file.source.notes + notes)
 
 
-def _typed(column: Column, wanted: Wanted, hints: Hints, is_typed: bool) -> Typed:
+def _typed(reading: Reading, wanted: Wanted, source: Source) -> Typed:
+    column = reading.column
     if wanted.kind is None:
-        return infer(column, hints, is_typed)
+        return infer(reading, source)
     try:
-        return Typed(as_declared(column, wanted.kind, hints, wanted.is_insisted), wanted.kind)
+        return Typed(reading.as_declared(wanted.kind, wanted.is_insisted), wanted.kind, reading.notes)
     except Unfit as unfit:
         fix = unfit.fix or "Mend the value. If it stands for an empty cell, name it with --null."
         raise bad_file(f"{unfit.place().capitalize()}, column {shown(column.name)}: {unfit.fault}.", fix) from None

@@ -7,47 +7,53 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tablegate.reading import Hints
-from tablegate.reading.booleans import CERTAIN
-from tablegate.reading.choosing import MixedSpellings, kind_of
+from tablegate.errors import shown
+from tablegate.reading.arrays import Array, largest, matches, scalar
+from tablegate.reading.booleans import CERTAIN, is_certain
+from tablegate.reading.columns import Column, Source, Unfit
+from tablegate.reading.evidence import sample_of
+from tablegate.reading.hints import bad_file
+from tablegate.reading.kinds import GAPS, kind_of
 from tablegate.reading.numbers import CODE_LIKE
-from tablegate_local.loading import spelled
-from tablegate_local.loading.arrays import Array, largest, matches, scalar
-from tablegate_local.loading.casting import UUID, as_declared, cast, years_of
+from tablegate_local.loading.casting import UUID, Reading, cast, years_of
 from tablegate_local.loading.column_types import DATE_YEARS, DATETIME_YEARS, ColumnType, column_type, type_for_arrow
-from tablegate_local.loading.columns import Column, Unfit
 
-_SAMPLE = 50
 # Longer strings of digits are card, account and tracking numbers, which spreadsheets and JSON readers round.
 _MOST_INTEGER_DIGITS = 15
 # With more places than this, a column holds measurements, not amounts.
 _MOST_AMOUNT_PLACES = 9
-# These are never inferred. Knowing them lets a note say why the column is text.
-_NUMBER_WITH_UNIT = re.compile(r"[$€£¥₹] ?-?[0-9.,]+|-?[0-9.,]+ ?(?:[%$€£¥₹]|°?[A-Za-z]{1,3})")
-_DATE_WITHOUT_CENTURY = re.compile(r"[0-9]{1,2}([-/.])(?:[0-9]{1,2}|[A-Za-z]{3})\1[0-9]{2}")
+# This is never inferred. Knowing it lets a note say why the column is text.
+_NUMBER_WITH_UNIT = re.compile(r"-?[0-9.,]+ ?°?[A-Za-z]{1,3}")
+_VERSION = re.compile(r"[0-9]\.[0-9]+\.[0-9]{2}|[0-9]+\.[0-9]\.[0-9]{2}")
+_VERSIONS_NAME = re.compile("(^|_)(version|ver|release|revision|rev|section|chapter)s?($|_)")
+_FEWEST_FOR_A_TYPO = 4
 
 
 class Typed(NamedTuple):
     column: Column
     kind: ColumnType
-    note: str = ""
+    # Each follows the column's name.
+    notes: list[str]
 
 
-def infer(column: Column, hints: Hints, is_typed: bool) -> Typed:
-    """A Refusal when the column is surely numbers or dates, and could be read in two ways."""
-    is_nullable = any(values.null_count for _, values in column)
+def infer(reading: Reading, source: Source) -> Typed:
+    """A Refusal when the column is surely numbers or dates, and could be read in two ways or has a typo."""
+    column = reading.column
 
     def typed(values: Column, name: str) -> Typed:
+        is_nullable = any(each.null_count for _, each in values)
         kind = column_type(f"Nullable({name})" if is_nullable else name, column.name)
-        return Typed(as_declared(values, kind, hints, False) if name == "String" else cast(values, kind), kind)
+        return Typed(reading.as_declared(kind, False) if name == "String" else cast(values, kind), kind, reading.notes)
 
     try:
-        return typed(*(_by_format(column) if is_typed else _by_spelling(column, hints)))
+        return typed(*(_by_format(column) if source.is_typed else _by_spelling(reading, source.has_own_types)))
     except Unfit as unfit:
-        reason = f"on {unfit.place()}, {unfit.fault}."
-    except MixedSpellings as mixed:
-        reason = f"it {mixed.message[mixed.message.index('is spelled in two') :]}"
-    return typed(column, "String")._replace(note=reason)
+        # As text, the column would be sorted and compared wrongly for the sake of a typo.
+        if 0 < unfit.odd <= max(column.filled // 10, 1) and column.filled >= _FEWEST_FOR_A_TYPO:
+            message = f"{unfit.place().capitalize()}, column {shown(column.name)}: {unfit.fault}."
+            fix = f"Mend it, or use --skip-line or --null. If the column is text, say --type '{column.name}=String'."
+            raise bad_file(message, fix) from None
+        return typed(column, "String")._replace(notes=[f"is text: on {unfit.place()}, {unfit.fault}."])
 
 
 def _by_format(column: Column) -> tuple[Column, str]:
@@ -59,38 +65,37 @@ def _by_format(column: Column) -> tuple[Column, str]:
     return column, type_for_arrow(kind)
 
 
-def _by_spelling(column: Column, hints: Hints) -> tuple[Column, str]:
-    sample = next((values.drop_null()[:_SAMPLE] for _, values in column if values.null_count < len(values)), None)
-    looks = Counter(_look(text) for text in sample.to_pylist()) if sample else Counter([None])
-    look = max(looks, key=lambda each: (looks[each], each is not None))
-    if look == "number":
-        digits = spelled.numbers(column, hints, CODE_LIKE)
+def _by_spelling(reading: Reading, has_own_types: bool) -> tuple[Column, str]:
+    column = reading.column
+    looks = Counter(_look(text) for text in sample_of(column) if text.lower() not in GAPS)
+    look = max(looks, key=lambda each: (looks[each], each is not None), default=None)
+    if look in ("number", "boolean") and has_own_types and column.natives * 2 <= column.filled:
+        reading.notes.append("is text, as it is in the file. To load it as anything else, use --type.")
+    elif look == "number":
+        digits = reading.numbers(CODE_LIKE)
         return digits, _number_type(digits)
-    if look == "date":
-        dates = spelled.dates(column, hints)
+    elif look == "date":
+        dates = reading.dates()
         return dates, _date_type(dates)
-    if look == "boolean":
+    elif look == "boolean":
         for piece, values in column:
-            piece.refuse(pc.invert(matches(values, f"(?i:{'|'.join(CERTAIN)})")), "is neither true nor false")
-        return column, "Bool"
-    if look == "uuid":
-        return column, "UUID"
-    return column, "String"
+            words = "|".join(map(re.escape, (*CERTAIN["true"], *CERTAIN["false"], *GAPS)))
+            piece.refuse(pc.invert(matches(values, f"(?i:{words})")), "is neither true nor false")
+        return reading.booleans(), "Bool"
+    return column, "UUID" if look == "uuid" else "String"
 
 
 def _look(text: str) -> str | None:
-    if text.lower() in CERTAIN:
+    if is_certain(text):
         return "boolean"
     if re.fullmatch(UUID, text):
         return "uuid"
-    near_miss = (
-        "number" if _NUMBER_WITH_UNIT.fullmatch(text) else "date" if _DATE_WITHOUT_CENTURY.fullmatch(text) else None
-    )
-    return kind_of(text) or near_miss
+    return "number" if _NUMBER_WITH_UNIT.fullmatch(text) else None if _VERSION.fullmatch(text) else kind_of(text)
 
 
 def _number_type(column: Column) -> str:
     whole = places = 0
+    is_written = not column.natives
     for _, values in column:
         point, length = pc.find_substring(values, "."), pc.binary_length(values)
         end = pc.if_else(pc.less(point, scalar(0)), length, point)
@@ -98,20 +103,19 @@ def _number_type(column: Column) -> str:
         places = max(places, largest(pc.subtract(length, end)) - 1)
     # pandas writes 12.0 for a whole number in a column that has gaps.
     if places == 0 or (places == 1 and not _any(column, r".*\.[1-9]")):
-        if whole > _MOST_INTEGER_DIGITS and not column.is_numeric:
+        if whole > _MOST_INTEGER_DIGITS and is_written:
             _refuse(column, f"-?[0-9]{{{_MOST_INTEGER_DIGITS + 1},}}.*", "has too many digits to be a quantity")
         return "Int64" if whole <= 18 or _fits(column, "Int64") else "Decimal(38, 0)"
-    if places > 1 and not column.is_numeric and _any(column, r"[0-9]+\.[0-9]", True):
-        _refuse(column, r"[0-9]{1,2}\.[1-9]0", "stands beside shorter fractions, as in version numbers")
+    # Prices are written in just the same way, so only the name can tell.
+    if is_written and _VERSIONS_NAME.search(column.name.lower()):
+        _refuse(column, r"[0-9]+\.[0-9]+", "is a version number, in which 1.10 isn't 1.1")
     if (places > _MOST_AMOUNT_PLACES or whole + places > 38) and all(_are_floats(values) for _, values in column):
         return "Float64"
     return f"Decimal({18 if whole + places <= 15 else 38}, {min(places, 38)})"
 
 
-def _any(column: Column, pattern: str, as_spelled: bool = False) -> bool:
-    return any(
-        matches((piece.original if as_spelled else piece.values)(), pattern).true_count for piece in column.pieces
-    )
+def _any(column: Column, pattern: str) -> bool:
+    return any(matches(values, pattern).true_count for _, values in column)
 
 
 def _refuse(column: Column, pattern: str, fault: str) -> None:

@@ -1,20 +1,31 @@
 """Loading a file into a declared dataset. Readers see the table as it was, and then as it is."""
 
 from pathlib import Path
+from typing import Literal
 
 from clickhouse_connect.driver import Client
 
 from tablegate.config import OWN_DATABASE, Config
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, did_you_mean, invalid, shown
-from tablegate.reading import Hints
-from tablegate.reading.hints import bad_file
+from tablegate.reading.files import Progress, Request, TableFile
+from tablegate.reading.hints import Hints, bad_file
 from tablegate.sql.quoting import quote_name, quote_text
 from tablegate.stores.engine_errors import EngineError
 from tablegate_local.loading.column_types import column_type
-from tablegate_local.loading.files import Progress, TableFile, open_table
-from tablegate_local.loading.filling import Rows, Wanted, fill, read_rows
-from tablegate_local.loading.staging import columns_of, definition, own, prepare, select, share_rows, staged
+from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows
+from tablegate_local.loading.staging import (
+    append_rows,
+    columns_of,
+    comment_of,
+    definition,
+    file_mark,
+    note_loaded,
+    own,
+    prepare,
+    select,
+    staged,
+)
 
 # Other engines merge or drop rows, or keep them elsewhere.
 _PLAIN_ENGINES = ("MergeTree", "ReplicatedMergeTree", "SharedMergeTree")
@@ -24,22 +35,28 @@ def load_file(
     deployment: Deployment,
     name: str,
     path: Path,
-    replace: bool,
+    how: Literal["add", "again", "replace"],
     types: dict[str, str],
     hints: Hints,
     progress: Progress,
 ) -> Rows:
     table, declared = _declared(deployment.config, name)
+    replace, texts = how == "replace", [column for column in declared if "String" in declared[column]]
+    request = Request(hints, declared, texts, progress=progress)
     try:
-        with deployment.engine.operator() as client, open_table(path, hints, declared, progress) as file:
+        with deployment.engine.operator() as client, open_file(path, request) as file:
             existing = columns_of(client, OWN_DATABASE, table)
             if existing:
                 _require_loadable(client, table, declared, existing, replace)
+            mark = file_mark(path, next(iter(file.source.sheets), ""))
+            if existing and how == "add" and mark in comment_of(client, table):
+                remedy = "To add its rows once more, use --again. To keep only them, use --replace."
+                raise bad_file(f"This file has been loaded into {name} already, so nothing was added.", remedy)
             # A replacement takes its types from the configuration, which is how a column is widened.
             columns = existing | declared if replace or not existing else existing
             wanted = _matched(file, columns, declared, types)
             rows = read_rows(file, wanted, hints, progress)
-            rows.notes[:0] = file.notes + _left_out(file, wanted, columns)
+            rows.notes[:0] = _left_out(file, wanted, columns)
             prepare(client)
             with staged(client, table, f"AS {own(table)}" if existing else definition(columns)) as stage:
                 for column, kind in columns.items():
@@ -49,9 +66,11 @@ def load_file(
                         client.command(f"ALTER TABLE {stage} {change} COLUMN {quote_name(column)} {checked}")
                 fill(deployment.engine, client, stage, rows, progress)
                 if existing and not replace:
-                    share_rows(client, table, stage)
-                swap = "EXCHANGE TABLES {} AND {}" if existing else "RENAME TABLE {} TO {}"
-                client.command(swap.format(stage, own(table)))
+                    append_rows(client, table, stage)
+                else:
+                    swap = "EXCHANGE TABLES {} AND {}" if existing else "RENAME TABLE {} TO {}"
+                    client.command(swap.format(stage, own(table)))
+                note_loaded(client, table, mark, replace)
     except EngineError as error:
         if error.source_is_missing:
             message = f"Another load of {name} began meanwhile, so this one loaded nothing."
@@ -96,7 +115,7 @@ def _matched(
     keys = {column: key for column in columns if (key := file.find(column))}
     unused = [key for key in file.names if key not in keys.values()]
     for column in declared:
-        may_be_absent = file.omits_empty and keys and "Nullable(" in columns[column]
+        may_be_absent = not file.source.names and keys and "Nullable(" in columns[column]
         if column not in keys and (not may_be_absent or did_you_mean(column, unused)):
             message = f"The file has no column {shown(column)}.{did_you_mean(column, unused)}"
             raise bad_file(message, f"It has {', '.join(file.names)}; the dataset needs {', '.join(declared)}.")

@@ -1,8 +1,10 @@
 """Tables that are filled out of sight, and shown to readers in one step."""
 
+import hashlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import Error as DriverError
@@ -13,6 +15,8 @@ from tablegate.sql.quoting import quote_name, quote_text
 
 # No dataset's source can have a space in its name.
 _PREFIX = "being loaded "
+_LOADED = "loaded file "
+_MOST_MARKS = 1000
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
@@ -72,7 +76,29 @@ def _drop(client: Client, where: str) -> None:
         client.command(f"DROP TABLE IF EXISTS {own(name)} SYNC")
 
 
-def share_rows(client: Client, table: str, stage: str) -> None:
-    """Give a stage the table's rows too. Their files are linked, not copied."""
-    for (partition,) in select(client, f"SELECT DISTINCT _partition_id FROM {own(table)}"):
-        client.command(f"ALTER TABLE {stage} ATTACH PARTITION ID {quote_text(partition)} FROM {own(table)}")
+def append_rows(client: Client, table: str, stage: str) -> None:
+    """In one step, beside whatever others insert. The stage's files are linked, not copied."""
+    client.command(f"ALTER TABLE {own(table)} ATTACH PARTITION ALL FROM {stage}")
+
+
+def file_mark(path: Path, sheet: str) -> str:
+    """A line of a table's comment, which says that this content has been loaded into it."""
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, lambda: hashlib.sha256(sheet.encode()))
+    return f"{_LOADED}{digest.hexdigest()[:24]}"
+
+
+def comment_of(client: Client, table: str) -> list[str]:
+    where = f"database = '{OWN_DATABASE}' AND name = {quote_text(table)}"
+    return [
+        line
+        for (text,) in select(client, f"SELECT comment FROM system.tables WHERE {where}")
+        for line in text.splitlines()
+    ]
+
+
+def note_loaded(client: Client, table: str, mark: str, is_alone: bool) -> None:
+    lines = comment_of(client, table)
+    marks = [] if is_alone else [line for line in lines if line.startswith(_LOADED)][-_MOST_MARKS:]
+    comment = "\n".join([*(line for line in lines if not line.startswith(_LOADED)), *marks, mark])
+    client.command(f"ALTER TABLE {own(table)} MODIFY COMMENT {quote_text(comment)}")

@@ -21,7 +21,7 @@ from tablegate_local.folder import CONFIG_FILE, STATE_FILE, DataFolder
 
 _MANIFEST = "tablegate-backup.json"
 _COPIED = ("address", "clickhouse", "files", "logs")
-_LEFT_OUT = ("files/exports", "clickhouse/tmp", "clickhouse/status")
+_LEFT_OUT = ("files/exports", "files/imports", "clickhouse/tmp", "clickhouse/status")
 _STAGING = ".restoring"
 
 

@@ -1,8 +1,11 @@
 """A real `sam deploy` to ministack, then the commands of docs/deploying.md, the official client and a person."""
 
+import io
 import re
 from types import SimpleNamespace
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
@@ -12,7 +15,9 @@ from tablegate_local.stack import stack_outputs
 from tests.slow.stack.sam_tools import TOOLS, free_port, running
 from tests.stack.clickhouse_with_users import ClickHouseWithUsers
 from tests.stack.template import ROOT
+from tests.support.files import workbook
 from tests.support.site import ADMIN, JANE, Assistant
+from tests.support.tables import Sheet
 from tests.web.crm import DEALS, PACKAGES
 from tests.web.person import Person
 
@@ -92,6 +97,16 @@ def test_a_person_creates_a_proposed_package(assistant, jane):
     assert "Created ✓" in jane.open(proposal["url"]).press("Create", nth=1).text
     [table] = assistant.call("nirvai_list_resources", kind="databases", search="Hiring")["tables"]
     assert (table["name"], table["tier"]) == ("Candidates", "full")
+
+
+def test_the_built_layer_reads_every_format_and_writes_a_workbook(assistant, jane):
+    sheet, parquet = Sheet.create(assistant, [{"name": "Name", "type": "text"}]), io.BytesIO()
+    pq.write_table(pa.table({"Name": ["d"]}), parquet)
+    for content in (b"Name\na\n", b'{"Name": "b"}', workbook(Data=[["Name"], [(0.5, "0%")]]), parquet.getvalue()):
+        form = jane.open(f"/tables/{sheet.id}/import")
+        form.press("Preview", {"A file of up to 50 MB": ("file", content)}).press("Import")
+    assert sheet.values("Name") == ["a", "b", "50%", "d"]
+    assert jane.http.get(f"/tables/{sheet.id}/export.xlsx", follow_redirects=False).status_code == 303
 
 
 def test_a_tools_own_route_and_oauth_discovery_are_served(stack, jane):

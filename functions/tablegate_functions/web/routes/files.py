@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import IO
 from urllib.parse import quote
 
-from starlette.responses import StreamingResponse
+from starlette.responses import JSONResponse, StreamingResponse
 
 from tablegate.errors import Refusal
+from tablegate.tables.exchange.uploads import invite_upload
 from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.files import open_file
 from tablegate.tables.rows.uploading import attach
@@ -19,10 +20,19 @@ def upload(visit: Visit, table_id: str, number: str) -> Page:
     table, record_id = visit.table(table_id), number_in(number)
     try:
         with visit.call("page.upload") as call:
-            answer = attach(Intent(call, "upload"), table, record_id, visit.form["column"], *visit.form.upload("file"))
+            answer = attach(Intent(call, "upload"), table, record_id, visit.form["column"], *visit.upload(call))
     except Refusal as refusal:
         return records.show(visit, table_id, number, refusal)
     return records.after_write(table.id, record_id, answer)
+
+
+def invite(visit: Visit) -> Page:
+    with visit.call("page.upload") as call:
+        writes_rows = any(table.tier != "read" for table in visit.directory.tables)
+        if not (writes_rows or any(each.takes_tables_from(visit.session.member) for each in visit.directory.spaces)):
+            raise Refusal("PERMISSION_DENIED", "There is nothing that you could upload to.", "Ask a space's owner.")
+        upload_id, form = invite_upload(call, visit.form["name"])
+    return JSONResponse({"id": upload_id, "form": form})
 
 
 def download(visit: Visit, table_id: str, name: str) -> Page:
@@ -45,6 +55,7 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
 
 
 ROUTES = [
+    Route("POST", "/uploads", invite),
     Route("POST", f"{records.RECORD_PATH}/files", upload),
     Route("GET", "/tables/{table_id}/files/{name}", download),
 ]

@@ -11,7 +11,7 @@ from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.archiving import set_archived
 from tablegate.tables.rows.bodies import read_body
 from tablegate.tables.rows.checking import Batch
-from tablegate.tables.rows.files import MOST_FILE_BYTES, files_linked, in_sight_among, uploaded_among
+from tablegate.tables.rows.files import files_linked, in_sight_among, uploaded_among
 from tablegate.tables.rows.inserting import insert_records
 from tablegate.tables.rows.selecting import select_rows
 from tablegate.tables.rows.updating import update_records
@@ -49,7 +49,6 @@ def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = Non
         controls=controls(visit, table, row, refusal, editable),
         body=body_html(body["body"], table.id),
         files=_files(visit, table, row, body["media"]),
-        most_file_bytes=MOST_FILE_BYTES,
         history=[(change, entry.write if (entry := writes.get(change.activity_id)) else None) for change in history],
         has_older=has_older,
         wrote=wrote.write if wrote and wrote.table is table and wrote.may_undo else None,

@@ -29,7 +29,7 @@ def show(visit: Visit, space_id: str, refusal: Refusal | None = None) -> Page:
         "space.html",
         space=space,
         tables=[table for table in visit.directory.tables if table.space_id == space_id],
-        destinations=[each for each in others if each.owner == me.email or each.tier_of(me) == "write"],
+        destinations=[each for each in others if each.takes_tables_from(me)],
         standings=members and standings_in(space, members),
         sizes=Counter(name for member in members or () for name in names_of(member)),
         heirs=[member.email for member in members or () if member.email != space.owner],

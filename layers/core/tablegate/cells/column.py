@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from tablegate.reading.header import name_key
+from tablegate.reading.names import name_key
 from tablegate.sql.fields import fold
 
 

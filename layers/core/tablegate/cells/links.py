@@ -15,6 +15,10 @@ class Label(str):
 
     # The id that the same text could be.
     record_id: int | None = None
+    # Whether the id was given beside it, so that the two must agree.
+    is_both = False
+    # The index of the new record that it means, if that is known.
+    sibling: int | None = None
 
 
 class Link(CellType):
@@ -53,6 +57,8 @@ class Relation(Link):
         return BadCell("RELATION_RECORD_NOT_FOUND", message)
 
     def _store(self, value: Any) -> Stored:
+        if isinstance(value, Label):
+            return value
         if isinstance(value, str) and value.strip():
             label, digits = Label(value.strip(" ")), re.fullmatch("#?([0-9]{1,15})", value.strip())
             label.record_id = int(digits[1]) if digits else None

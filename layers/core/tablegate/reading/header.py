@@ -6,28 +6,49 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from statistics import median_low
+from typing import NamedTuple
 
 from tablegate.errors import shown
-from tablegate.reading.choosing import kind_of
 from tablegate.reading.hints import Hints, bad_file
-from tablegate.reading.records import Record
+from tablegate.reading.kinds import GAPS, kind_of
+from tablegate.reading.names import name_key
 
+SAMPLE_RECORDS = 100
 _MOST_TITLE_ROWS = 30
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
-_GAPS = frozenset({"n/a", "#n/a", "na", "nan", "null", "none", "\\n", "-", "?"})
+_TOTALS = re.compile(r"(grand |sub)?totals?:?|(sum|summe|gesamt|gesamtergebnis|total général|合計|合计):?", re.I)
 
 
-def name_key(name: str) -> str:
-    """What two spellings of one name share: `Company Name` and `company_name` both give company_name."""
-    lowered = unicodedata.normalize("NFC", name).lower()
-    return "_".join("".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in lowered).split())
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Header(NamedTuple):
+    record: Record
+    names: list[str]
+    notes: list[str]
+
+
+def open_header(sample: list[Record], hints: Hints, expected: Collection[str]) -> Header:
+    """`sample` has the first records that are not empty. `expected` names, if any are known, help to find it."""
+    if not sample:
+        raise bad_file("The file is empty.", "Export it again.")
+    index = _find_header(sample, hints, expected)
+    notes = [f"The header is on line {sample[index].line}. What stands above it was left out."] * bool(index)
+    return Header(sample[index], _column_names(sample[index], sample[index + 1 :]), notes)
+
+
+def is_totals(cells: Sequence[str | None]) -> bool:
+    label, *figures = [cell for cell in cells if cell] or [""]
+    return bool(_TOTALS.fullmatch(label) and figures and all(kind_of(figure) == "number" for figure in figures))
 
 
 def filled(cells: Sequence[str]) -> int:
     return sum(map(bool, cells))
 
 
-def find_header(sample: list[Record], hints: Hints, expected: Collection[str]) -> int:
+def _find_header(sample: list[Record], hints: Hints, expected: Collection[str]) -> int:
     """The header's index among the first records that are not empty."""
     if hints.header_line:
         for index, record in enumerate(sample):
@@ -67,7 +88,7 @@ def _typed_columns(rows: Sequence[Record]) -> set[int]:
     seen: dict[int, bool] = {}
     for record in rows[:20]:
         for place, cell in enumerate(record.cells):
-            if cell and cell.lower() not in _GAPS:
+            if cell and cell.lower() not in GAPS:
                 seen[place] = seen.get(place, True) and kind_of(cell) is not None
     return {place for place, is_typed in seen.items() if is_typed}
 
@@ -85,15 +106,21 @@ def _require_sure(sample: list[Record], index: int, hints: Hints) -> None:
         raise bad_file(message, f"{confirm}.")
 
 
+def _is_like(cells: list[str], rows: Sequence[Record]) -> bool:
+    """A first row with one bad cell shares others with the rows below. A row of names or units doesn't."""
+    return any(cell and cell in record.cells[place : place + 1] for record in rows for place, cell in enumerate(cells))
+
+
 def _refuse_second_header(table: list[Record], hints: Hints) -> None:
     """Units, or names under group names or under a block of export details, would turn every column into text."""
     header = table[0].line
     for index, (above, (line, cells)) in enumerate(pairwise(table[:_MOST_TITLE_ROWS]), 1):
         if (index > 1 and above.line == line - 1) or len(table) < index + 3 or any(map(kind_of, cells)):
             continue
-        for place in sorted(_typed_columns(table[index + 1 :])):
-            cell = cells[place] if place < len(cells) else ""
-            if cell and cell.lower() not in _GAPS and cell not in hints.nulls:
+        words = [cells[place] for place in sorted(_typed_columns(table[index + 1 :])) if place < len(cells)]
+        is_like_the_rest = _is_like(cells, table[index + 1 :])
+        for cell in (each for each in words if each and not is_like_the_rest):
+            if cell.lower() not in GAPS and cell not in hints.nulls:
                 raise bad_file(
                     f"Line {line} looks like units or a second header: it has {shown(cell)} above numbers or dates.",
                     f"Leave it out with {hints.option('skip-line', line)}, take the names from it with "
@@ -101,7 +128,7 @@ def _refuse_second_header(table: list[Record], hints: Hints) -> None:
                 )
 
 
-def column_names(header: Record, body: Sequence[Record]) -> list[str]:
+def _column_names(header: Record, body: Sequence[Record]) -> list[str]:
     """With white space evened out. A nameless column is `column_N`, unless it is empty and at the end."""
     line, cells = header
     names = [" ".join(unicodedata.normalize("NFC", cell).replace("\ufeff", "").split()) for cell in cells]

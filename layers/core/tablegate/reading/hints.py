@@ -8,9 +8,11 @@ from tablegate.errors import Refusal, invalid
 
 @dataclass(frozen=True)
 class Hints:
-    dates: Literal["dmy", "mdy"] | None = None
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal["point", "comma"] | None = None
     separator: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
     header_line: int | None = None
     skip_lines: frozenset[int] = frozenset()
     keep_totals: bool = False
@@ -22,5 +24,5 @@ class Hints:
         return f"--{name} {value}".rstrip()
 
 
-def bad_file(message: str, remedy: str) -> Refusal:
-    return invalid("file", message, remedy)
+def bad_file(message: str, remedy: str, **details: object) -> Refusal:
+    return invalid("file", message, remedy, **details)

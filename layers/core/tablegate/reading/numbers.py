@@ -6,8 +6,16 @@ from decimal import Decimal
 from functools import cached_property
 
 PLAIN = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
-_SPACES = " \u00a0\u202f\u2009"
+SPACES = " \u00a0\u202f\u2009"
 _APOSTROPHES = "'’"
+
+_SIGNS = {"EUR": "€", "GBP": "£", "USD": "$ US$", "CAD": "$ C$ CA$", "AUD": "$ A$ AU$", "NZD": "$ NZ$", "MXN": "$ MX$"}
+_SIGNS |= {"JPY": "¥ ￥ 円", "CNY": "¥ ￥ 元", "INR": "₹ Rs. Rs", "KRW": "₩", "BRL": "R$", "CHF": "Fr.", "PLN": "zł"}
+_SIGNS |= {"SEK": "kr", "NOK": "kr", "DKK": "kr. kr", "CZK": "Kč", "HUF": "Ft", "TRY": "₺", "UAH": "₴", "RUB": "₽"}
+# By the currency's code, which is one of its signs.
+CURRENCY_SIGNS = {code: [code, *signs.split()] for code, signs in _SIGNS.items()}
+_ANY_UNIT = "|".join(map(re.escape, dict.fromkeys(sign for signs in CURRENCY_SIGNS.values() for sign in signs)))
+_UNIT = re.compile(rf"^[-−(+]?({_ANY_UNIT})\s?[-−(.0-9]|[0-9]\s?({_ANY_UNIT}|%)\)?$")
 
 # Spellings that are numbers only when someone says so, because their digits are more often a code.
 PADDED = r"[-−(]?0[0-9].*"
@@ -30,7 +38,7 @@ class NumberSpelling:
 
     @cached_property
     def pattern(self) -> str:
-        groups = [f"[1-9][0-9]{{0,2}}(?:[{gap}][0-9]{{3}})+" for gap in (self.grouping, _SPACES, _APOSTROPHES)]
+        groups = [f"[1-9][0-9]{{0,2}}(?:[{gap}][0-9]{{3}})+" for gap in (self.grouping, SPACES, _APOSTROPHES)]
         if self.grouping == ",":
             # Lakhs and crores.
             groups.append("[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}")
@@ -42,7 +50,7 @@ class NumberSpelling:
     def steps(self) -> tuple[tuple[str, str], ...]:
         """The substitutions, in order, that take a value to plain digits, but for an exponent."""
         return (
-            (f"[{self.grouping}{_SPACES}{_APOSTROPHES}+)]", ""),
+            (f"[{self.grouping}{SPACES}{_APOSTROPHES}+)]", ""),
             (",", "."),
             ("[−(]", "-"),
             ("^(.*)-$", r"-\1"),
@@ -75,3 +83,10 @@ def without_exponent(text: str) -> str:
 
 POINT = NumberSpelling("point", mark=".", grouping=",")
 COMMA = NumberSpelling("comma", mark=",", grouping=".")
+NUMBER_SPELLINGS = (POINT, COMMA)
+
+
+def unit_of(text: str) -> str | None:
+    """The currency or percent sign beside a number's digits."""
+    found = _UNIT.search(text)
+    return found and (found[1] or found[2])

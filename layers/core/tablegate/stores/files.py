@@ -1,14 +1,28 @@
 """Uploaded files and finished exports, by a key of our own making: never by a user's file name."""
 
 import shutil
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Any, Protocol
+from typing import IO, Any, Protocol, TypedDict
+from urllib.parse import urlsplit
 
 from tablegate.errors import Refusal
 
 
+class UploadForm(TypedDict):
+    url: str
+    fields: dict[str, str]
+
+
 class Files(Protocol):
+    @property
+    def origin(self) -> str | None:
+        """Where browsers send and fetch files, unless that is Tablegate itself."""
+
+    def upload_form(self, key: str, most_bytes: int) -> UploadForm | None:
+        """What lets a browser store one file of at most that size under this key, for a short while."""
+
     def put(self, key: str, content: IO[bytes]) -> None: ...
 
     def open(self, key: str) -> IO[bytes]: ...
@@ -24,7 +38,10 @@ class Files(Protocol):
 
 class FolderFiles:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self.origin = folder, None
+
+    def upload_form(self, key: str, most_bytes: int) -> None:
+        return None
 
     def put(self, key: str, content: IO[bytes]) -> None:
         path = self._folder / key
@@ -51,6 +68,15 @@ class BucketFiles:
     def __init__(self, client: Any, bucket: str) -> None:
         self._client = client
         self._bucket = bucket
+
+    @cached_property
+    def origin(self) -> str:
+        return "{0.scheme}://{0.netloc}".format(urlsplit(self.upload_form("any", 0)["url"]))
+
+    def upload_form(self, key: str, most_bytes: int) -> UploadForm:
+        conditions = [["content-length-range", 0, most_bytes]]
+        form: UploadForm = self._client.generate_presigned_post(self._bucket, key, Conditions=conditions, ExpiresIn=900)
+        return form
 
     def put(self, key: str, content: IO[bytes]) -> None:
         self._client.upload_fileobj(content, self._bucket, key)

@@ -1,105 +1,116 @@
-"""A table or view as a CSV file: one snapshot, streamed through a temporary file into the file store."""
+"""A table or view as a file: one snapshot, streamed through a temporary file into the file store."""
 
 import csv
 import re
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from io import TextIOWrapper
 from itertools import islice
 from tempfile import TemporaryFile
-from typing import Any
+from typing import IO, Any, Literal
 
 from tablegate.cells.base import CellType
+from tablegate.cells.links import Relation
 from tablegate.cells.numeric import Currency, Number
-from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
 from tablegate.sql.relations import TIMES
 from tablegate.sql.table import Output, TableSelect
 from tablegate.sql.tree import Item, Name
 from tablegate.sql.wire import wire_converter
-from tablegate.stores.state import Delete, Key, Put
 from tablegate.tables.exchange.formulas import guarded
-from tablegate.tables.model.entries import new_id
+from tablegate.tables.exchange.keeping import discard, facts_of, new_key
 from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.rows.browsing import Selection
+from tablegate.tables.rows.links import label_links
 from tablegate.tables.rows.selecting import iso_moment, note_read
 from tablegate.tables.storage import sources
 from tablegate.tools.call import Call
 
 # Half of a function's temporary storage.
 MOST_EXPORT_BYTES = 256 * 2**20
-KEPT_SECONDS = 15 * 60
-# The file store can't be listed, so each export is noted here under its key there.
-_EXPORTS = "exports"
+LABEL_SUFFIX = " label"
+_IN_PARTS = "Filter the table, such as by ranges of id, and export each part."
 _ALL_ROWS = 2**62
-_CHUNK_ROWS = 200
+# Each chunk that has links costs a look-up of their labels.
+_CHUNK_ROWS, _LINKED_CHUNK_ROWS = 200, 5000
 _SECONDS_TO_STORE = 5
 _LOOKS_GROUPED = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _NUMBER_TYPE = re.compile("Int|Float|Decimal")
 
 
-def export_rows(call: Call, table: Table, selection: Selection) -> str:
-    """Gives the file's key in the file store, where it stays for KEPT_SECONDS at least."""
-    deployment = call.deployment
-    call.note(table=table.id)
-    query = selection.query([Item(Name((name,)), name) for name in TIMES] if selection.has_all_columns else ())
-    call.note(columns=[field.name for field in query.fields_read])
+def export_rows(call: Call, table: Table, selection: Selection, form: Literal["csv", "xlsx"] = "csv") -> str:
+    """Gives the file's key in the file store, where it stays for a quarter of an hour at least."""
+    deployment, query = call.deployment, _query(selection)
+    call.note(table=table.id, columns=[field.name for field in query.fields_read])
     note_read(call, query)
-    _discard_old(deployment)
-    key = f"{_EXPORTS}/{table.id}/{new_id('export')}.csv"
-    # Before any row is read, so that an erasure which starts later finds this export.
-    deployment.state.commit(Put(Key(_EXPORTS, key), {"at": time.time()}))
+    key = new_key(deployment, "exports", table.id)
     try:
-        # The byte-order mark is what makes Excel read the file as UTF-8.
-        with TemporaryFile() as file, TextIOWrapper(file, "utf-8-sig", newline="") as text:
-            writer, count = csv.writer(text, quoting=csv.QUOTE_ALL), 0
-            writer.writerow(guarded(_heading(table, output)) for output in query.outputs)
-            for chunk in _chunks(call, query, sources.matching(table, query, archived=selection.archived)):
-                writer.writerows(chunk)
-                count += len(chunk)
-                _require_within_limits(call, file.tell())
-            text.flush()
+        with TemporaryFile() as file:
+            source = sources.matching(table, query, archived=selection.archived)
+            types = deployment.engine.read(query.sql(source, 0, 0)).types
+            columns = list(_columns(table, query, types))
+            if form == "csv":
+                count = _write_csv(file, columns, _chunks(call, query, source))
+            else:
+                from tablegate.tables.exchange.workbooks import write_workbook
+
+                count = write_workbook(file, table.name, columns, _chunks(call, query, source))
             file.seek(0)
             deployment.files.put(key, file)
         _require_still_true(call, table, key)
     except BaseException:
-        discard_export(deployment, key)
+        discard(deployment, key)
         raise
     call.note(rows=count)
     return key
 
 
-def exports_of(deployment: Deployment, table_id: str) -> list[str]:
-    return [item.key.name for item in deployment.state.query(_EXPORTS, f"{_EXPORTS}/{table_id}/")]
+def _query(selection: Selection) -> TableSelect:
+    """With each row's id, without which one whose cells are all empty would be no row to any reader."""
+    query = selection.query([Item(Name((name,)), name) for name in TIMES] if selection.has_all_columns else ())
+    if query.grouped or selection.select.distinct or any(each.label.lower() == "id" for each in query.outputs):
+        return query
+    return selection.query([Item(Name(("id",)), "id")])
 
 
-def discard_export(deployment: Deployment, key: str) -> None:
-    deployment.files.discard(key)
-    deployment.state.commit(Delete(Key(_EXPORTS, key)))
-    # An export that was still running may have stored its file, and seen its note, between those two.
-    deployment.files.discard(key)
+def _columns(table: Table, query: TableSelect, types: list[str]) -> Iterator[tuple[str, CellType | None, str]]:
+    """The heading, cell type and engine's type of each column of the file. A link has two."""
+    for output, engine_type in zip(query.outputs, types, strict=True):
+        heading, is_link = _heading(table, output), isinstance(output.cell, Relation)
+        yield heading, None if is_link else output.cell, engine_type
+        if is_link:
+            yield heading + LABEL_SUFFIX, None, "String"
 
 
-def _discard_old(deployment: Deployment) -> None:
-    old = (item for item in deployment.state.query(_EXPORTS) if item.data["at"] < time.time() - KEPT_SECONDS)
-    # Each export adds one, so a few at a time keep up, and nobody waits for a backlog.
-    for item in islice(old, 5):
-        discard_export(deployment, item.key.name)
-
-
-def _chunks(call: Call, query: TableSelect, source: str) -> Iterator[list[list[str]]]:
-    engine = call.deployment.engine
-    types = engine.read(query.sql(source, 0, 0)).types
-    writers = [_writer(*pair) for pair in zip(query.outputs, types, strict=True)]
+def _chunks(call: Call, query: TableSelect, source: str) -> Iterator[list[list[Any]]]:
+    links = {place: each.cell for place, each in enumerate(query.outputs) if isinstance(each.cell, Relation)}
     # A row goes as one tuple, since the streamed format would repeat each column's whole expression in every row.
     sql = query.as_tuples().sql(source, _ALL_ROWS if query.limit is None else query.limit, query.offset)
-    with closing(engine.stream(sql, call.seconds_left - _SECONDS_TO_STORE)) as rows:
-        while chunk := list(islice(rows, _CHUNK_ROWS)):
-            yield [
-                ["" if value is None else write(value) for write, value in zip(writers, row, strict=True)]
-                for row in chunk
-            ]
+    with closing(call.deployment.engine.stream(sql, call.seconds_left - _SECONDS_TO_STORE)) as rows:
+        while chunk := list(islice(rows, _LINKED_CHUNK_ROWS if links else _CHUNK_ROWS)):
+            if call.seconds_left < _SECONDS_TO_STORE:
+                raise Refusal("query_timeout", "The export couldn't be finished in time.", _IN_PARTS)
+            read = {(at, row[at]): links[at].read(row[at]) for at in links for row in chunk if row[at] is not None}
+            label_links(call, read.values())
+            for place, row in ((place, row) for place in reversed(links) for row in chunk):
+                row.insert(place + 1, None if row[place] is None else read[place, row[place]]["label"])
+            yield chunk
+
+
+def _write_csv(file: IO[bytes], columns: list[Any], chunks: Iterator[list[list[Any]]]) -> int:
+    # The byte-order mark is what makes Excel read the file as UTF-8.
+    text, count = TextIOWrapper(file, "utf-8-sig", newline=""), 0
+    writer, writers = csv.writer(text, quoting=csv.QUOTE_ALL), [_writer(*each[1:]) for each in columns]
+    writer.writerow(guarded(heading) for heading, _, _ in columns)
+    for chunk in chunks:
+        writer.writerows(
+            ["" if value is None else write(value) for write, value in zip(writers, row, strict=True)] for row in chunk
+        )
+        count += len(chunk)
+        if file.tell() > MOST_EXPORT_BYTES:
+            raise Refusal("result_too_large", "The export would be over 256 MiB.", _IN_PARTS)
+    text.detach()
+    return count
 
 
 def _heading(table: Table, output: Output) -> str:
@@ -107,9 +118,8 @@ def _heading(table: Table, output: Output) -> str:
     return cell.column.name if cell and cell is table.schema.find(output.label) else output.label
 
 
-def _writer(output: Output, engine_type: str) -> Callable[[Any], str]:
+def _writer(cell: CellType | None, engine_type: str) -> Callable[[Any], str]:
     """A number is never guarded: -5 is no formula, and must stay a number."""
-    cell: CellType | None = output.cell
     if isinstance(cell, Number | Currency):
         return lambda value: _unmistakable(cell.to_text(cell.read(value)))
     if cell:
@@ -129,17 +139,9 @@ def _unmistakable(number: str) -> str:
     return number + "0" if _LOOKS_GROUPED.fullmatch(number) else number
 
 
-def _require_within_limits(call: Call, size: int) -> None:
-    remedy = "Filter the table, such as by ranges of id, and export each part."
-    if size > MOST_EXPORT_BYTES:
-        raise Refusal("result_too_large", "The export would be over 256 MiB.", remedy)
-    if call.seconds_left < _SECONDS_TO_STORE:
-        raise Refusal("query_timeout", "The export couldn't be finished in time.", remedy)
-
-
 def _require_still_true(call: Call, table: Table, key: str) -> None:
     """The rows are one snapshot whatever is written meanwhile, but the columns were read just before it."""
-    if not call.state.get(Key(_EXPORTS, key)):
+    if not facts_of(call.deployment, key):
         raise Refusal("TABLE_BUSY", "Records were erased from the table during the export.", "Export it again.")
     if open_table(call, table.id).structure.version != table.structure.version:
         raise Refusal("TABLE_BUSY", "The table's columns were changed during the export.", "Export it again.")

@@ -1,199 +1,187 @@
-"""A CSV file into a table, as one write. The good rows land together, and the bad ones come back by their lines."""
+"""A file into a table: a preview, then one write. The good rows land together, and the bad ones come back by line."""
 
 import hashlib
-import re
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
-from io import BytesIO
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, NotRequired
 
-from tablegate.cells.base import CellType
-from tablegate.cells.column import key_of
-from tablegate.cells.numeric import Currency, Number, Progress
-from tablegate.cells.plain import Checkbox, Date
-from tablegate.errors import Refusal, counted, did_you_mean, shown
-from tablegate.reading import Hints, Sheet, choose_spelling, open_sheet
-from tablegate.reading.choosing import Kind
-from tablegate.reading.hints import bad_file
-from tablegate.reading.numbers import PADDED
-from tablegate.reading.sheet import Row
-from tablegate.tables.exchange.formulas import unguarded
-from tablegate.tables.model.gate import Table
-from tablegate.tables.model.schema import BUILT_IN_FIELDS, Schema
+from tablegate.cells.base import BadCell
+from tablegate.errors import Refusal, counted, invalid, shown
+from tablegate.stores.state import Key, Put, StateUnavailable
+from tablegate.tables.activity.entries import activities_by_id
+from tablegate.tables.columns.draft import Draft
+from tablegate.tables.columns.editing import apply_edit
+from tablegate.tables.exchange.mapping import BUILT_IN, ID, Choices, Records
+from tablegate.tables.exchange.sheet import Sheet, open_sheet
+from tablegate.tables.exchange.uploads import Upload
+from tablegate.tables.model.gate import Table, as_drafted, open_table
 from tablegate.tables.rows.checking import Batch
-from tablegate.tables.storage.journal import Intent
-from tablegate.tables.storage.patches import RowPatch, for_new_rows
+from tablegate.tables.rows.inserting import match_rows, write_batch
+from tablegate.tables.storage import sources
+from tablegate.tables.storage.journal import Activity, Head, Intent
+from tablegate.tables.storage.layout import covering
 from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tools.call import Call
-from tablegate.tools.verbs import WriteArgs, Written
+from tablegate.tools.shapes import MOST_OPTIONS, ChangeOptions, tidy_name
+from tablegate.tools.verbs import Foreseen, WriteArgs
 
-MOST_IMPORT_ROWS = 100_000
-MOST_IMPORT_CELLS = 600_000
 MOST_FAULTS_LISTED = 500
-_BUILT_IN = [field.name for field in BUILT_IN_FIELDS]
-_KEPT_AS_WRITTEN = re.compile(f"{PADDED}|[^−]*[eE].*")
 _SECONDS_TO_WRITE = 8
 
 
-@dataclass(frozen=True)
-class Submission:
-    file_name: str
-    content: bytes
-    hints: Hints
-    # New with each showing of the form. The same file under the same one is imported once.
-    form_id: str
-    skips_unknown_columns: bool = False
-
-
-class Imported(Written):
+class Imported(Foreseen):
     inserted_count: int
+    # The rows that matched, and those of them that changed.
+    matched_count: NotRequired[int]
+    changed_count: NotRequired[int]
     rejected_count: int
     # The first ones, each with its line, column and message, and how many there are in each column.
     faults: list[dict[str, Any]]
     fault_counts: dict[str, int]
-    notes: list[str]
 
 
-def import_rows(call: Call, table_id: str, submission: Submission) -> Imported:
-    """When no row is good, nothing is written, and the Refusal has the same counts and faults in its details."""
-
-    def prepare(turn: Turn) -> Write[Imported]:
-        file = _File(turn.table, submission)
-        batch = Batch(call, turn.table, file.records)
-        report = file.report(batch)
-        if not batch.rows:
-            message = "No row could be imported." if report["faults"] else "The file has a header, but no rows."
-            raise Refusal("INVALID_VALUE", message, "Mend the file, then import it again.", **report)
-        if call.seconds_left < _SECONDS_TO_WRITE:
-            raise Refusal("query_timeout", "The file couldn't be checked in time.", "Import it in smaller parts.")
-        rows = zip(turn.take_ids(len(batch.rows)), batch.rows.values(), strict=True)
-        patches = for_new_rows([RowPatch(record_id, cells) for record_id, cells in rows])
-        count = len(batch.rows)
-        return Write(report, f"imported {counted(count, 'row')}", count, batch.column_names, patches)
-
-    digest = hashlib.sha256(
-        f"{submission.hints}{submission.skips_unknown_columns}".encode() + submission.content
-    ).hexdigest()
-    once = WriteArgs(idempotency_key=f"import {table_id[:40]} {submission.form_id[:40]} {digest}")
-    return write_table(Intent(call, "import", f"From {submission.file_name[:200]}", once), table_id, prepare)
+@dataclass
+class Preview:
+    sheet: Sheet
+    records: Records
+    # By column: the options that the file has and the table lacks, where they could be added.
+    new_options: dict[str, list[str]]
+    # What must be settled first. Only without it is there a report.
+    obstacle: Refusal | None = None
+    report: Imported | None = None
+    # The table as the rows would find it, and each bad row's reasons by its line.
+    table: Table | None = None
+    faults: dict[int, str] = field(default_factory=dict)
 
 
-class _File:
-    """The file's rows as records that an insert takes."""
-
-    def __init__(self, table: Table, submission: Submission) -> None:
-        expected = [*_BUILT_IN, *(column.name for column in table.structure.columns)]
-        sheet = open_sheet(BytesIO(submission.content), submission.hints, expected)
-        self._notes = list(sheet.notes)
-        self._ragged: list[dict[str, Any]] = []
-        columns = self._match_columns(table.schema, sheet, submission.skips_unknown_columns)
-        rows = self._read_rows(sheet)
-        self._lines = [line for line, _ in rows]
-        self.records: list[dict[str, Any]] = [{} for _ in rows]
-        for place, cell in columns.items():
-            read, name = _reader(cell, [(line, cells[place]) for line, cells in rows], sheet.hints), cell.column.name
-            for record, (_, cells) in zip(self.records, rows, strict=True):
-                if text := cells[place]:
-                    record[name] = read(text)
-
-    def report(self, batch: Batch) -> Imported:
-        faults = self._ragged + [
-            {"line": self._lines[error["row"]], "column": error["column"], "message": error["message"]}
-            for error in batch.errors()
-        ]
-        return {
-            "inserted_count": len(batch.rows),
-            "rejected_count": len(self._ragged) + len(self.records) - len(batch.rows),
-            "faults": sorted(faults, key=lambda fault: fault["line"])[:MOST_FAULTS_LISTED],
-            "fault_counts": dict(Counter(fault["column"] for fault in faults)),
-            "notes": self._notes,
-        }
-
-    def _match_columns(self, schema: Schema, sheet: Sheet, skips_unknown: bool) -> dict[int, CellType]:
-        """The column that each place in a row is written to."""
-        columns: dict[int, CellType] = {}
-        read_only, unknown = [], []
-        for place, name in enumerate(map(unguarded, sheet.names)):
-            cell = schema.find(name) or schema.find(key_of(name))
-            if cell and cell in columns.values():
-                raise bad_file(f"The file has the column {shown(cell.column.name)} twice.", "Remove one of them.")
-            if cell and not cell.column.managed:
-                columns[place] = cell
-            elif cell or key_of(name) in _BUILT_IN:
-                read_only.append(name)
-            else:
-                unknown.append(name)
-        writable = [cell.column.name for cell in schema.cells if not cell.column.managed]
-        if unknown and not (skips_unknown and columns):
-            message = f"The table has no column {_listed(unknown)}.{did_you_mean(unknown[0], writable)}"
-            remedy = f"Its columns are {_listed(writable)}. Rename the heading"
-            raise bad_file(message, f"{remedy}, or import the rest with {sheet.hints.option('skip-unknown')}.")
-        if not columns:
-            raise bad_file("The file has no column that can be written.", f"Add some of {_listed(writable)}.")
-        if read_only:
-            self._notes.append(f"Left out, because Tablegate or a task system fills them in: {_listed(read_only)}.")
-        if unknown:
-            self._notes.append(f"Left out, because the table doesn't have them: {_listed(unknown)}.")
-        return columns
-
-    def _read_rows(self, sheet: Sheet) -> list[Row]:
-        rows: list[Row] = []
-        most_rows = min(MOST_IMPORT_ROWS, MOST_IMPORT_CELLS // len(sheet.names))
-
-        def require_room() -> None:
-            if len(rows) + len(self._ragged) >= most_rows:
-                limits = f"{MOST_IMPORT_ROWS:,} rows and {MOST_IMPORT_CELLS:,} cells"
-                message = f"An import takes at most {limits}, and the file has more."
-                raise bad_file(message, f"Split it into files of up to {most_rows:,} rows.")
-
-        def on_ragged(line: int, refusal: Refusal) -> None:
-            require_room()
-            self._ragged.append({"line": line, "column": "", "message": refusal.message})
-
-        for row in sheet.rows(on_ragged):
-            require_room()
-            rows.append(row)
-        return rows
+def preview_import(call: Call, table: Table, sheet: Sheet, choices: Choices) -> Preview:
+    records = Records(table, sheet, choices)
+    preview = Preview(sheet, records, _addable(table, records))
+    try:
+        if choices.adds_options and preview.new_options:
+            draft = Draft(table.structure, table.workspace, Head.load(table.head).next_slot)
+            for change in _option_changes(preview.new_options):
+                draft.apply(change)
+            table = as_drafted(table, draft.structure())
+        write, faults = _prepare(Turn(Intent(call, "import", is_dry_run=True), table), sheet, records, choices)
+    except Refusal as refusal:
+        if refusal.http_status >= 500:
+            raise
+        return replace(preview, obstacle=refusal)
+    for fault in faults:
+        reason = f"{fault['column']}: {fault['message']}".removeprefix(": ")
+        preview.faults[fault["line"]] = f"{preview.faults.get(fault['line'], '')} {reason}".lstrip()
+    return replace(preview, report=write.answer, table=table)
 
 
-def _reader(cell: CellType, column: list[tuple[int, str | None]], hints: Hints) -> Callable[[str], Any]:
-    """From a cell's text to its written form. What can't be understood is left for the insert to refuse."""
-    kind = _kind_of(cell)
-    if kind is None:
-        return lambda text: cell.from_text(unguarded(text))
-
-    def bare(text: str) -> str:
-        text = unguarded(text).strip()
-        return text.removesuffix("%").rstrip() if isinstance(cell, Progress) else text
-
-    first_lines: dict[str, int] = {}
-    for line, text in column:
-        if text:
-            first_lines.setdefault(text, line)
-    spelling = choose_spelling(kind, cell.column.name, ((at, bare(text)) for text, at in first_lines.items()), hints)
-
-    @cache
-    def read(given: str) -> Any:
-        text = bare(given)
-        plain = spelling.canonical(text)
-        if plain is None:
-            # Under a decimal comma, 1.5 must not be taken for a number after all.
-            return cell.from_text(text) if spelling.name != "comma" else f"{text} (with a decimal comma)"
-        # As plain digits, the code 01234 would lose its zero, and 1e20 would be too long for a whole number.
-        if kind == "number" and _KEPT_AS_WRITTEN.fullmatch(text):
-            return text.replace(",", ".")
-        return cell.from_text(plain)
-
-    return read
+def expected_names(table: Table) -> list[str]:
+    return [*BUILT_IN, *(column.name for column in table.structure.columns)]
 
 
-def _kind_of(cell: CellType) -> Kind | None:
-    if isinstance(cell, Number | Currency):
-        return "number"
-    return "date" if isinstance(cell, Date) else "boolean" if isinstance(cell, Checkbox) else None
+def earlier_import(call: Call, table: Table, upload: Upload, choices: Choices) -> tuple[str, Activity | None]:
+    """The id of the last import of this content, and that write if it still stands."""
+    item = call.state.get(_imported_key(table.id, upload, choices))
+    entries = activities_by_id(call, [item.data["activity"]], table).values() if item else ()
+    standing = (each.write for each in entries if not (each.write.undone_by or each.is_rolled_back))
+    return item.data["activity"] if item else "", next(standing, None)
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(shown, names[:30])) + (f" and {len(names) - 30:,} more" if len(names) > 30 else "")
+def import_rows(call: Call, table_id: str, upload: Upload, choices: Choices, after: str = "") -> Imported:
+    """`after` is the earlier import that the person knows of. With the same one, the same import lands once."""
+    table, key = open_table(call, table_id, "rows"), _imported_key(table_id, upload, choices)
+    once = WriteArgs(idempotency_key=hashlib.sha256(f"{key}{after}{choices}".encode()).hexdigest())
+    description = f"From {upload.name[:200]}"
+    with open_sheet(upload, choices.hints, expected_names(table)) as sheet:
+        if choices.adds_options and (new := _addable(table, records := Records(table, sheet, choices))):
+            records.require_settled()
+            apply_edit(Intent(call, "import", description), table_id, _option_changes(new))
+
+        def prepare(turn: Turn) -> Write[Imported]:
+            last, standing = earlier_import(call, turn.table, upload, choices)
+            if standing and last != after and choices.mode == "add":
+                raise invalid("file", "This file has been imported meanwhile.", "Check the new preview.")
+            write, _ = _prepare(turn, sheet, Records(turn.table, sheet, choices), choices)
+            if not write.rows:
+                raise Refusal("INVALID_VALUE", "No row would be added or changed.", "Mend the file, or the choices.")
+            if call.seconds_left < _SECONDS_TO_WRITE:
+                raise Refusal("query_timeout", "The file couldn't be checked in time.", "Import it in smaller parts.")
+            return write
+
+        answer = write_table(Intent(call, "import", description, once), table_id, prepare)
+    # The rows have landed, whatever becomes of this.
+    with suppress(StateUnavailable):
+        call.state.commit(Put(key, {"activity": answer["activity_id"]}))
+    return answer
+
+
+def _imported_key(table_id: str, upload: Upload, choices: Choices) -> Key:
+    digest = hashlib.sha256(upload.content)
+    digest.update((choices.hints.sheet or "").encode())
+    return Key("imported", f"{table_id}#{digest.hexdigest()}")
+
+
+def _addable(table: Table, records: Records) -> dict[str, list[str]]:
+    def is_name(word: str) -> bool:
+        with suppress(ValueError):
+            return bool(tidy_name(word))
+        return False
+
+    unknown = records.unknown_options() if table.allows("write") else {}
+    room = {column.name: MOST_OPTIONS - len(column.options or ()) for column in table.structure.columns}
+    named = {name: list(filter(is_name, words)) for name, words in unknown.items() if len(words) <= room[name]}
+    return {name: words for name, words in named.items() if words}
+
+
+def _option_changes(options: dict[str, list[str]]) -> list[ChangeOptions]:
+    return [ChangeOptions(op="options", column=name, add=words) for name, words in options.items()]
+
+
+def _prepare(turn: Turn, sheet: Sheet, records: Records, choices: Choices) -> tuple[Write[Imported], list[Any]]:
+    records.require_settled()
+    batch = Batch(turn.call, turn.table, records, is_new=True)
+    if choices.mode == "add":
+        write = write_batch(turn, batch, None, None)
+    else:
+        write = write_batch(turn, batch, _matches(turn, batch, sheet, records, choices.key), choices.mode)
+    done = write.answer
+    faults: list[dict[str, Any]] = [{"line": each.line, "column": "", "message": each.fault[0]} for each in sheet.odd]
+    faults += [
+        {"line": sheet.lines[e["row"]], "column": e["column"], "message": e["message"]} for e in done["row_errors"]
+    ]
+    faults.sort(key=lambda fault: fault["line"])
+    report = Imported(
+        inserted_count=done["inserted_count"],
+        rejected_count=len({fault["line"] for fault in faults}),
+        faults=faults[:MOST_FAULTS_LISTED],
+        fault_counts=dict(Counter(str(fault["column"]) for fault in faults)),
+    )
+    if choices.mode != "add":
+        report["matched_count"] = done["updated_count"] + done.get("skipped_count", 0)
+        report["changed_count"] = done["changed_count"]
+    if turn.intent.is_dry_run:
+        report["changes"] = done["changes"]
+    summary = f"imported {counted(write.rows, 'row')}"
+    summary += f", changing {changed:,} that were there" if (changed := done.get("changed_count")) else ""
+    return Write(report, summary, write.rows, write.columns, write.patches), faults
+
+
+def _matches(turn: Turn, batch: Batch, sheet: Sheet, records: Records, key: str) -> dict[int, int]:
+    if key != ID:
+        cell = next((each.cell for each in records.written if each.cell and each.cell.column.name == key), None)
+        if not cell:
+            raise invalid("key", "To match rows, a column of the file must be the key.", "Choose one under Match on.")
+        return match_rows(turn, batch, [cell], lambda row: f"Line {sheet.lines[row]}")
+    if not records.ids:
+        raise invalid("key", "The file has no column id.", "Match on another column.")
+    given = {row: text.lstrip("#") for row in batch.rows if (text := records.ids[row])}
+    ids = {row: int(text) for row, text in given.items() if text.isascii() and text.isdigit() and len(text) < 16}
+    found = turn.call.read(f"SELECT groupArray(id) FROM {sources.rows(turn.table, covering([0, *ids.values()]))}")
+    live, firsts = set(found[0][0]), dict[int, int]()
+    for row, text in given.items():
+        if ids.get(row) not in live:
+            message = f"The table has no record {shown(text)}, or it is archived. For a new one, leave the id empty."
+            batch.reject(row, ID, BadCell("RECORD_NOT_FOUND", message))
+        elif (first := firsts.setdefault(ids[row], row)) != row:
+            batch.reject(row, ID, BadCell("INVALID_VALUE", f"Line {sheet.lines[first]} has the same id."))
+    return {row: record_id for record_id, row in firsts.items()}

@@ -52,6 +52,9 @@ class Space:
     def tier_of(self, person: Person) -> Tier | None:
         return max((tier for tier, _ in self.reasons(person)), key=TIERS.index, default=None)
 
+    def takes_tables_from(self, person: Person) -> bool:
+        return self.owner == person.email or self.tier_of(person) == "write"
+
     def surely_admits(self, who: str) -> bool:
         """Whatever their role and groups."""
         return not self.is_private or who == self.owner or who in self.grants

@@ -12,8 +12,8 @@ from tablegate.access.members import MEMBERS, all_members
 from tablegate.cells.base import Workspace
 from tablegate.errors import Refusal, shown
 from tablegate.sql.fields import Source, fold
-from tablegate.stores.state import Check, Item, Key
-from tablegate.tables.model.entries import Space, TableEntry
+from tablegate.stores.state import ABSENT, Check, Item, Key
+from tablegate.tables.model.entries import Space, TableEntry, new_id
 from tablegate.tables.model.keys import HEADS, SPACES, STRUCTURES, TABLES
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.sight import Sight
@@ -61,6 +61,18 @@ def open_table(
     call.note(table=table.id)
     table.require(need)
     return table
+
+
+def as_drafted(table: Table, structure: Structure) -> Table:
+    """For a preview of a write that would follow a change of structure."""
+    return replace(table, structure=structure)
+
+
+def unmade_table(call: Call, space: Space, structure: Structure, head: dict[str, Any]) -> Table:
+    """For a preview of a table that isn't there yet. No row has its id."""
+    item = Item(Key(HEADS, table_id := new_id("tbl")), head, ABSENT)
+    entry = table_id, structure.name, space, call.caller.email, "full", None
+    return Table(*entry, structure, replace(workspace_of(call), table_id=table_id), False, item, item, ())  # type: ignore[arg-type]
 
 
 def open_tables(call: Call, table_ids: Iterable[str | None]) -> dict[str, Table]:

@@ -37,7 +37,8 @@ class Batch:
         targets = Targets(call, table, ((cell, target) for _, cell, target in self._links))
         for row, cell, target in self._links:
             found, is_own = targets.find(cell, target), cell.column.table_session == table.id
-            if is_new and is_own and isinstance(target, Label) and isinstance(found, BadCell) and not found.record_ids:
+            is_missing = is_new and is_own and isinstance(found, BadCell) and not found.record_ids
+            if isinstance(target, Label) and (is_missing or target.sibling is not None):
                 self.siblings.append((row, cell, target))
                 found = 0.0
             if isinstance(found, BadCell):
@@ -90,6 +91,8 @@ class Batch:
             try:
                 if self._addresses[cell] in cells:
                     raise BadCell("INVALID_VALUE", f"The record names this column twice, once as {shown(name)}.")
+                if isinstance(value, BadCell):
+                    raise value
                 if isinstance(value, dict) and not FORMULAS.isdisjoint(value):
                     raise BadCell("INVALID_VALUE", "$expr, $add and $remove change a cell in db.update. Give a value.")
                 stored = cells[self._addresses[cell]] = cell.store(value)

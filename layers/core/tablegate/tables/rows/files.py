@@ -20,7 +20,7 @@ from tablegate.tables.storage.unfiltered import ROWS, is_present, present, recor
 from tablegate.tools.call import Call
 from tablegate.tools.verbs import Media
 
-MOST_FILE_BYTES = 4 * 2**20
+MOST_FILE_BYTES = 50 * 2**20
 _MOST_NAME_CHARACTERS = 200
 _WORD = r"[^\W_]+"
 

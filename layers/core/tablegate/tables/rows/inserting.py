@@ -1,6 +1,6 @@
 """Adding rows, and upserts. The good records land together, and the bad ones come back with reasons."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic_core import to_json
@@ -47,9 +47,15 @@ def prepare_insert(
         call.require_read("An upsert tells which rows hold a value, so it")
     keys = list(dict.fromkeys(map(table.schema.require_writable, upsert_on or [])))
     batch = Batch(call, table, records, is_new=True)
-    matched = _match_rows(turn, batch, keys) if keys else {}
-    siblings = find_siblings(table, batch)
-    matched = {row: record_id for row, record_id in matched.items() if row in batch.rows}
+    return write_batch(turn, batch, match_rows(turn, batch, keys) if keys else None, on_match)
+
+
+def write_batch(
+    turn: Turn, batch: Batch, matches: Mapping[int, int] | None, on_match: OnMatch | None
+) -> Write[Inserted]:
+    """For an upsert, `matches` has the id of the row that a record matches."""
+    call, table, siblings = turn.call, turn.table, find_siblings(turn.table, batch)
+    matched = {row: record_id for row, record_id in (matches or {}).items() if row in batch.rows}
     new_rows = [row for row in batch.rows if row not in matched]
     inserted = dict(zip(new_rows, turn.take_ids(len(new_rows)), strict=True))
     updated = {} if on_match == "skip" else matched
@@ -57,21 +63,22 @@ def prepare_insert(
     for row, cell, target in siblings:
         batch.rows[row][address(cell)] = float(inserted.get(target) or matched[target])
     given = [RowPatch(ids[row], cells) for row, cells in batch.rows.items() if row in ids]
+    given = given if updated or not turn.intent.is_dry_run else given[:PREVIEWED_ROWS]
     changed, patches = 0, (for_rows(table, given, covering(ids.values())) if updated else for_new_rows(given))
     if updated:
         patches = into_empty_cells(patches) if on_match == "fill" else patches
         _, changed, patches = count_within_limits(turn, patches, batch.cells)
     answer = Inserted(inserted_count=len(inserted), row_errors=batch.errors())
-    if keys:
+    if matches is not None:
         answer |= {"updated_count": len(updated), "changed_count": changed}
     if on_match == "skip":
         answer["skipped_count"] = len(matched)
     if turn.intent.is_dry_run:
-        shown = patches if updated else for_rows(table, given[:PREVIEWED_ROWS])
+        shown = patches if updated else for_rows(table, given)
         answer |= {"applied": False, "changes": preview(call, shown, _written(batch, shown)) if given else []}
     else:
         answer["inserted_ids"] = list(inserted.values())
-    if keys and not turn.intent.is_dry_run:
+    if matches is not None and not turn.intent.is_dry_run:
         action: Literal["updated", "skipped"] = "updated" if updated else "skipped"
         answer["results"] = [
             {"row": row, "id": matched.get(row) or inserted[row], "action": action if row in matched else "inserted"}
@@ -87,7 +94,9 @@ def _written(batch: Batch, patches: Patches) -> list[CellType]:
     return [cell for cell in batch.cells if cell.map in patches.maps]
 
 
-def _match_rows(turn: Turn, batch: Batch, keys: Sequence[CellType]) -> dict[int, int]:
+def match_rows(
+    turn: Turn, batch: Batch, keys: Sequence[CellType], place: Callable[[int], str] = "Record {} of this call".format
+) -> dict[int, int]:
     """The id of the one row that each record matches. An empty, repeated or ambiguous key rejects its record."""
     for row, cell, label in (each for each in batch.siblings if each[1] in keys):
         batch.reject(row, cell.column.name, cell.missing(label))
@@ -95,7 +104,7 @@ def _match_rows(turn: Turn, batch: Batch, keys: Sequence[CellType]) -> dict[int,
     for row, cells in list(batch.rows.items()):
         for key in keys:
             if cells.get(address(key)) is None:
-                batch.reject(row, key.column.name, BadCell("INVALID_VALUE", "An upsert_on column can't be empty."))
+                batch.reject(row, key.column.name, BadCell("INVALID_VALUE", "A key to match on can't be empty."))
     if not batch.rows:
         return {}
     given = [RowPatch(row, {address(key): cells[address(key)] for key in keys}) for row, cells in batch.rows.items()]
@@ -110,11 +119,9 @@ def _match_rows(turn: Turn, batch: Batch, keys: Sequence[CellType]) -> dict[int,
     matched, name = {}, keys[0].column.name
     for (first, *repeats), ids in turn.call.read(sql):
         for row in repeats:
-            batch.reject(
-                row, name, BadCell("INVALID_VALUE", f"Record {first} of this call has the same upsert_on key.")
-            )
+            batch.reject(row, name, BadCell("INVALID_VALUE", f"{place(first)} has the same key."))
         if len(ids) > 1:
-            message = f"The upsert_on key matches several rows, among them {ids}. Update one of them by its id."
+            message = f"The key matches several rows, among them {ids}. Update one of them by its id."
             batch.reject(first, name, BadCell("INVALID_VALUE", message))
         elif ids:
             matched[first] = ids[0]

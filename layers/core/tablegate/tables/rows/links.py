@@ -54,7 +54,9 @@ class Targets:
         self._files = (uploaded_among if for_archived_rows else in_sight_among)(call, table, names)
         tables = open_tables(call, ids)
         by_id = [each for each in tables.values() if any(ids[each.id])]
-        self._live = {(its, each) for its, each, is_archived, _ in _targets(call, by_id, ids) if not is_archived}
+        self._live = {
+            (its, each): label for its, each, is_archived, label in _targets(call, by_id, ids) if not is_archived
+        }
         self._labelled = {each: _labelled(call, tables[each], labels[each]) for each in labels.keys() & tables.keys()}
 
     def find(self, cell: Link, target: Stored) -> Stored | BadCell:
@@ -62,6 +64,11 @@ class Targets:
             return target if target in self._files else cell.missing(target)
         table_id, record_id = str(cell.column.table_session), _id_in(target)
         meant = {record_id} if (table_id, record_id) in self._live else set()
+        if isinstance(target, Label) and target.is_both and meant:
+            if (label := self._live[table_id, record_id] or "").strip() == target.strip():
+                return float(record_id)
+            message = f"Record {record_id} is {shown(label)}, not {shown(str(target))}. Empty the label, or mend one."
+            return BadCell("AMBIGUOUS_LABEL", message, record_ids=[record_id])
         if isinstance(target, Label):
             meant.update(self._labelled.get(table_id, {}).get(target, ()))
         if len(meant) > 1:

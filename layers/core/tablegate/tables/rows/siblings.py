@@ -18,7 +18,7 @@ def find_siblings(table: Table, batch: Batch) -> list[tuple[int, Link, int]]:
             labelled[fold(str(cells.get(("texts", title.slot)) or "").strip(" "))].append(row)
     led_to, failing = defaultdict[int, list[Sibling]](list), list[Sibling]()
     for row, cell, label in batch.siblings:
-        rows = labelled.get(fold(label), [])
+        rows = labelled.get(fold(label), []) if label.sibling is None else [label.sibling]
         if rows[1:]:
             batch.reject(row, cell.column.name, BadCell("AMBIGUOUS_LABEL", f"Several new records are {shown(label)}."))
         (led_to[rows[0]] if rows else failing).append((row, cell, label))

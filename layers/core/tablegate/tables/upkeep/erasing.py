@@ -10,7 +10,7 @@ from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, counted, invalid
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import Delete
-from tablegate.tables.exchange.exporting import discard_export, exports_of
+from tablegate.tables.exchange.keeping import discard, kept_for
 from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.rows.files import attachment_key, open_file
 from tablegate.tables.storage.journal import Head, Intent
@@ -64,7 +64,7 @@ def preview(call: Call, table_id: str, record_ids: Sequence[int]) -> Preview:
         table,
         traces,
         texts,
-        len(exports_of(call.deployment, table.id)),
+        len(kept_for(call.deployment, table.id)),
         scrubbing.is_mentioned_in([texts_of_columns, table.structure.views, table.description]),
         scrubbing.unreached,
         was_erased=not traces.versions and erased.issuperset(record_ids),
@@ -89,8 +89,8 @@ def erase_records(call: Call, table_id: str, record_ids: Sequence[int]) -> None:
             deployment.files.delete(open_file(call, turn.table, name).store_key)
             deployment.state.commit(Delete(attachment_key(turn.table, name)))
         _delete_rows(turn, rows_of(turn.table, record_ids))
-        for key in exports_of(deployment, table_id):
-            discard_export(deployment, key)
+        for key in kept_for(deployment, table_id):
+            discard(deployment, key)
         # With no rows to its name, the entry offers no Undo.
         return Write(
             {}, f"erased {counted(len(record_ids), 'record')} for good", facts={"erased_ids": list(record_ids)}

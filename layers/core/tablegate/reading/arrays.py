@@ -24,6 +24,15 @@ def texts(values: Sequence[str]) -> Array:
     return binary([value.encode() for value in values]).view(pa.string())
 
 
+def flags(values: Sequence[bool]) -> Array:
+    return pa.Array.from_buffers(pa.uint8(), len(values), [None, pa.py_buffer(bytes(values))]).cast(pa.bool_())
+
+
+def nullable(values: Sequence[str | None], *, keeps_empty: bool = False) -> Array:
+    is_null = [value is None for value in values] if keeps_empty else [not value for value in values]
+    return emptied(texts([value or "" for value in values]), flags(is_null))
+
+
 def scalar(value: str | int) -> Any:
     text = texts([str(value)])
     return (text if isinstance(value, str) else text.cast(pa.int32()))[0]
@@ -48,8 +57,7 @@ def largest(values: Array) -> int:
 def mapped(values: Array, change: Callable[[str], str | None]) -> Array:
     """Call a Python function once for each distinct value. An empty result is null."""
     encoded = values.dictionary_encode()
-    changed = texts([change(value) or "" for value in encoded.dictionary.to_pylist()])
-    return emptied(changed, pc.equal(changed, scalar(""))).take(encoded.indices)
+    return nullable(list(map(change, encoded.dictionary.to_pylist()))).take(encoded.indices)
 
 
 def without_nulls(values: Array, nulls: frozenset[str]) -> Array:

@@ -1,0 +1,108 @@
+"""A file's column as values for a table's. What can't be understood is a bad cell, and never another value."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from tablegate.cells.base import BadCell, CellType
+from tablegate.cells.numeric import Currency, Number, Progress
+from tablegate.cells.plain import Checkbox, Date
+from tablegate.errors import Refusal, shown
+from tablegate.reading import spelled
+from tablegate.reading.arrays import emptied, mapped, matches
+from tablegate.reading.columns import Column
+from tablegate.reading.evidence import Judge
+from tablegate.reading.kinds import Kind
+from tablegate.reading.numbers import CURRENCY_SIGNS, PADDED
+from tablegate.tables.exchange.sheet import Sheet
+
+SPELLINGS: dict[Kind, dict[str, str]] = {
+    "number": {"point": "Decimal point: 1,234.50", "comma": "Decimal comma: 1.234,50"},
+    "date": {"dmy": "Day first: 31/01/25", "mdy": "Month first: 01/31/25", "ymd": "Year first: 25/01/31"},
+}
+_MIDNIGHT = re.compile(r"[T ]00:00:00(\.0+)?(Z|[-+]00:00)?$")
+_EXACT_DIGITS = 2**53
+
+
+@dataclass
+class Converted:
+    # One for each row: None, a value in its written form, or a BadCell.
+    values: list[Any]
+    kind: Kind | None = None
+    spelling: str | None = None
+    # Each follows the column's name.
+    notes: list[str] = field(default_factory=list)
+    # Then there are no values, until the person has chosen a spelling.
+    question: Refusal | None = None
+
+
+def convert(sheet: Sheet, column: Column, cell: CellType, judge: Judge, chosen: str | None) -> Converted:
+    """`chosen` is the spelling that the person gave for this column."""
+    column = column.changed(spelled.as_text)
+    if isinstance(cell, Checkbox):
+        given, notes, _ = spelled.prepared(column, None)
+        fault = "is neither true nor false"
+        return Converted(_values(column, given, spelled.booleans(given), cell.from_text, fault), notes=notes)
+    kind: Kind | None = "number" if isinstance(cell, Number | Currency) else "date" if isinstance(cell, Date) else None
+    if kind is None:
+        return Converted([cell.from_text(sheet.plain(text)) if text else None for text in column.to_list()])
+    # A file of bad rows guards -5 as it guards any text.
+    plain = column.changed(lambda _, texts: mapped(texts, sheet.plain) if matches(texts, "'.*").true_count else texts)
+    given, notes, _ = spelled.prepared(plain, kind, _units(cell))
+    try:
+        spelling = chosen if chosen in SPELLINGS[kind] else judge.spelling(given, kind)
+    except Refusal as question:
+        return Converted([], kind, None, notes, question)
+    assert spelling
+    if kind == "date":
+        fault = f"is not a date with the {SPELLINGS[kind][spelling].partition(':')[0].lower()}"
+        values = _values(column, given, spelled.dates(given, spelling), lambda text: _MIDNIGHT.sub("", text), fault)
+        return Converted(values, kind, spelling, notes)
+    # As a number, the code 01234 would lose its zero.
+    read = spelled.numbers(given.changed(lambda _, texts: emptied(texts, matches(texts, PADDED))), spelling)
+    within = f" in {cell.column.currency}" if cell.column.currency else ""
+    fault = f"is not {'an amount' if isinstance(cell, Currency) else 'a number'}{within} with a decimal {spelling}"
+    values = _values(column, given, read, _amount if isinstance(cell, Currency) else _number, fault)
+    if isinstance(cell, Progress) and sheet.source.hides_formats and all(_is_share(each) for each in values):
+        bad = BadCell("INVALID_VALUE", "This format doesn't say whether 0.5 is 50%. Save the workbook as .xlsx.")
+        values = [each if each in (None, "0") else bad for each in values]
+    return Converted(values, kind, spelling, notes)
+
+
+def _units(cell: CellType) -> list[str] | None:
+    """None is whichever currency sign the column mostly has."""
+    code = cell.column.currency
+    return ["%"] if isinstance(cell, Progress) else CURRENCY_SIGNS.get(code, [code]) if code else None
+
+
+def _values(column: Column, given: Column, read: Column, finish: Callable[[str], Any], fault: str) -> list[Any]:
+    finish = cache(finish)
+    values = [None if text is None else finish(text) for text in read.to_list()]
+    if any(given.lost_in(read)):
+        for row, (written, bare) in enumerate(zip(column.to_list(), given.to_list(), strict=True)):
+            if bare is not None and values[row] is None:
+                values[row] = BadCell("INVALID_VALUE", f"{shown(written)} {fault}.")
+    return values
+
+
+def _is_share(value: Any) -> bool:
+    return not isinstance(value, str) or float(value) <= 1
+
+
+def _amount(digits: str) -> str:
+    """A program that prints a float with 17 digits writes 0.1 as 0.10000000000000001."""
+    if len(digits.partition(".")[2]) > 4:
+        with suppress(ArithmeticError):
+            if Decimal(digits) in (Decimal(f"{float(digits):.17g}"), Decimal(f"{float(digits):.18e}")):
+                return repr(float(digits))
+    return digits
+
+
+def _number(digits: str) -> str:
+    """1e20 has come as its digits, which are more than a whole number may have."""
+    is_round = len(digits) > len(str(_EXACT_DIGITS)) and len(digits.strip("-0")) < 16 and digits.endswith("000")
+    return repr(float(digits)) if is_round and "." not in digits else _amount(digits)

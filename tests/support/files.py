@@ -1,20 +1,22 @@
 """Files as people have them."""
 
 import io
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
-from zipfile import ZipFile
 
+from python_calamine import CalamineWorkbook
 from xlsxwriter import Workbook
 
 INPUTS = Path(__file__).parents[1] / "loading" / "inputs"
 
 
 def text_of(response):
-    """A workbook's is that of its sheet, which unlike the whole has no time of saving in it."""
+    """A workbook's is that of its cells."""
     if not response.content.startswith(b"PK\x03\x04"):
         return response.text
-    return ZipFile(io.BytesIO(response.content)).read("xl/worksheets/sheet1.xml").decode()
+    rows = CalamineWorkbook.from_filelike(io.BytesIO(response.content)).get_sheet_by_index(0, load_merged_cells=False)
+    cells = (cell for row in rows.to_python() for cell in row)
+    return "\n".join(f"{cell:%Y-%m-%dT%H:%M:%S.000Z}" if isinstance(cell, datetime) else str(cell) for cell in cells)
 
 
 def workbook(**sheets):

@@ -1,6 +1,6 @@
 """Time `tablegate dataset add` on a large CSV against the engine's own load, then query the dataset over MCP.
 
-    python benchmarks/load.py [--rows 1000000] [--runs 4]
+    python benchmarks/load.py [--rows 1000000] [--runs 4] [--json]
 
 Each load is a new process on a new folder, and the best run counts. The engine infers the file's types from its first
 rows and reads it from disk, which is the least that a load can do.
@@ -32,7 +32,7 @@ ORDERS = """
     FROM numbers({rows})
     INTO OUTFILE '{path}'
     SETTINGS output_format_decimal_trailing_zeros = 1, format_csv_null_representation = ''
-    FORMAT CSVWithNames
+    FORMAT {form}
 """
 
 
@@ -78,15 +78,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--runs", type=int, default=4)
+    parser.add_argument("--json", action="store_true", help="JSON Lines in place of CSV")
     options = parser.parse_args()
+    form, suffix = ("JSONEachRow", "jsonl") if options.json else ("CSVWithNames", "csv")
     os.environ.pop("TABLEGATE_CLICKHOUSE_URL", None)
     with tempfile.TemporaryDirectory() as scratch:
-        folder, path = Path(scratch), Path(scratch, "orders.csv")
+        folder, path = Path(scratch), Path(scratch, f"orders.{suffix}")
         # An installed Tablegate has its bytecode cached, so both sides get a cache, which the first run fills.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
-        measure([*ENGINE, str(folder / "maker"), ORDERS.format(rows=options.rows, path=path)])
-        load = f"CREATE TABLE orders ENGINE = MergeTree ORDER BY () AS SELECT * FROM file('{path}', CSVWithNames)"
+        measure([*ENGINE, str(folder / "maker"), ORDERS.format(rows=options.rows, path=path, form=form)])
+        load = f"CREATE TABLE orders ENGINE = MergeTree ORDER BY () AS SELECT * FROM file('{path}', {form})"
         add = [*TABLEGATE, "dataset", "add", "orders", str(path), "--all-columns", "--data"]
         runs = [
             (measure([*ENGINE, str(folder / f"engine{run}"), load]), measure([*add, str(folder / f"data{run}")]))
@@ -96,7 +98,7 @@ def main() -> None:
         counted, seconds = count_over_mcp(folder / "data0")
         if counted != options.rows:
             sys.exit(f"The query counted {counted:,} rows, not {options.rows:,}.")
-        print(f"{counted:,} rows, {path.stat().st_size / 2**20:.0f} MiB of CSV")
+        print(f"{counted:,} rows, {path.stat().st_size / 2**20:.0f} MiB of {suffix}")
         print(f"engine alone  {engine[0]:6.2f} s {engine[1]:6.0f} MiB")
         print(f"dataset add   {ours[0]:6.2f} s {ours[1]:6.0f} MiB")
         print(f"ratio         {ours[0] / engine[0]:6.2f}")

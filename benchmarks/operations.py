@@ -53,7 +53,9 @@ def pages(data, rows):
         sheet, person = Sheet.create(assistant, DEAL_COLUMNS), Person(served)
         person.sign_in(tablegate(data, "login-link", ADMIN).stdout.strip())
         form = person.open(f"/tables/{sheet.id}/import")
-        page, seconds = timed(lambda: form.press("Import", {"File": ("deals.csv", content)}))
+        preview, seconds = timed(lambda: form.press("Preview", {"A file of up to 50 MB": ("deals.csv", content)}))
+        report(f"preview {rows:,} rows", seconds, parsing(content), "")
+        page, seconds = timed(lambda: preview.press("Import"))
         assert f"Imported {rows:,} rows" in page.text, page.text
         report(f"import {rows:,} rows", seconds, parsing(content), f"({len(content) / 2**20:.1f} MiB)")
         sheet.update("WHERE true", {"Tags": ["Urgent", "Big, slow"], "Deal Owner": ADMIN})

@@ -25,6 +25,7 @@ INFERRED = {
     "two_ways": (["31/01/2024", "01/31/2024"], TEXT),
     "no_century": (["1/31/24", "3/14/85"], "Date", ["2024-01-31", "1985-03-14"]),
     "priced": (["$1.50", "$12"], "Decimal(18, 2)", ["1.5", "12"]),
+    "wide_digits": (["１２", "3"], "Int64", [12, 3]),
     "two_currencies": (["$1", "£2"], TEXT),
     "no_such_day": (["2024-01-31", "2024-02-30"], TEXT),
     "forever": (["2024-01-31", "9999-12-31"], TEXT),
@@ -196,6 +197,7 @@ def test_old_and_nested_parquet_is_loaded_truly_or_refused_by_column(operator):
 def test_one_typo_stops_the_command_instead_of_making_a_column_text(operator):
     content = "n,price\n1,9.5\n2,12\n3,1O\n4,7\n"
     assert "Line 4, column 'price': '1O' is not a number" in operator.add(content, fails=True)
+    assert "keeps its dates in" in operator.add("n,due\n1,45688\n", fails=True)
     operator.add(content, "--skip-line", 4)
     assert operator.table()["price"][1] == ["9.5", "12", "7"]
 

@@ -171,7 +171,7 @@ def test_a_writer_waits_for_an_erasure_and_an_export_gives_way(local, monkeypatc
 
 
 def test_it_reaches_uploads_that_wait_to_be_imported(local):
-    people = people_in(local), erasing._delete_rows
+    people = people_in(local)
     call = people.runner.call()
     for holder in (people.id, NO_TABLE):
         keep_upload(call, holder, Upload("a.csv", b"Name\nSomeone\n"))

@@ -151,6 +151,7 @@ def test_a_workbook_is_read_from_the_chosen_sheet_as_its_cells_show(importer):
     rows = [[(1234, "00000"), 1.234, dt.date(2025, 4, 3), True, (0.125, "0%")], ["'=x", "1.234,5", "3 Apr 2025"]]
     preview = importer.preview(workbook(Old=[header, ["Old"]], New=[header, *rows]), name="deals.xlsx")
     assert "several sheets" in preview.text
+    assert "Read from the sheet 'New'" in importer.preview(workbook(Notes=[["Hello"]], New=[header, *rows])).text
     preview.press(UPDATE, {"Sheet": "New"}).press("Import")
     assert importer.values(*header) == [
         ["01234", "1.234", "2025-04-03", True, 12.5],

@@ -11,7 +11,7 @@ from tablegate.errors import shown
 from tablegate.reading.arrays import Array, largest, matches, scalar
 from tablegate.reading.booleans import CERTAIN, is_certain
 from tablegate.reading.columns import Column, Source, Unfit
-from tablegate.reading.evidence import sample_of
+from tablegate.reading.evidence import is_meant_as_text, sample_of
 from tablegate.reading.hints import bad_file
 from tablegate.reading.kinds import GAPS, kind_of
 from tablegate.reading.numbers import CODE_LIKE
@@ -46,7 +46,7 @@ def infer(reading: Reading, source: Source) -> Typed:
         return Typed(reading.as_declared(kind, False) if name == "String" else cast(values, kind), kind, reading.notes)
 
     try:
-        return typed(*(_by_format(column) if source.is_typed else _by_spelling(reading, source.has_own_types)))
+        return typed(*(_by_format(column) if source.is_typed else _by_spelling(reading, source)))
     except Unfit as unfit:
         # As text, the column would be sorted and compared wrongly for the sake of a typo.
         if 0 < unfit.odd <= max(column.filled // 10, 1) and column.filled >= _FEWEST_FOR_A_TYPO:
@@ -65,14 +65,14 @@ def _by_format(column: Column) -> tuple[Column, str]:
     return column, type_for_arrow(kind)
 
 
-def _by_spelling(reading: Reading, has_own_types: bool) -> tuple[Column, str]:
+def _by_spelling(reading: Reading, source: Source) -> tuple[Column, str]:
     column = reading.column
     looks = Counter(_look(text) for text in sample_of(column) if text.lower() not in GAPS)
     look = max(looks, key=lambda each: (looks[each], each is not None), default=None)
-    if look in ("number", "boolean") and has_own_types and column.natives * 2 <= column.filled:
+    if look in ("number", "boolean") and is_meant_as_text(column, source):
         reading.notes.append("is text, as it is in the file. To load it as anything else, use --type.")
     elif look == "number":
-        digits = reading.numbers(CODE_LIKE)
+        _refuse_serial_days(digits := reading.numbers(CODE_LIKE))
         return digits, _number_type(digits)
     elif look == "date":
         dates = reading.dates()
@@ -83,6 +83,12 @@ def _by_spelling(reading: Reading, has_own_types: bool) -> tuple[Column, str]:
             piece.refuse(pc.invert(matches(values, f"(?i:{words})")), "is neither true nor false")
         return reading.booleans(), "Bool"
     return column, "UUID" if look == "uuid" else "String"
+
+
+def _refuse_serial_days(column: Column) -> None:
+    if _DAYS_NAME.search(column.name.lower()) and not any(matches(each, _SERIAL_DAY).false_count for _, each in column):
+        message = f"Column {shown(column.name)} holds numbers such as a spreadsheet keeps its dates in."
+        raise bad_file(message, f"Format it as dates and save it again, or say --type '{column.name}=Float64'.")
 
 
 def _look(text: str) -> str | None:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from tablegate.errors import shown
 from tablegate.reading import spelled
 from tablegate.reading.arrays import Array, first, matches, scalar
-from tablegate.reading.columns import Column, Piece, Place
+from tablegate.reading.columns import Column, Piece, Place, Source
 from tablegate.reading.dates import DATE_SPELLINGS, DateSpelling
 from tablegate.reading.files import Content
 from tablegate.reading.hints import Hints, bad_file
@@ -97,6 +97,13 @@ def sample_of(column: Column) -> list[str]:
             break
         sample += filter(None, values.drop_null()[:_SAMPLE].to_pylist())
     return sample
+
+
+def is_meant_as_text(column: Column, source: Source) -> bool:
+    """What JSON quotes is. In a workbook, digits alone that are held as text are a code, but 1.200,50 is an amount."""
+    if not source.has_own_types or column.natives * 2 > column.filled:
+        return False
+    return not source.sheets or sum(map(str.isdigit, sample := sample_of(column))) * 10 >= len(sample) * 9
 
 
 def look_of(column: Column) -> Kind | None:

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from tablegate.reading.dates import DATE_SPELLINGS
-from tablegate.reading.numbers import NUMBER_SPELLINGS, unit_of
+from tablegate.reading.numbers import NUMBER_SPELLINGS, narrowed, unit_of
 
 Kind = Literal["number", "date"]
 # Among numbers or dates, in lower case, these stand for an empty cell.
@@ -15,6 +15,7 @@ def kind_of(text: str) -> Kind | None:
     """Whether some spelling reads the text as a number or as a date."""
     if len(text) > 400:
         return None
+    text = narrowed(text)
     bare = re.sub(rf"\s?{re.escape(unit)}\s?", "", text, count=1) if (unit := unit_of(text)) else text
     if any(each.canonical(bare) for each in NUMBER_SPELLINGS):
         return "number"

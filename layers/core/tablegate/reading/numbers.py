@@ -9,6 +9,7 @@ PLAIN = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
 SPACES = " \u00a0\u202f\u2009"
 _APOSTROPHES = "'’"
 
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _SIGNS = {"EUR": "€", "GBP": "£", "USD": "$ US$", "CAD": "$ C$ CA$", "AUD": "$ A$ AU$", "NZD": "$ NZ$", "MXN": "$ MX$"}
 _SIGNS |= {"JPY": "¥ ￥ 円", "CNY": "¥ ￥ 元", "INR": "₹ Rs. Rs", "KRW": "₩", "BRL": "R$", "CHF": "Fr.", "PLN": "zł"}
 _SIGNS |= {"SEK": "kr", "NOK": "kr", "DKK": "kr. kr", "CZK": "Kč", "HUF": "Ft", "TRY": "₺", "UAH": "₴", "RUB": "₽"}
@@ -84,6 +85,11 @@ def without_exponent(text: str) -> str:
 POINT = NumberSpelling("point", mark=".", grouping=",")
 COMMA = NumberSpelling("comma", mark=",", grouping=".")
 NUMBER_SPELLINGS = (POINT, COMMA)
+
+
+def narrowed(text: str) -> str:
+    """East Asian keyboards give digits and signs of their own width."""
+    return text.translate(_NARROW)
 
 
 def unit_of(text: str) -> str | None:

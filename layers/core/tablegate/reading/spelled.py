@@ -15,7 +15,15 @@ from tablegate.reading.booleans import canonical_boolean
 from tablegate.reading.columns import Column, Piece
 from tablegate.reading.dates import DATE_SPELLINGS, DAY_AND_CLOCK, ISO_CLOCK, SHORT_YEAR, canonical_clock, century
 from tablegate.reading.kinds import GAPS, Kind
-from tablegate.reading.numbers import NUMBER_SPELLINGS, POINT, SPACES, NumberSpelling, unit_of, without_exponent
+from tablegate.reading.numbers import (
+    NUMBER_SPELLINGS,
+    POINT,
+    SPACES,
+    NumberSpelling,
+    narrowed,
+    unit_of,
+    without_exponent,
+)
 
 _NOT_FINITE = "(?i:[-+]?(?:nan|inf|infinity))"
 _UNIT_SAMPLE = 500
@@ -41,6 +49,7 @@ def prepared(column: Column, kind: Kind | None, units: Collection[str] | None = 
         if piece.is_iso(values) if kind == "date" else piece.is_plain(values):
             return values
         values = pc.utf8_trim_whitespace(values)
+        values = mapped(values, narrowed) if pc.match_substring_regex(values, "[０-９]").true_count else values
         is_gap = pc.is_in(pc.utf8_lower(values), texts(gaps))
         seen.update(values.filter(is_gap).unique().to_pylist())
         short.append(kind == "date" and matches(values, SHORT_YEAR).true_count)

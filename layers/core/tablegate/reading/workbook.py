@@ -17,6 +17,7 @@ from tablegate.reading.arrays import flags, nullable, without_nulls
 from tablegate.reading.columns import Batch, Native, OddRow, Source
 from tablegate.reading.header import SAMPLE_RECORDS, Record, open_header
 from tablegate.reading.hints import Hints, bad_file
+from tablegate.reading.names import name_key
 
 MOST_UNPACKED_BYTES = 256 * 2**20
 _MOST_CELLS = 30_000_000
@@ -34,7 +35,7 @@ def open_workbook(file: IO[bytes], hints: Hints, expected: Collection[str]) -> S
         book = CalamineWorkbook.from_filelike(file)
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible or each.name == hints.sheet]
-        name = _chosen(book, names, hints)
+        name = _chosen(book, names, hints, set(map(name_key, expected)))
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     except PasswordError:
         raise bad_file("The workbook has a password.", "Save a copy without one.") from None
@@ -71,10 +72,13 @@ def _styles(file: IO[bytes]) -> bytes | None:
     return None
 
 
-def _chosen(book: Any, names: list[str], hints: Hints) -> str:
+def _chosen(book: Any, names: list[str], hints: Hints, expected: set[str]) -> str:
+    """The only one with any cell, or with the expected names."""
     filled = names
     if names[1:] and not hints.sheet:
-        filled = [each for each in names if book.get_sheet_by_name(each, load_merged_cells=False).end]
+        tops = {each: book.get_sheet_by_name(each, load_merged_cells=False).to_python(nrows=30) for each in names}
+        known = [each for each in names if any(len(expected & {name_key(str(c)) for c in r}) > 1 for r in tops[each])]
+        filled = known if len(known) == 1 else [each for each in names if tops[each]]
     if hints.sheet in names or (len(filled) < 2 and not hints.sheet):
         return hints.sheet or (filled or names or [""])[0]
     message = f"The workbook has no sheet {shown(hints.sheet)}." if hints.sheet else "The workbook has several sheets."

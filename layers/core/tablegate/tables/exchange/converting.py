@@ -94,10 +94,10 @@ def _is_share(value: Any) -> bool:
 
 
 def _amount(digits: str) -> str:
-    """A program that prints a float with 17 digits writes 0.1 as 0.10000000000000001."""
+    """A program that prints a float with 16 digits or more writes 0.1 as 0.10000000000000001."""
     if len(digits.partition(".")[2]) > 4:
         with suppress(ArithmeticError):
-            if Decimal(digits) in (Decimal(f"{float(digits):.17g}"), Decimal(f"{float(digits):.18e}")):
+            if Decimal(digits) in (Decimal(f"{float(digits):.{count}g}") for count in (16, 17, 19)):
                 return repr(float(digits))
     return digits
 

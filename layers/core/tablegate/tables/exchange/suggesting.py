@@ -8,6 +8,7 @@ from tablegate.cells.column import key_of
 from tablegate.cells.plain import Colour, Email, Phone, Url
 from tablegate.reading.booleans import canonical_boolean, is_certain
 from tablegate.reading.dates import DATE_SPELLINGS
+from tablegate.reading.evidence import is_meant_as_text
 from tablegate.reading.kinds import GAPS, kind_of
 from tablegate.reading.numbers import CODE_LIKE, CURRENCY_SIGNS, unit_of
 from tablegate.sql.fields import fold
@@ -32,7 +33,7 @@ def suggest_columns(sheet: Sheet, members: Collection[str]) -> list[ColumnShape]
             name = f"Source {name}".strip() if key_of(name) in BUILT_IN or not name else f"{name} 2"
         taken.add(key_of(name))
         texts = [sheet.plain(each).strip() for each in sheet.texts(column) if each]
-        is_text = sheet.source.has_own_types and column.natives * 2 <= len(texts)
+        is_text = is_meant_as_text(column, sheet.source)
         shapes.append(ColumnShape.model_validate({"name": name} | _type(key_of(name), texts, is_text, members)))
     return shapes
 

@@ -26,6 +26,9 @@ _MOST_AMOUNT_PLACES = 9
 _NUMBER_WITH_UNIT = re.compile(r"-?[0-9.,]+ ?°?[A-Za-z]{1,3}")
 _VERSION = re.compile(r"[0-9]\.[0-9]+\.[0-9]{2}|[0-9]+\.[0-9]\.[0-9]{2}")
 _VERSIONS_NAME = re.compile("(^|_)(version|ver|release|revision|rev|section|chapter)s?($|_)")
+_DAYS_NAME = re.compile("(^|_)(date|datum|fecha|due|day|deadline|born|on|at)($|_)")
+# From 1982 to 2064.
+_SERIAL_DAY = r"[3-5][0-9]{4}(?:\.[0-9]+)?"
 _FEWEST_FOR_A_TYPO = 4
 
 

@@ -199,6 +199,8 @@ def test_the_other_columns_and_the_separator_count_as_evidence():
     assert canonical("number", "1.200", "9,90", separator=";") == ["1200", "9.90"]
     with pytest.raises(Refusal, match="could be"):
         canonical("number", "1.200", "25.000", beside="1.5", separator=";")
+    with pytest.raises(Refusal, match="could be"):
+        canonical("number", "1.200", "25.000", "950", "1.5", "2.5", "3.000", separator=";")
 
 
 def test_what_every_function_imports_of_the_reader_needs_only_the_standard_library():

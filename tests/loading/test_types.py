@@ -26,6 +26,8 @@ INFERRED = {
     "no_century": (["1/31/24", "3/14/85"], "Date", ["2024-01-31", "1985-03-14"]),
     "priced": (["$1.50", "$12"], "Decimal(18, 2)", ["1.5", "12"]),
     "wide_digits": (["１２", "3"], "Int64", [12, 3]),
+    "sort_code": (["20-11-45", "30-10-22"], TEXT),
+    "release": (["10.11.12", "12.10.14"], TEXT),
     "two_currencies": (["$1", "£2"], TEXT),
     "no_such_day": (["2024-01-31", "2024-02-30"], TEXT),
     "forever": (["2024-01-31", "9999-12-31"], TEXT),
@@ -230,9 +232,9 @@ def test_a_workbook_gives_real_dates_and_keeps_its_codes(operator):
 def test_json_lines_are_the_same_in_bulk(operator, monkeypatch):
     monkeypatch.setattr(json_lines, "FIRST_BYTES", 100)
     monkeypatch.setattr(json_lines, "STRETCH_BYTES", 200)
-    sizes = ["1.5"] * 20 + ["0.12345678901234567891"] + ["2"] * 20 + ["1e-7"]
+    sizes = ["1.5"] * 20 + ["0.12345678901234567891"] + ["2"] * 20 + ["9007199254740993"] + ["2"] * 20 + ["1e-7"]
     lines = (f'{{"n": {n}, "size": {size}, "code": "0{n}", "ok": true}}\n' for n, size in enumerate(sizes))
     operator.add("".join(lines), suffix=".jsonl")
     table = operator.table()
     assert list(map(Decimal, table["size"][1])) == list(map(Decimal, sizes))
-    assert (table["code"][1][-1], table["ok"][0]) == ("041", "Bool")
+    assert (table["code"][1][-1], table["ok"][0]) == ("062", "Bool")

@@ -129,7 +129,7 @@ def use_pages(stack, sheet, proposal, activity):
         invited["form"]["url"], data=invited["form"]["fields"], files={"file": b"Name,Stage\nImported,\nBad,?\n"}
     )
     preview = jane.send("post", f"{sheet.path}/import", {"csrf": [csrf], "uploaded": [invited["id"]]})
-    assert "Bad" in preview.press("Import").press("Download the bad rows").response.text
+    assert "Bad" in preview.press("Import").follow("Download the bad rows").response.text
     new = jane.open(sheet.path).follow("Sales").follow("New table from a file")
     new.press("Preview", {"A file of up to 50 MB": ("a.csv", b"Name\nAnn\n")}).press("Create and import")
     assert jane.http.get(f"{sheet.path}/export.xlsx").content.startswith(b"PK")

@@ -28,7 +28,7 @@ TEXTS = [
     *("=1+1", "+1", "-x", "@SUM(A1)", "\t=1", "\r=1", " =1", "＝1", "a;=1+1;", "a\n=1+1", "x;-2+cmd|'a'!A0"),
     *("'tis", "'=1", "''", "  padded  ", " ", "two\nlines", "cr\r\nlf\r", 'a "b", c', "- one\n- two", "007", "\\N"),
 ]
-NUMBERS = [-5, -0.5, 1.234, -12.345, 1e20, 1.5e-7, 2**53, 0, 123456.789]
+NUMBERS = [-5, -0.5, 1.234, -12.345, 1e20, 1.2345678901234567e19, 1.5e-7, 2**53, 0, 123456.789]
 FORMULA = re.compile(r"\s*[-+=@＝]|[\t\r]")
 
 
@@ -74,9 +74,9 @@ def test_empty_rows_and_a_tables_links_to_itself_come_back_and_a_stale_label_is_
     sheet.run("db.update", records=[{"id": 1, "values": {"Boss": 3}}, {"id": 3, "values": {"Boss": 2}}])
     imported(jane, copy, jane.http.get(f"{sheet.path}/export{ending}?view=Bare").content)
     assert [row["Boss"] and row["Boss"]["record_id"] for row in copy.rows()] == [None, 4, None, 3]
-    page = imported(jane, copy, b"Name,Boss,Boss label\nA,1,Old\nB,1,Twin\nC,99,old\n")
+    page = imported(jane, copy, b"Name,Boss,Boss label\nA,1,Old\nB,1,Twin\nC,99,old\nD,,Old\n")
     assert page.texts("tbody tr")[0].startswith("3 Boss Record 1 is 'Old', not 'Twin'.")
-    assert [row["Boss"]["record_id"] for row in copy.rows()[4:]] == [1, 1]
+    assert [row["Boss"]["record_id"] for row in copy.rows()[4:]] == [1, 1, 1]
 
 
 @pytest.mark.parametrize("ending", ["", ".xlsx"])

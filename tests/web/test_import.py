@@ -3,6 +3,7 @@ import datetime as dt
 import io
 import time
 from concurrent.futures import ThreadPoolExecutor
+from zipfile import ZipFile
 
 import pytest
 
@@ -74,7 +75,8 @@ def test_the_preview_shows_what_will_be_stored_and_the_bad_rows_can_be_mended_an
     ]
     line = site.log[-1]
     assert (line["tool"], line["table"], line["rows"], line["wrote"]) == ("page.import", importer.sheet.id, 2, True)
-    bad = page.press("Download the bad rows").response.content.decode("utf-8-sig")
+    bad = page.follow("Download the bad rows").response.content.decode("utf-8-sig")
+    assert importer.preview(bad).press("Download the bad rows").response.text.count('"Gamma","Won","1","extra"') == 1
     assert [row[1] for row in csv.reader(io.StringIO(bad))] == ["name", "'=Beta", "Gamma"]
     importer.send(bad.replace('"Wun"', "Won").replace(',"extra"', ""))
     assert importer.values("Name", "Deal Value") == [
@@ -83,6 +85,43 @@ def test_the_preview_shows_what_will_be_stored_and_the_bad_rows_can_be_mended_an
         ["=Beta", "-7"],
         ["Gamma", "1"],
     ]
+
+
+def test_good_cells_of_a_bad_row_mean_the_same_when_it_is_sent_again(importer):
+    rows = [f"a;Won;{n},5;{n + 13}/01/2025" for n in range(15)]
+    rows += ["b;Wun;1.200;03/04/2025", "c;Won;1.5;01/13/2025", "d;Won;2.5;01/14/2025"]
+    bad = importer.send("\n".join(["Name;Stage;Deal Value;Due", *rows])).follow("Download the bad rows").response.text
+    importer.send(bad.replace('"Wun"', "Won"))
+    assert importer.values("Name", "Deal Value", "Due")[15] == ["b", "1200", "2025-04-03"]
+
+
+def test_a_line_of_json_changes_only_its_own_keys_and_its_lists_are_options(site):
+    tags = {"name": "Tags", "type": "multi_select", "options": ["x", "y"]}
+    importer = Importer(site, [*COLUMNS, tags], [{"Name": "a", "Done": 1}, {"Name": "b", "Stage": "Won"}])
+    content = '{"Name": "a", "Tags": ["x", "y"]}\n{"Name": "b", "Done": 2, "Tags": []}'
+    importer.send(content, {"What to do": "update", "Match on": "Name"})
+    assert importer.values("Stage", "Done", "Tags") == [[None, 1, ["x", "y"]], ["Won", 2, None]]
+
+
+def test_a_workbooks_currency_counts_and_a_formula_without_a_value_stops_it(site):
+    importer = Importer(site, EUROPEAN)
+    rows = [["Name", "Betrag"], ["a", (5, "#,##0.00 [$€-407]")], ["b", (6, '"£"0.00')], ["c", (7, "[$$-409]0")]]
+    assert importer.send(workbook(Data=rows)).texts("tbody th") == ["3", "4"]
+    assert importer.values("Betrag") == [["5"]]
+    book, bare = ZipFile(io.BytesIO(workbook(Data=[["Name", "Betrag"], ["a", 7]]))), io.BytesIO()
+    with ZipFile(bare, "w") as changed:
+        for name in book.namelist():
+            changed.writestr(name, book.read(name).replace(b"<v>7</v>", b"<f>3+4</f><v></v>"))
+    assert "formula in B2 has never been calculated" in importer.preview(bare.getvalue()).text
+
+
+def test_a_row_that_came_after_the_preview_is_not_overwritten_unseen(importer):
+    preview = importer.preview("Name,Done\na,1\n", {"What to do": "update", "Match on": "Name"})
+    importer.sheet.run("db.insert", records=[{"Name": "a", "Done": 99}])
+    again = preview.press("Import")
+    assert "More rows would change" in again.text and importer.values("Done") == [[99]]
+    again.press("Import")
+    assert importer.values("Done") == [[1]]
 
 
 def test_one_undo_reverses_a_whole_import(importer):
@@ -164,7 +203,8 @@ def test_columns_can_be_sent_elsewhere_and_unknown_options_added(importer):
     assert "no such column. Did you mean 'Stage'?" in preview.text
     preview = preview.press(UPDATE, {"Where Stagee goes": "Stage"})
     assert "Stage: Lost." in preview.text and not preview.buttons("Import")
-    preview.press(UPDATE, {"Add the new options": True}).press("Import")
+    preview = preview.press(UPDATE, {"Add the new options": True})
+    assert [preview.press("Import").texts("h1") for _ in "ab"] == [["Imported 2 rows"]] * 2
     assert importer.values("id", "Name", "Task", "Stage") == [[1, "Alpha", None, "Lost"], [2, "Beta", None, "Lost"]]
 
 
@@ -253,6 +293,8 @@ def test_a_new_table_is_suggested_from_a_file_and_can_be_changed_before_it_is_ma
     assert preview.texts("#mapping option[selected]") == types
     changes = {"Type of id": "", "Name of PLZ": "Zip", "Options of Status, one a line": "A\nB\nC"}
     preview = preview.press(UPDATE, changes)
+    polish = form.press("Preview", {FILE: ("a.csv", ("City\n" + "Łódź\nKraków\n" * 3).encode("cp1250"))})
+    assert polish.press(UPDATE, {"Encoding": "cp1250"}).texts("textarea") == ["Łódź Kraków"]
     pages = [preview.press("Create and import") for _ in range(2)]
     assert [page.texts("h1") for page in pages] == [["Imported 9 rows"]] * 2
     table = pages[0].follow("Open the table")

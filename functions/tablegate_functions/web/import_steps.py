@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from io import BytesIO
 from typing import Any
 
 from tablegate.access.members import current_members
@@ -12,13 +11,14 @@ from tablegate.errors import Refusal, invalid
 from tablegate.reading.encodings import ENCODINGS
 from tablegate.tables.activity.entries import open_activity
 from tablegate.tables.exchange import founding
+from tablegate.tables.exchange.bad_rows import bad_rows
 from tablegate.tables.exchange.converting import SPELLINGS
 from tablegate.tables.exchange.importing import Preview, earlier_import, expected_names, import_rows, preview_import
-from tablegate.tables.exchange.keeping import NO_TABLE, discard, new_key
+from tablegate.tables.exchange.keeping import NO_TABLE
 from tablegate.tables.exchange.mapping import Choices
 from tablegate.tables.exchange.sheet import MOST_IMPORT_CELLS, MOST_IMPORT_ROWS, Sheet, open_sheet
 from tablegate.tables.exchange.suggesting import suggest_columns
-from tablegate.tables.exchange.uploads import Upload, keep_upload, open_upload
+from tablegate.tables.exchange.uploads import Upload, keep_upload, name_of_upload, open_upload, upload_key
 from tablegate.tables.model.entries import Space
 from tablegate.tables.model.gate import Table, open_space, open_table
 from tablegate.tables.spaces.creating import create_table
@@ -27,7 +27,7 @@ from tablegate.tools.call import Call
 from tablegate.tools.verbs import CreateTableArgs
 from tablegate_functions.web import import_form
 from tablegate_functions.web.routes.files import send_file
-from tablegate_functions.web.visit import Fields, Page, Visit, redirect
+from tablegate_functions.web.visit import Fields, Page, Visit, number_in, redirect
 
 
 @dataclass
@@ -48,8 +48,9 @@ class _Step:
         return self.place if isinstance(self.place, Table) else None
 
     def fingerprint(self, fields: dict[str, str]) -> str:
-        version = self.table and self.table.structure.version
-        return import_form.fingerprint(fields, version, hashlib.sha256(self.upload.content).digest())
+        # Not the options, which the import itself may have added.
+        columns = self.table and [each.with_words({}) for each in self.table.structure.columns]
+        return import_form.fingerprint(fields, columns, hashlib.sha256(self.upload.content).digest())
 
 
 def show(visit: Visit, place_id: str, refusal: Refusal | None = None) -> Page:
@@ -93,8 +94,15 @@ def go_on(visit: Visit, place_id: str, upload_id: str) -> Page:
         except Refusal as refusal:
             return _page(step, sheet, None, refusal)
         if form["do"] == "bad-rows" and preview.faults:
-            return _bad_rows(step, preview)
+            rows = bad_rows(step.upload.name, sheet, preview.records, preview.faults)
+            return redirect(f"{place.path}/import/{keep_upload(call, _holder(place), rows)}/file")
         return _page(step, sheet, preview, preview.obstacle or obstacle)
+
+
+def download(visit: Visit, place_id: str, upload_id: str) -> Page:
+    with visit.call("page.download") as call:
+        holder = _holder(_open(call, place_id))
+        return send_file(visit, upload_key(holder, upload_id), name_of_upload(call, holder, upload_id))
 
 
 def _open(call: Call, place_id: str) -> Table | Space:
@@ -126,6 +134,11 @@ def _sheet(step: _Step) -> Iterator[Sheet]:
 
 def _new_table(step: _Step, sheet: Sheet) -> Table:
     shown, columns = step.shown, dict[str, dict[str, Any]]()
+    # Suggestions that were made from another reading of the file no longer hold.
+    basis = "/".join(shown[each] for each in ("encoding", "sheet", "separator", "header-line"))
+    for name in [each for each in shown if ":" in each and shown["basis"] != basis]:
+        del shown[name]
+    shown["basis"] = basis
     shown.setdefault("name", founding.name_from(step.upload.name))
     if any(f"type:{each.name}" not in shown for each in sheet.columns):
         members = [each.email for each in current_members(step.call.state)]
@@ -160,22 +173,9 @@ def _import(step: _Step, form: Fields, upload_id: str) -> Page:
         shape = step.shape.model_copy(update={"idempotency_key": f"{upload_id} {form['seen']}"})
         made = create_table(Intent(call, "db.create_table", f"From {step.upload.name}", shape), shape.space_id, shape)
         table = open_table(call, made["table_session"])
-    report = import_rows(call, table.id, step.upload, step.choices, form["after"])
+    report = import_rows(call, table.id, step.upload, step.choices, form["after"], number_in(form["changes"] or "0"))
     entry = open_activity(call, report["activity_id"])
-    kept = [(name, value) for name, value in form.items() if name not in ("csrf", "do")]
-    return step.visit.page(
-        "imported.html", table=table, report=report, write=entry.write, undoable=entry.may_undo, kept=kept
-    )
-
-
-def _bad_rows(step: _Step, preview: Preview) -> Page:
-    deployment = step.visit.deployment
-    key = new_key(deployment, "imports", _holder(step.place), member="")
-    deployment.files.put(key, BytesIO(preview.sheet.bad_rows(preview.faults)))
-    page = send_file(step.visit, key, f"{founding.name_from(step.upload.name)} - not imported.csv")
-    if page.status_code == 200:
-        discard(deployment, key)
-    return page
+    return step.visit.page("imported.html", table=table, report=report, write=entry.write, undoable=entry.may_undo)
 
 
 def _page(step: _Step, sheet: Sheet | None, preview: Preview | None, refusal: Refusal | None) -> Page:

@@ -13,7 +13,7 @@ from tablegate.reading.booleans import CERTAIN, is_certain
 from tablegate.reading.columns import Column, Source, Unfit
 from tablegate.reading.evidence import is_meant_as_text, sample_of
 from tablegate.reading.hints import bad_file
-from tablegate.reading.kinds import GAPS, kind_of
+from tablegate.reading.kinds import DAYS_NAME, GAPS, are_codes, kind_of
 from tablegate.reading.numbers import CODE_LIKE
 from tablegate_local.loading.casting import UUID, Reading, cast, years_of
 from tablegate_local.loading.column_types import DATE_YEARS, DATETIME_YEARS, ColumnType, column_type, type_for_arrow
@@ -24,9 +24,7 @@ _MOST_INTEGER_DIGITS = 15
 _MOST_AMOUNT_PLACES = 9
 # This is never inferred. Knowing it lets a note say why the column is text.
 _NUMBER_WITH_UNIT = re.compile(r"-?[0-9.,]+ ?°?[A-Za-z]{1,3}")
-_VERSION = re.compile(r"[0-9]\.[0-9]+\.[0-9]{2}|[0-9]+\.[0-9]\.[0-9]{2}")
 _VERSIONS_NAME = re.compile("(^|_)(version|ver|release|revision|rev|section|chapter)s?($|_)")
-_DAYS_NAME = re.compile("(^|_)(date|datum|fecha|due|day|deadline|born|on|at)($|_)")
 # From 1982 to 2064.
 _SERIAL_DAY = r"[3-5][0-9]{4}(?:\.[0-9]+)?"
 _FEWEST_FOR_A_TYPO = 4
@@ -70,13 +68,16 @@ def _by_format(column: Column) -> tuple[Column, str]:
 
 def _by_spelling(reading: Reading, source: Source) -> tuple[Column, str]:
     column = reading.column
-    looks = Counter(_look(text) for text in sample_of(column) if text.lower() not in GAPS)
+    sample = [text for text in sample_of(column) if text.lower() not in GAPS]
+    looks = Counter(map(_look, sample))
     look = max(looks, key=lambda each: (looks[each], each is not None), default=None)
     if look in ("number", "boolean") and is_meant_as_text(column, source):
         reading.notes.append("is text, as it is in the file. To load it as anything else, use --type.")
     elif look == "number":
         _refuse_serial_days(digits := reading.numbers(CODE_LIKE))
         return digits, _number_type(digits)
+    elif look == "date" and are_codes(column.name, sample):
+        reading.notes.append(f"is text. If {shown(sample[0])} is a day, say so with --type.")
     elif look == "date":
         dates = reading.dates()
         return dates, _date_type(dates)
@@ -89,7 +90,7 @@ def _by_spelling(reading: Reading, source: Source) -> tuple[Column, str]:
 
 
 def _refuse_serial_days(column: Column) -> None:
-    if _DAYS_NAME.search(column.name.lower()) and not any(matches(each, _SERIAL_DAY).false_count for _, each in column):
+    if DAYS_NAME.search(column.name.lower()) and not any(matches(each, _SERIAL_DAY).false_count for _, each in column):
         message = f"Column {shown(column.name)} holds numbers such as a spreadsheet keeps its dates in."
         raise bad_file(message, f"Format it as dates and save it again, or say --type '{column.name}=Float64'.")
 
@@ -99,7 +100,7 @@ def _look(text: str) -> str | None:
         return "boolean"
     if re.fullmatch(UUID, text):
         return "uuid"
-    return "number" if _NUMBER_WITH_UNIT.fullmatch(text) else None if _VERSION.fullmatch(text) else kind_of(text)
+    return "number" if _NUMBER_WITH_UNIT.fullmatch(text) else kind_of(text)
 
 
 def _number_type(column: Column) -> str:

@@ -26,5 +26,6 @@ ROUTES = [
         ("POST", "", "receive"),
         ("GET", "/{upload_id}", "go_on"),
         ("POST", "/{upload_id}", "go_on"),
+        ("GET", "/{upload_id}/file", "download"),
     )
 ]

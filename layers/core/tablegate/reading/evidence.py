@@ -27,6 +27,7 @@ _RIVALS: dict[Kind, dict[str, NumberSpelling | DateSpelling]] = {
     "date": {each.name: each for each in DATE_SPELLINGS},
 }
 _SAMPLE = 50
+_PLENTY = 5
 Pair = tuple[str, str]
 
 
@@ -81,6 +82,8 @@ class Judge:
         """By more values than a few spoilt rows would give."""
         proofs, against = tally.proofs[pair], tally.proofs[pair[::-1]]
         is_many = proofs * 10 > self._rows or (proofs >= 10 * tally.doubts[pair] > 0 and pair[1] != self._usual)
+        if proofs < (tally.doubts[pair] if pair[1] == self._usual else min(tally.doubts[pair] / 2, _PLENTY)):
+            return False
         return is_many and proofs + (pair[0] == self._usual) > 1 and proofs > 2 * against
 
     def _tally_of(self, column: Column, kind: Kind) -> _Tally:

@@ -82,6 +82,8 @@ class TableFile:
         for batch in self.source.batches(wanted):
             for row in batch.odd:
                 (request.on_odd or self._refuse)(row)
+            if batch.odd and not (batch.lines or content.columns):
+                self._refuse(batch.odd[0])
             odd_rows += len(batch.odd)
             for name in (each for each in batch.values if wanted is None and each not in content.columns):
                 _limit_columns(len(content.columns) + 1)

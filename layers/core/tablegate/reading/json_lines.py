@@ -75,7 +75,10 @@ def _schema(first: Batch, verbatim: set[str]) -> pa.Schema | None:
 
 def _in_bulk(stretch: bytes, text: pa.Array, lines: range, schema: pa.Schema) -> Batch | None:
     """None if the stretch has anything else, or a number that a float might round."""
-    if pa.float64() in schema.types and pc.match_substring_regex(text, r":\s*-?(?:[0-9.]{17}|[NI])").true_count:
+    if (
+        pa.float64() in schema.types
+        and pc.match_substring_regex(text, r":\s*-?(?:[0-9]{16}|[0-9.]{17}|[0-9.]+[eE]-[0-9]{3}|[NI])").true_count
+    ):
         return None
     try:
         table = arrow_json.read_json(

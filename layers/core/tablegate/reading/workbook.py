@@ -1,19 +1,19 @@
 """Workbooks. A cell's own type decides: a date is a date in any language, and text stays text."""
 
-import re
-import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import chain, islice
 from typing import IO, Any
+from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from tablegate.errors import shown
 from tablegate.reading.arrays import flags, nullable, without_nulls
+from tablegate.reading.cell_formats import PADDED, STYLES, cell_formats
 from tablegate.reading.columns import Batch, Native, OddRow, Source
 from tablegate.reading.header import SAMPLE_RECORDS, Record, open_header
 from tablegate.reading.hints import Hints, bad_file
@@ -22,14 +22,10 @@ from tablegate.reading.names import name_key
 MOST_UNPACKED_BYTES = 256 * 2**20
 _MOST_CELLS = 30_000_000
 _BATCH_ROWS = 20_000
-_STYLES = "xl/styles.xml"
-# The formats under which a cell shows other digits than it holds: percentages, and codes such as 01234.
-_TELLING_FORMAT = re.compile(rb'<xf [^>]*numFmtId="(?:9|10)"|formatCode="(?:[^"]*%|0[-0 \\]*0["; ])')
-_PADDED_FORMAT = re.compile("0[-0 ]*0")
 
 
 def open_workbook(file: IO[bytes], hints: Hints, expected: Collection[str]) -> Source:
-    styles = _styles(file)
+    archive = _archive(file)
     try:
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
@@ -37,16 +33,18 @@ def open_workbook(file: IO[bytes], hints: Hints, expected: Collection[str]) -> S
         names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible or each.name == hints.sheet]
         name = _chosen(book, names, hints, set(map(name_key, expected)))
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        formats = cell_formats(archive, name) if archive else {}
+    except (KeyError, ParseError, BadZipFile, StopIteration):
+        raise _damaged() from None
     except PasswordError:
         raise bad_file("The workbook has a password.", "Save a copy without one.") from None
     except CalamineError as error:
         if "limit" in str(error):
             raise _too_many_cells() from None
-        raise bad_file("The file is no workbook, or it is damaged.", "Unpack it, or save it again as .xlsx.") from None
+        raise _damaged() from None
     if sheet.height * sheet.width > _MOST_CELLS:
         raise _too_many_cells()
-    is_telling = bool(styles and _TELLING_FORMAT.search(styles))
-    rows = _rows(sheet, _formats(file, name, sheet) if is_telling else None, hints)
+    rows = _rows(sheet, formats, hints)
     sample = list(islice(rows, SAMPLE_RECORDS + (hints.header_line or 0)))
     header = open_header(sample, hints, expected)
     body = chain((each for each in sample if each.line > header.record.line), rows)
@@ -58,17 +56,22 @@ def open_workbook(file: IO[bytes], hints: Hints, expected: Collection[str]) -> S
         notes,
         has_own_types=True,
         sheets=[name, *(each for each in names if each != name)],
-        hides_formats=styles is None,
+        hides_formats=archive is None,
     )
 
 
-def _styles(file: IO[bytes]) -> bytes | None:
+def _damaged() -> Exception:
+    return bad_file("The file is no workbook, or it is damaged.", "Unpack it, or save it again as .xlsx.")
+
+
+def _archive(file: IO[bytes]) -> ZipFile | None:
     """None for the formats other than .xlsx."""
-    with suppress(BadZipFile), ZipFile(file) as archive:
+    with suppress(BadZipFile):
+        archive = ZipFile(file)
         if sum(each.file_size for each in archive.infolist()) > MOST_UNPACKED_BYTES:
             message = f"The workbook unpacks to more than {MOST_UNPACKED_BYTES // 2**20} MiB."
             raise bad_file(message, "Save the sheet on its own, or as CSV.")
-        return archive.read(_STYLES) if _STYLES in archive.namelist() else None
+        return archive if STYLES in archive.namelist() else None
     return None
 
 
@@ -91,22 +94,18 @@ def _too_many_cells() -> Exception:
     return bad_file(message, "Delete any stray cell far below or beside the table, or save it as CSV.")
 
 
-def _formats(file: IO[bytes], name: str, sheet: Any) -> Iterator[list[str]]:
-    """Row by row. The reader that has them is ten times slower, so it runs only where they matter."""
-    from openpyxl import load_workbook
-
-    with warnings.catch_warnings(action="ignore"):
-        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-    (_, left), (bottom, right) = sheet.start or (0, 0), sheet.end or (0, 0)
-    for cells in book[name].iter_rows(1, bottom + 1, left + 1, right + 1):
-        yield [cell.number_format or "" for cell in cells]
-
-
-def _rows(sheet: Any, formats: Iterator[list[str]] | None, hints: Hints) -> Iterator[Record]:
-    for line, values in enumerate(sheet.iter_rows(preserve_errors=True) if sheet.end else (), 1):
-        cells = list(map(_as_text, values, next(formats))) if formats else list(map(_as_text, values))
-        if any(map(str.strip, cells)) and line not in hints.skip_lines:
-            yield Record(line, cells)
+def _rows(sheet: Any, formats: dict[int, dict[int, str]], hints: Hints) -> Iterator[Record]:
+    line, left = 0, (sheet.start or (0, 0))[1]
+    try:
+        for line, values in enumerate(sheet.iter_rows(preserve_errors=True) if sheet.end else (), 1):
+            cells = list(map(_as_text, values))
+            for place, form in formats.get(line, {}).items():
+                if 0 <= place - left < len(cells):
+                    cells[place - left] = _as_text(values[place - left], form)
+            if any(map(str.strip, cells)) and line not in hints.skip_lines:
+                yield Record(line, cells)
+    except (OverflowError, ValueError):
+        raise bad_file(f"Line {line + 1} has a date or a time that is out of all range.", "Mend or empty it.") from None
 
 
 def _as_text(value: Any, form: str = "") -> str:
@@ -127,13 +126,12 @@ def _as_text(value: Any, form: str = "") -> str:
 def _number(value: float, form: str) -> str:
     """To 15 digits, as a spreadsheet shows it: beyond them lies only the noise of its sums."""
     digits = str(int(value)) if abs(value) <= 2**53 and value == int(value) else f"{value:.15g}"
-    form = form and re.sub(r'"[^"]*"|\[[^]]*\]|\\%|\\', "", form.partition(";")[0])
-    if "%" in form:
+    if form == "%":
         return Native(f"{Decimal(digits).scaleb(2):f}%")
-    if _PADDED_FORMAT.fullmatch(form) and digits.isdigit() and len(digits) <= form.count("0"):
+    if form and PADDED.fullmatch(form) and digits.isdigit() and len(digits) <= form.count("0"):
         padded = iter(digits.zfill(form.count("0")))
         return "".join(next(padded) if each == "0" else each for each in form)
-    return Native(digits)
+    return Native(f"{digits} {form}" if form and not PADDED.fullmatch(form) else digits)
 
 
 def _batches(rows: Iterator[Record], names: list[str], height: int, hints: Hints) -> Iterator[Batch]:

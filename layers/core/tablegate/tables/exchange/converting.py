@@ -1,5 +1,6 @@
 """A file's column as values for a table's. What can't be understood is a bad cell, and never another value."""
 
+import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,7 @@ from tablegate.reading.columns import Column
 from tablegate.reading.evidence import Judge
 from tablegate.reading.kinds import Kind
 from tablegate.reading.numbers import CURRENCY_SIGNS, PADDED
+from tablegate.tables.exchange.exporting import unmistakable
 from tablegate.tables.exchange.sheet import Sheet
 
 SPELLINGS: dict[Kind, dict[str, str]] = {
@@ -25,7 +27,6 @@ SPELLINGS: dict[Kind, dict[str, str]] = {
     "date": {"dmy": "Day first: 31/01/25", "mdy": "Month first: 01/31/25", "ymd": "Year first: 25/01/31"},
 }
 _MIDNIGHT = re.compile(r"[T ]00:00:00(\.0+)?(Z|[-+]00:00)?$")
-_EXACT_DIGITS = 2**53
 
 
 @dataclass
@@ -39,6 +40,12 @@ class Converted:
     # Then there are no values, until the person has chosen a spelling.
     question: Refusal | None = None
 
+    def unmistakable(self, row: int) -> str | None:
+        """A good number or date, written so that it means the same without the rest of its column."""
+        if not (self.kind and isinstance(value := self.values[row], str)):
+            return None
+        return unmistakable(value).replace(".", ",") if self.spelling == "comma" else unmistakable(value)
+
 
 def convert(sheet: Sheet, column: Column, cell: CellType, judge: Judge, chosen: str | None) -> Converted:
     """`chosen` is the spelling that the person gave for this column."""
@@ -48,6 +55,11 @@ def convert(sheet: Sheet, column: Column, cell: CellType, judge: Judge, chosen: 
         fault = "is neither true nor false"
         return Converted(_values(column, given, spelled.booleans(given), cell.from_text, fault), notes=notes)
     kind: Kind | None = "number" if isinstance(cell, Number | Currency) else "date" if isinstance(cell, Date) else None
+    if cell.kind == "list":
+        lists = ((text, json_list(text or "[]")) for text in column.to_list())
+        return Converted(
+            [cell.from_text(sheet.plain(text or "")) if its is None else its or None for text, its in lists]
+        )
     if kind is None:
         return Converted([cell.from_text(sheet.plain(text)) if text else None for text in column.to_list()])
     # A file of bad rows guards -5 as it guards any text.
@@ -71,6 +83,13 @@ def convert(sheet: Sheet, column: Column, cell: CellType, judge: Judge, chosen: 
         bad = BadCell("INVALID_VALUE", "This format doesn't say whether 0.5 is 50%. Save the workbook as .xlsx.")
         values = [each if each in (None, "0") else bad for each in values]
     return Converted(values, kind, spelling, notes)
+
+
+def json_list(text: str) -> list[str] | None:
+    with suppress(ValueError, RecursionError):
+        if text.startswith("[") and all(isinstance(each, str) for each in json.loads(text, parse_int=str)):
+            return list(json.loads(text, parse_int=str))
+    return None
 
 
 def _units(cell: CellType) -> list[str] | None:
@@ -104,5 +123,5 @@ def _amount(digits: str) -> str:
 
 def _number(digits: str) -> str:
     """1e20 has come as its digits, which are more than a whole number may have."""
-    is_round = len(digits) > len(str(_EXACT_DIGITS)) and len(digits.strip("-0")) < 16 and digits.endswith("000")
-    return repr(float(digits)) if is_round and "." not in digits else _amount(digits)
+    is_float = abs(number := float(digits)) >= 1e16 and Decimal(repr(number)) == Decimal(digits)
+    return repr(number) if is_float else _amount(digits)

@@ -121,7 +121,7 @@ def _heading(table: Table, output: Output) -> str:
 def _writer(cell: CellType | None, engine_type: str) -> Callable[[Any], str]:
     """A number is never guarded: -5 is no formula, and must stay a number."""
     if isinstance(cell, Number | Currency):
-        return lambda value: _unmistakable(cell.to_text(cell.read(value)))
+        return lambda value: unmistakable(cell.to_text(cell.read(value)))
     if cell:
         return lambda value: "" if (read := cell.read(value)) is None else guarded(cell.to_text(read))
     if "DateTime" in engine_type:
@@ -134,7 +134,7 @@ def _writer(cell: CellType | None, engine_type: str) -> Callable[[Any], str]:
     return lambda value: guarded(", ".join(value) if isinstance(value, list) else str(convert(value)))
 
 
-def _unmistakable(number: str) -> str:
+def unmistakable(number: str) -> str:
     """1.234 is a thousand and more in much of Europe, and an import would have to ask. 1.2340 is not."""
     return number + "0" if _LOOKS_GROUPED.fullmatch(number) else number
 

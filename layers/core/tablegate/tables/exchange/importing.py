@@ -12,9 +12,10 @@ from tablegate.stores.state import Key, Put, StateUnavailable
 from tablegate.tables.activity.entries import activities_by_id
 from tablegate.tables.columns.draft import Draft
 from tablegate.tables.columns.editing import apply_edit
+from tablegate.tables.exchange.bad_rows import bad_rows
 from tablegate.tables.exchange.mapping import BUILT_IN, ID, Choices, Records
 from tablegate.tables.exchange.sheet import Sheet, open_sheet
-from tablegate.tables.exchange.uploads import Upload
+from tablegate.tables.exchange.uploads import Upload, keep_upload
 from tablegate.tables.model.gate import Table, as_drafted, open_table
 from tablegate.tables.rows.checking import Batch
 from tablegate.tables.rows.inserting import match_rows, write_batch
@@ -39,6 +40,8 @@ class Imported(Foreseen):
     # The first ones, each with its line, column and message, and how many there are in each column.
     faults: list[dict[str, Any]]
     fault_counts: dict[str, int]
+    # The id of the upload that holds the rows which were left out.
+    bad_rows: NotRequired[str]
 
 
 @dataclass
@@ -50,9 +53,9 @@ class Preview:
     # What must be settled first. Only without it is there a report.
     obstacle: Refusal | None = None
     report: Imported | None = None
-    # The table as the rows would find it, and each bad row's reasons by its line.
+    # The table as the rows would find it, and all of the faults.
     table: Table | None = None
-    faults: dict[int, str] = field(default_factory=dict)
+    faults: list[dict[str, Any]] = field(default_factory=list)
 
 
 def preview_import(call: Call, table: Table, sheet: Sheet, choices: Choices) -> Preview:
@@ -69,10 +72,7 @@ def preview_import(call: Call, table: Table, sheet: Sheet, choices: Choices) -> 
         if refusal.http_status >= 500:
             raise
         return replace(preview, obstacle=refusal)
-    for fault in faults:
-        reason = f"{fault['column']}: {fault['message']}".removeprefix(": ")
-        preview.faults[fault["line"]] = f"{preview.faults.get(fault['line'], '')} {reason}".lstrip()
-    return replace(preview, report=write.answer, table=table)
+    return replace(preview, report=write.answer, table=table, faults=faults)
 
 
 def expected_names(table: Table) -> list[str]:
@@ -87,8 +87,13 @@ def earlier_import(call: Call, table: Table, upload: Upload, choices: Choices) -
     return item.data["activity"] if item else "", next(standing, None)
 
 
-def import_rows(call: Call, table_id: str, upload: Upload, choices: Choices, after: str = "") -> Imported:
-    """`after` is the earlier import that the person knows of. With the same one, the same import lands once."""
+def import_rows(
+    call: Call, table_id: str, upload: Upload, choices: Choices, after: str = "", changes: int | None = None
+) -> Imported:
+    """`after` is the earlier import that the person knows of: with the same one, the same import lands once.
+
+    `changes` is how many existing rows their preview would have changed.
+    """
     table, key = open_table(call, table_id, "rows"), _imported_key(table_id, upload, choices)
     once = WriteArgs(idempotency_key=hashlib.sha256(f"{key}{after}{choices}".encode()).hexdigest())
     description = f"From {upload.name[:200]}"
@@ -101,11 +106,15 @@ def import_rows(call: Call, table_id: str, upload: Upload, choices: Choices, aft
             last, standing = earlier_import(call, turn.table, upload, choices)
             if standing and last != after and choices.mode == "add":
                 raise invalid("file", "This file has been imported meanwhile.", "Check the new preview.")
-            write, _ = _prepare(turn, sheet, Records(turn.table, sheet, choices), choices)
+            write, faults = _prepare(turn, sheet, records := Records(turn.table, sheet, choices), choices)
+            if changes is not None and write.answer.get("changed_count", 0) > changes:
+                raise invalid("file", "More rows would change now than that preview said.", "Check this one.")
             if not write.rows:
                 raise Refusal("INVALID_VALUE", "No row would be added or changed.", "Mend the file, or the choices.")
             if call.seconds_left < _SECONDS_TO_WRITE:
                 raise Refusal("query_timeout", "The file couldn't be checked in time.", "Import it in smaller parts.")
+            if faults:
+                write.answer["bad_rows"] = keep_upload(call, table_id, bad_rows(upload.name, sheet, records, faults))
             return write
 
         answer = write_table(Intent(call, "import", description, once), table_id, prepare)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from tablegate.cells.base import BadCell, CellType
 from tablegate.cells.column import key_of
-from tablegate.cells.links import Label, Relation
+from tablegate.cells.links import LABEL_CHARACTERS, Label, Relation
 from tablegate.errors import did_you_mean, shown
 from tablegate.reading.columns import Column
 from tablegate.reading.evidence import Judge
@@ -82,9 +82,14 @@ class Records:
         columns = {
             each.cell.column.name: each.converted.values for each in self.written if each.cell and each.converted
         }
-        empties = self._choices.mode == "update"
+        # A line of JSON has only the keys that it is about.
+        empties = self._choices.mode == "update" and bool(self._sheet.source.names)
+        is_mended = self._sheet.columns[0].name == FAULT_COLUMN
         for row in zip(*columns.values(), strict=True):
-            yield {name: value for name, value in zip(columns, row, strict=True) if empties or value is not None}
+            if is_mended and not any(row):
+                yield {next(iter(columns)): BadCell("INVALID_VALUE", "The row has no cells but its old reason.")}
+            else:
+                yield {name: value for name, value in zip(columns, row, strict=True) if empties or value is not None}
 
     def unknown_options(self) -> dict[str, list[str]]:
         """By the table's column, each in its first spelling."""
@@ -106,7 +111,7 @@ class Records:
             return Mapped(column, name, cell if target is None else None)
         linking = schema.find(name.removesuffix(LABEL_SUFFIX))
         if isinstance(linking, Relation):
-            return Mapped(column, name, None, f"It is checked against the ids of {linking.column.name}.")
+            return Mapped(column, name, None, f"It goes with {linking.column.name}, and must agree with it.")
         if cell or key_of(name) in BUILT_IN or name == FAULT_COLUMN:
             return Mapped(column, name, None, "Tablegate or a task system fills it in.")
         hint = did_you_mean(name, [each.column.name for each in schema.cells if not each.column.managed])
@@ -120,9 +125,19 @@ class Records:
             self._choices.mode == "add" or self._choices.key != ID
         )
         rows = {each: row for row, each in enumerate(self.ids or ()) if each} if is_own else {}
-        for row, (value, label) in enumerate(zip(values, labels, strict=True)):
+        title = self._table.structure.title_column
+        titles = next(
+            (e.converted.values for e in self.written if e.converted and e.cell and e.cell.column == title), None
+        )
+        for row, (value, written) in enumerate(zip(values, labels, strict=True)):
+            label = self._sheet.plain(written or "").strip(" ")
             if value and (digits := re.fullmatch(r"\s*#?([0-9]{1,15})\s*", value)) and (label or digits[1] in rows):
-                link = values[row] = Label(self._sheet.plain(label or value).strip(" "))
+                link = values[row] = Label(label or value)
                 link.record_id, link.is_both, link.sibling = int(digits[1]), True, rows.get(digits[1])
+                if label and titles and link.sibling is not None:
+                    its_own = (titles[link.sibling] or "")[:LABEL_CHARACTERS].strip(" ")
+                    link.sibling = link.sibling if its_own == label else None
+            elif label and not value:
+                values[row] = Label(label)
             elif value and beside and value.isascii() and value.isdigit():
                 values[row] = int(value) if len(value) < 16 else BadCell("INVALID_VALUE", "That is no record's id.")

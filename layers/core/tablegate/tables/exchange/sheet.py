@@ -1,15 +1,14 @@
 """An uploaded file's rows, as they are written, within the limits of an import."""
 
-import csv
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from io import BytesIO, StringIO
+from io import BytesIO
 
 from tablegate.reading.columns import Column, OddRow
 from tablegate.reading.files import Content, Request, TableFile, open_table
 from tablegate.reading.hints import Hints, bad_file
 from tablegate.reading.spelled import as_text
-from tablegate.tables.exchange.formulas import guarded, unguarded
+from tablegate.tables.exchange.formulas import unguarded
 from tablegate.tables.exchange.uploads import Upload
 
 MOST_IMPORT_ROWS = 100_000
@@ -33,18 +32,6 @@ class Sheet:
     def plain(self, text: str) -> str:
         """Only CSV needs guards against formulas, and so only there is an apostrophe one."""
         return unguarded(text) if self.source.separator else text
-
-    def bad_rows(self, faults: Mapping[int, str]) -> bytes:
-        """As CSV, to be mended and sent again. `faults` is by line."""
-        separator, text = self.source.separator or ",", StringIO()
-        writer = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL)
-        columns = [each for each in self.columns if each.name != FAULT_COLUMN]
-        writer.writerow([FAULT_COLUMN, *(guarded(self.plain(each.name)) for each in columns)])
-        cells = zip(*(self.texts(each) for each in columns), strict=True)
-        rows = {line: list(row) for line, row in zip(self.lines, cells, strict=True) if line in faults}
-        for line, row in sorted((rows | {each.line: each.cells for each in self.odd}).items()):
-            writer.writerow([guarded(faults[line]), *(guarded(self.plain(cell or "")) for cell in row)])
-        return text.getvalue().encode("utf-8-sig")
 
     @staticmethod
     def first_values(column: Column) -> list[str]:

@@ -9,9 +9,10 @@ from tablegate.cells.plain import Colour, Email, Phone, Url
 from tablegate.reading.booleans import canonical_boolean, is_certain
 from tablegate.reading.dates import DATE_SPELLINGS
 from tablegate.reading.evidence import is_meant_as_text
-from tablegate.reading.kinds import GAPS, kind_of
+from tablegate.reading.kinds import CODES_NAME, GAPS, are_codes, kind_of
 from tablegate.reading.numbers import CODE_LIKE, CURRENCY_SIGNS, unit_of
 from tablegate.sql.fields import fold
+from tablegate.tables.exchange.converting import json_list
 from tablegate.tables.exchange.mapping import BUILT_IN
 from tablegate.tables.exchange.sheet import Sheet
 from tablegate.tools.shapes import MOST_NAME_CHARACTERS, ColumnShape
@@ -20,7 +21,6 @@ _SAMPLE = 2000
 _MOST_OPTIONS, _LONGEST_OPTION = 20, 40
 _CODE = re.compile(f"{CODE_LIKE}|[0-9]{{16,}}")
 _OF_MONEY = re.compile("price|amount|cost|total|revenue|salary|fee|budget|balance|preis|betrag|prix|montant|precio")
-_OF_CODES = re.compile("(^|_)(zip|plz|postcode|code|sku|ean|isbn|version|phone|tel|telefon|mobile|fax)($|_)")
 _OF_LISTS = re.compile("(^|_)(tags|labels|categories|skills|keywords)($|_)")
 
 
@@ -40,7 +40,11 @@ def suggest_columns(sheet: Sheet, members: Collection[str]) -> list[ColumnShape]
 
 def options_in(texts: list[str], is_list: bool) -> list[str]:
     """Each in its commonest spelling, in the order in which they come."""
-    words = Counter(word.strip() for text in texts for word in (text.split(",") if is_list else [text]) if word.strip())
+    lists = (json_list(text) if text[:1] == "[" else None for text in texts)
+    split = (
+        (text.split(",") if its is None else its) if is_list else [text] for text, its in zip(texts, lists, strict=True)
+    )
+    words = Counter(word.strip() for each in split for word in each if word.strip())
     commonest = {fold(word): word for word, _ in reversed(words.most_common())}
     return list(dict.fromkeys(commonest[fold(word)] for word in words))
 
@@ -57,9 +61,11 @@ def _type(key: str, texts: list[str], is_text: bool, members: Collection[str]) -
     is_yes_or_no = 1 < len(words) <= 4 and words.isdisjoint("01") and len(set(map(canonical_boolean, words))) == 2
     if mostly(is_certain) or (is_yes_or_no and all(map(canonical_boolean, words))):
         return {"type": "checkbox"}
-    if mostly(lambda text: any("T" not in (each.canonical(text) or "T") for each in DATE_SPELLINGS)):
+    if not are_codes(key, sample) and mostly(
+        lambda text: any("T" not in (each.canonical(text) or "T") for each in DATE_SPELLINGS)
+    ):
         return {"type": "date"}
-    is_code = is_text or _OF_CODES.search(key) or any(map(_CODE.fullmatch, filled))
+    is_code = is_text or CODES_NAME.search(key) or any(map(_CODE.fullmatch, filled))
     if not is_code and mostly(lambda text: kind_of(text) == "number"):
         return _numeric(key, sample)
     if sample and words <= set(members):

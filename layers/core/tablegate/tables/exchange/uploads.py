@@ -34,14 +34,19 @@ def upload_key(table_id: str, upload_id: str) -> str:
     return f"imports/{table_id}/{upload_id}"
 
 
-def open_upload(call: Call, table_id: str, upload_id: str) -> Upload:
+def name_of_upload(call: Call, table_id: str, upload_id: str) -> str:
     key = upload_key(table_id, upload_id)
     facts = facts_of(call.deployment, key) if re.fullmatch("file_[0-9a-f]{16}", upload_id) else None
     if not facts or facts["member"] != call.caller.email:
         message = f"The file is no longer here: an upload is kept for {KEPT_SECONDS['imports'] // 3600} hours."
         raise Refusal("validation_error", message, "Choose it again.")
-    with closing(call.deployment.files.open(key)) as file:
-        return Upload(facts["name"], file.read(MOST_FILE_BYTES))
+    return facts["name"]
+
+
+def open_upload(call: Call, table_id: str, upload_id: str) -> Upload:
+    name = name_of_upload(call, table_id, upload_id)
+    with closing(call.deployment.files.open(upload_key(table_id, upload_id))) as file:
+        return Upload(name, file.read(MOST_FILE_BYTES))
 
 
 def too_large() -> Refusal:

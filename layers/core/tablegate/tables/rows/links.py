@@ -73,7 +73,9 @@ class Targets:
             meant.update(self._labelled.get(table_id, {}).get(target, ()))
         if len(meant) > 1:
             listed = ", ".join(map(str, sorted(meant)))
-            message = f"{shown(str(target))} could mean the records {listed}. Give one of those ids, as a number."
+            message = (
+                f"{shown(str(target))} could mean the records {listed}. Give one of those ids, as in #{min(meant)}."
+            )
             return BadCell("AMBIGUOUS_LABEL", message, record_ids=sorted(meant))
         return float(meant.pop()) if meant else cell.missing(target)
 

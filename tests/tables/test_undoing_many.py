@@ -3,7 +3,8 @@
 import pytest
 
 from tablegate.tables.spaces.sharing import share
-from tablegate.tables.undo import batches
+from tablegate.tables.storage import turns
+from tablegate.tables.undo import batches, rewinding
 from tests.access.test_sharing import operator, space_of
 from tests.support.site import JANE, OMAR, Refused
 from tests.support.tables import Sheet
@@ -118,6 +119,16 @@ def test_an_undo_that_could_take_nothing_back_spends_its_key(jane):
     jane.undo(later)
     assert (jane.run("db.undo", **given), sheet.values("Name")) == (first, ["A"])
     assert sheet.refusal("insert", records=[{}], idempotency_key="once")["code"] == "IDEMPOTENCY_CONFLICT"
+
+
+def test_steps_that_find_nothing_to_take_back_keep_nobody_waiting(jane, monkeypatch):
+    sheet = Sheet.create(jane, [{"name": "Name", "type": "text"}], [{}] * 8)
+    earlier, _ = (sheet.update("true", {"Name": name}) for name in "AB")
+    monkeypatch.setattr(rewinding, "STEP_ROWS", 3)
+    monkeypatch.setattr(turns, "WAIT_SECONDS", 0)
+    assert jane.undo(earlier)["skipped_count"] == 8
+    sheet.update("id = 1", {"Name": "C"})
+    assert sheet.values("Name") == ["C", *"B" * 7]
 
 
 def test_a_move_that_has_to_stay_is_listed(jane):

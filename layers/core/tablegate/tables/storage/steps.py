@@ -60,6 +60,11 @@ class Steps:
         turn.head = replace(turn.head, steps=None, void=void)
         return {"id": self._activity.id, "at": self._activity.at, "switched": True}
 
+    def give_up(self) -> None:
+        """Other writers needn't wait for it to go on. What it has written stays void."""
+        self._turn.head = replace(self._turn.head, steps=None)
+        self._turn.hold()
+
     def _note(self, **progress: Any) -> None:
         turn = self._turn
         turn.head = replace(turn.head, steps=(turn.head.steps or {}) | progress | {"until": time.time() + KEPT_SECONDS})

@@ -72,7 +72,10 @@ def rewind(turn: Turn, work: Rewind, weight: int) -> tuple[Write[Any], Tally]:
             patches, more = _tallied(work, among)
             steps.take(last_id, patches, asdict(Tally(**steps.tally) + more))
         tally, write.structure = Tally(**steps.tally), replace(structure, copy=1 - structure.copy)
-        write.facts |= steps.end()
+        if tally.rows or edit:
+            write.facts |= steps.end()
+        else:
+            steps.give_up()
     write.rows, write.facts["links"] = tally.rows, tally.links
     write.columns = [column.name for column in structure.columns if column.slot in tally.slots]
     write.columns += [(each["after"] or each["before"])["name"] for each in (edit["columns"] if edit else ())]

@@ -46,12 +46,12 @@ class Reading:
 
     def numbers(self, codes: str | None, fix: str = "", floats: bool = False) -> Column:
         """`codes` is the pattern of what must not be taken for a number."""
-        given, self.notes, unit = spelled.prepared(self.column, "number", floats=floats)
-        for piece, values in given if codes else ():
+        for piece, values in (column := self.column.changed(spelled.as_text)) if codes else ():
             if not piece.is_plain(values):
                 piece.refuse(
                     matches(piece.typed_by_hand(values), str(codes)), "would lose its spelling as a number", fix
                 )
+        given, self.notes, unit = spelled.prepared(column, "number", floats=floats)
         self.notes += [f"is in {unit}, and is loaded without the sign."] * bool(unit)
         name = self._judge.spelling(given, "number")
         return _whole(given, spelled.numbers(given, name, floats), f"is not a number with a decimal {name}")

@@ -82,9 +82,10 @@ def _by_spelling(reading: Reading, source: Source) -> tuple[Column, str]:
         dates = reading.dates()
         return dates, _date_type(dates)
     elif look == "boolean":
+        words = f"(?i:{'|'.join(map(re.escape, (*CERTAIN['true'], *CERTAIN['false'], *GAPS)))})"
         for piece, values in column:
-            words = "|".join(map(re.escape, (*CERTAIN["true"], *CERTAIN["false"], *GAPS)))
-            piece.refuse(pc.invert(matches(values, f"(?i:{words})")), "is neither true nor false")
+            if matches(values.unique(), words).false_count:
+                piece.refuse(pc.invert(matches(values, words)), "is neither true nor false")
         return reading.booleans(), "Bool"
     return column, "UUID" if look == "uuid" else "String"
 

@@ -46,7 +46,7 @@ def prepared(column: Column, kind: Kind | None, units: Collection[str] | None = 
 
     def bare(piece: Piece, given: Array) -> Array:
         values = as_text(piece, given)
-        if piece.is_iso(values) if kind == "date" else piece.is_plain(values):
+        if piece.is_iso(values) if kind == "date" else piece.is_plain(values) if kind else _are_booleans(values):
             return values
         values = pc.utf8_trim_whitespace(values)
         values = mapped(values, narrowed) if pc.match_substring_regex(values, "[０-９]").true_count else values
@@ -65,6 +65,11 @@ def prepared(column: Column, kind: Kind | None, units: Collection[str] | None = 
     return Prepared(
         column.changed(lambda piece, values: _without(piece, values, units)), notes, next(iter(units), None)
     )
+
+
+def _are_booleans(values: Array) -> bool:
+    distinct = values.unique().drop_null()
+    return len(distinct) < _UNIT_SAMPLE and all(map(canonical_boolean, distinct.to_pylist()))
 
 
 def booleans(column: Column) -> Column:

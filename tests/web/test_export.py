@@ -13,7 +13,7 @@ from tablegate.errors import Refusal
 from tablegate.stores.aws import aws_client
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.state import Key, Put
-from tablegate.tables.exchange import exporting, keeping
+from tablegate.tables.exchange import exporting, keeping, workbooks
 from tablegate.tables.exchange.formulas import guarded, unguarded
 from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.browsing import selection_of
@@ -183,6 +183,8 @@ def test_an_export_that_cannot_be_true_or_whole_is_refused_and_leaves_no_file(si
     sheet, jane = make_sheet(site), Person(site, JANE)
     during_the_export(monkeypatch, lambda: sheet.edit({"op": "drop", "column": "Due"}))
     assert "columns were changed during the export" in jane.open(f"{sheet.path}/export").text
+    monkeypatch.setattr(workbooks, "MOST_WORKBOOK_CELLS", 5)
+    assert "up to 5 cells" in jane.open(f"{sheet.path}/export.xlsx").text
     monkeypatch.setattr(exporting, "MOST_EXPORT_BYTES", -1)
     assert "over 256 MiB" in jane.open(f"{sheet.path}/export").text
     assert keeping.kept_for(site.deployment, sheet.id) == []

@@ -52,8 +52,10 @@ def export_rows(call: Call, table: Table, selection: Selection, form: Literal["c
             if form == "csv":
                 count = _write_csv(file, columns, _chunks(call, query, source))
             else:
-                from tablegate.tables.exchange.workbooks import write_workbook
+                from tablegate.tables.exchange.workbooks import require_room, write_workbook
 
+                [[rows]] = call.read(f"SELECT count() FROM ({_limited(query, source)})")
+                require_room(rows, len(columns))
                 count = write_workbook(file, table.name, columns, _chunks(call, query, source))
             file.seek(0)
             deployment.files.put(key, file)
@@ -82,10 +84,14 @@ def _columns(table: Table, query: TableSelect, types: list[str]) -> Iterator[tup
             yield heading + LABEL_SUFFIX, None, "String"
 
 
+def _limited(query: TableSelect, source: str) -> str:
+    return query.sql(source, _ALL_ROWS if query.limit is None else query.limit, query.offset)
+
+
 def _chunks(call: Call, query: TableSelect, source: str) -> Iterator[list[list[Any]]]:
     links = {place: each.cell for place, each in enumerate(query.outputs) if isinstance(each.cell, Relation)}
     # A row goes as one tuple, since the streamed format would repeat each column's whole expression in every row.
-    sql = query.as_tuples().sql(source, _ALL_ROWS if query.limit is None else query.limit, query.offset)
+    sql = _limited(query.as_tuples(), source)
     with closing(call.deployment.engine.stream(sql, call.seconds_left - _SECONDS_TO_STORE)) as rows:
         while chunk := list(islice(rows, _LINKED_CHUNK_ROWS if links else _CHUNK_ROWS)):
             if call.seconds_left < _SECONDS_TO_STORE:

@@ -28,6 +28,7 @@ from tablegate.tools.shapes import MOST_OPTIONS, ChangeOptions, tidy_name
 from tablegate.tools.verbs import Foreseen, WriteArgs
 
 MOST_FAULTS_LISTED = 500
+MOST_MATCHED_CELLS = 1_000_000
 _SECONDS_TO_WRITE = 8
 
 
@@ -148,6 +149,9 @@ def _option_changes(options: dict[str, list[str]]) -> list[ChangeOptions]:
 
 def _prepare(turn: Turn, sheet: Sheet, records: Records, choices: Choices) -> tuple[Write[Imported], list[Any]]:
     records.require_settled()
+    if choices.mode != "add" and len(sheet.lines) * len(records.written) > MOST_MATCHED_CELLS:
+        message = f"An import that matches rows takes at most {MOST_MATCHED_CELLS:,} cells, and this has more."
+        raise invalid("file", message, "Leave out the columns that don't change, or split the file.")
     batch = Batch(turn.call, turn.table, records, is_new=True)
     if choices.mode == "add":
         write = write_batch(turn, batch, None, None)

@@ -23,6 +23,11 @@ _AS_CSV = "Export it as CSV, or in parts."
 Write = Callable[[int, int, Any], object]
 
 
+def require_room(rows: int, columns: int) -> None:
+    if rows > min(_MOST_ROWS, MOST_WORKBOOK_CELLS // columns):
+        raise Refusal("result_too_large", f"A workbook takes up to {MOST_WORKBOOK_CELLS:,} cells.", _AS_CSV)
+
+
 def write_workbook(
     file: IO[bytes], name: str, columns: list[tuple[str, CellType | None, str]], chunks: Iterator[list[list[Any]]]
 ) -> int:
@@ -31,8 +36,7 @@ def write_workbook(
         writers = [sheet.writer(place, *each) for place, each in enumerate(columns)]
         count = 0
         for chunk in chunks:
-            if count + len(chunk) > min(_MOST_ROWS, MOST_WORKBOOK_CELLS // len(columns)):
-                raise Refusal("result_too_large", f"A workbook takes up to {MOST_WORKBOOK_CELLS:,} cells.", _AS_CSV)
+            require_room(count + len(chunk), len(columns))
             for line, row in enumerate(chunk, count + 1):
                 for place, value in enumerate(row):
                     if value is not None:

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.slow.stack.sam_tools import THIS_PLATFORM, Sam
+from tests.stack.conftest import make_stack, stack  # noqa: F401
 
 
 @pytest.fixture(scope="session")

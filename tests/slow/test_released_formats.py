@@ -11,7 +11,7 @@ from tests.formats.reading import answers, caller, signed_in
 from tests.support.process import serving, tablegate
 from tests.support.site import ADMIN, JANE, OMAR
 
-FORMAT_1 = Path(__file__).with_name("1")
+FORMAT_1 = Path(__file__).parents[1] / "formats" / "1"
 MADE = json.loads((FORMAT_1 / "made.json").read_text())
 
 

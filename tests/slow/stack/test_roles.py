@@ -131,7 +131,9 @@ def use_pages(stack, sheet, proposal, activity):
     preview = jane.send("post", f"{sheet.path}/import", {"csrf": [csrf], "uploaded": [invited["id"]]})
     assert "Bad" in preview.press("Import").follow("Download the bad rows").response.text
     new = jane.open(sheet.path).follow("Sales").follow("New table from a file")
-    new.press("Preview", {"A file of up to 50 MB": ("a.csv", b"Name\nAnn\n")}).press("Create and import")
+    new = new.press("Preview", {"A file of up to 50 MB": ("a.csv", b"Name,Age\nAnn,1\nBo,2\nCy,3\nDi\n")})
+    assert "Di" in new.press("Download the bad rows").response.text
+    new.press("Create and import")
     assert jane.http.get(f"{sheet.path}/export.xlsx").content.startswith(b"PK")
     stack.deployment.state.commit(Put(Key("exports", f"exports/{sheet.id}/stale.csv"), {"at": 0}))
     # A presigned link carries the rights of the function that signed it.

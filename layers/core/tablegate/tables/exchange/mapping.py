@@ -63,7 +63,7 @@ class Records:
             each.converted = convert(sheet, each.column, each.cell, judge, choices.spellings.get(each.column.name))
         own = next((each for each in self.columns if not each.cell and key_of(each.name) == ID), None)
         # The file's own ids, as they are written.
-        self.ids = own and [each and each.strip() for each in sheet.texts(own.column)]
+        self.ids = [each and each.strip() for each in sheet.texts(own.column)] if own else None
         for each in self.written:
             if isinstance(each.cell, Relation) and each.converted:
                 self._link(each.cell, each.name, each.converted.values)

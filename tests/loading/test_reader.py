@@ -13,6 +13,7 @@ from tablegate.reading import delimited, spelled
 from tablegate.reading.evidence import Judge
 from tablegate.reading.files import Request, open_table
 from tablegate.reading.hints import Hints
+from tests.support.files import workbook
 
 CLEAN = "name,city,total\nÖzlem,Köln,12.5\nJane,,3\nOmar,Lyon,7\n"
 ROWS = [["Özlem", "Köln", "12.5"], ["Jane", None, "3"], ["Omar", "Lyon", "7"]]
@@ -110,6 +111,7 @@ def test_expected_names_find_a_header_that_could_not_be_guessed():
         (CLEAN.encode("cp1252"), "Line 2 is not UTF-8 text. Choose the encoding that shows it rightly: 'Özlem' with"),
         ("a,b\n1,Москва\n".encode("cp1251"), "'Москва' with --encoding cp1251"),
         ("a,b\n1,東京都\n".encode("cp932"), "'東京都' with --encoding cp932"),
+        pytest.param(workbook(Data=[["a"], *[[]] * 9000, [None] * 9000 + [1]]), "used area is over", id="stray cell"),
         (b"PK\x03\x04\x14", "no workbook, or it is damaged"),
         (CLEAN + "Ann,Rome,1,2\n", "Line 5 has 4 cells, and the header has 3"),
         (CLEAN + "Ann,Rome\n", "Line 5 has 2 cells"),

@@ -15,6 +15,8 @@ PADDED = re.compile("0[-0 ]*0")
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
 _SIGNS = {sign for signs in CURRENCY_SIGNS.values() for sign in signs}
 _NEVER_CALCULATED = re.compile(rb"(?:</f>|<f [^>]*/>)(?:<v ?/>|<v></v>)?</c>")
+_DIMENSION = re.compile(rb'dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
+_FILLED = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^>/]*>')
 _CELL = re.compile(rb'<c r="([A-Z]+[0-9]+)"([^>]*)')
 
 
@@ -33,6 +35,18 @@ def cell_formats(archive: ZipFile, sheet: str) -> dict[int, dict[int, str]]:
         for letters, line, style in cells.findall(rows) if telling else ():
             formats.setdefault(int(line), {})[_place(letters)] = telling[style]
     return formats
+
+
+def spans_more_than(archive: ZipFile, sheet: str, most_cells: int) -> bool:
+    """From A1 to its farthest value. The workbook reader takes memory for all of that, however empty."""
+    width = height = 0
+    for rows in _rows_of(archive, sheet):
+        # What the sheet says of itself also counts cells that have only a format, so it settles only a no.
+        if (told := _DIMENSION.search(rows, 0, 4096)) and (_place(told[1]) + 1) * int(told[2]) <= most_cells:
+            return False
+        for letters, line in _FILLED.findall(rows):
+            width, height = max(width, _place(letters) + 1), max(height, int(line))
+    return width * height > most_cells
 
 
 def _shown(code: str) -> str:

@@ -13,14 +13,14 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from tablegate.errors import shown
 from tablegate.reading.arrays import flags, nullable, without_nulls
-from tablegate.reading.cell_formats import PADDED, STYLES, cell_formats
+from tablegate.reading.cell_formats import PADDED, STYLES, cell_formats, spans_more_than
 from tablegate.reading.columns import Batch, Native, OddRow, Source
 from tablegate.reading.header import SAMPLE_RECORDS, Record, open_header
 from tablegate.reading.hints import Hints, bad_file
 from tablegate.reading.names import name_key
 
 MOST_UNPACKED_BYTES = 256 * 2**20
-_MOST_CELLS = 30_000_000
+_MOST_CELLS = 20_000_000
 _BATCH_ROWS = 20_000
 
 
@@ -31,6 +31,9 @@ def open_workbook(file: IO[bytes], hints: Hints, expected: Collection[str]) -> S
         book = CalamineWorkbook.from_filelike(file)
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible or each.name == hints.sheet]
+        opened = (each for each in names if hints.sheet in (None, each))
+        if archive and any(spans_more_than(archive, each, _MOST_CELLS) for each in opened):
+            raise _too_many_cells()
         name = _chosen(book, names, hints, set(map(name_key, expected)))
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         formats = cell_formats(archive, name) if archive else {}

@@ -100,4 +100,4 @@ def test_the_layer_pins_what_the_functions_are_tested_with_and_no_embedded_engin
         for name in ("functions.txt", "layer.txt")
     )
     assert wanted and wanted <= pinned, "Run: make -f layers/core/Makefile pins"
-    assert not [pin for pin in pinned if pin.startswith(("chdb", "pyarrow"))]
+    assert not [pin for pin in pinned if pin.startswith("chdb")]

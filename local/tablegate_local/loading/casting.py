@@ -46,7 +46,8 @@ class Reading:
 
     def numbers(self, codes: str | None, fix: str = "", floats: bool = False) -> Column:
         """`codes` is the pattern of what must not be taken for a number."""
-        for piece, values in (column := self.column.changed(spelled.as_text)) if codes else ():
+        column = self.column.changed(spelled.as_text)
+        for piece, values in column if codes else ():
             if not piece.is_plain(values):
                 piece.refuse(
                     matches(piece.typed_by_hand(values), str(codes)), "would lose its spelling as a number", fix

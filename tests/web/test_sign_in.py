@@ -32,7 +32,7 @@ def test_every_page_needs_a_sign_in_and_a_bearer_token_is_not_one(site):
     headers = {"authorization": f"Bearer {token}", "cookie": f"tablegate_session={token}"}
     http = Person(site).http
     for route in ROUTES:
-        if route.path not in ("/login", "/static/{name}"):
+        if route.path not in ("/login", "/static/{version}/{name:path}"):
             response = http.request(route.method, address_of(route), headers=headers, follow_redirects=False)
             assert response.headers["location"].startswith("/login"), route.path
     assert http.get(f"/login?link={token}").status_code == http.post("/login", data={"link": token}).status_code == 401

@@ -140,7 +140,7 @@ def test_an_address_that_leads_nowhere_is_refused_plainly(site):
         "/tables/x",
         "/tables/%ff%00",
         "/activity/x",
-        "/static/x.css",
+        "/static/1/x.css",
         f"{sheet.path}?page=x",
         f"{sheet.path}/records/9",
         f"{sheet.path}/records/{'9' * 40}",

@@ -180,7 +180,7 @@ def test_the_recording_covers_every_verb_and_page(used):
     assert refused == [("page.upload", "validation_error")]
     answered = [f"{method} {path}" for method, path, status in used.requests if status < 400]
     for route in ROUTES:
-        pattern = f"{route.method} {re.sub(r'{[a-z_]+}', '[^/]+', route.path)}"
+        pattern = f"{route.method} {re.sub(r'{[a-z_:]+}', '[^/]+', route.path)}"
         assert any(re.fullmatch(pattern, each) for each in answered), f"use_pages leaves out {route.path}"
 
 

@@ -11,6 +11,7 @@ from tablegate.cells.column import Column
 from tablegate.containers.visibility import readable_databases
 from tablegate.errors import counted
 from tablegate.tables.rows.files import MOST_FILE_BYTES, file_path
+from tablegate_functions.web.advice import for_people
 from tablegate_functions.web.differences import difference, from_first_change
 from tablegate_functions.web.rendering import Renderer
 from tablegate_functions.web.visit import Visit
@@ -18,7 +19,6 @@ from tablegate_functions.web.visit import Visit
 _TINTS = 8
 _MOST_TABLES_IN_SIDE_BAR = 60
 _SYMBOLS = {"EUR": "€", "USD": "$", "GBP": "£", "INR": "₹"}
-_FOR_ASSISTANTS = re.compile(r"\bdb\.|nirvai_|table_session|idempotency_key|call again|\$relation")
 _WEB_ADDRESS = re.compile(r"(https?://|mailto:)\S", re.IGNORECASE)
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$)")
 
@@ -78,11 +78,6 @@ def money(text: str, currency: str | None) -> str:
 def duration(seconds: int) -> str:
     units = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
     return next(counted(seconds // size, unit) for size, unit in units if seconds % size == 0)
-
-
-def for_people(advice: str) -> str:
-    """Refusals are worded for assistants. A sentence on how to call a tool would only puzzle a person."""
-    return " ".join(each for each in re.split(r"(?<=\.) ", advice) if not _FOR_ASSISTANTS.search(each))
 
 
 def web_address(text: str) -> str | None:

@@ -768,7 +768,7 @@ Resources:
                 Condition:
                   ForAllValues:StringLike:
                     dynamodb:LeadingKeys:
-                      [grants, oauth-clients, oauth-codes, oauth-spent]
+                      [grants, oauth-clients, oauth-codes, oauth-spent, sendings]
               - Effect: Allow
                 Action: dynamodb:Query
                 Resource: !GetAtt StateTable.Arn
@@ -779,7 +779,7 @@ Resources:
                 Condition:
                   ForAllValues:StringLike:
                     dynamodb:LeadingKeys:
-                      [credentials, grants, oauth-clients, oauth-codes, oauth-spent]
+                      [credentials, grants, oauth-clients, oauth-codes, oauth-spent, sendings]
               - Effect: Allow
                 Action: dynamodb:UpdateItem
                 Resource: !GetAtt StateTable.Arn
@@ -787,7 +787,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:DeleteItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, sendings]}}
               - !If
                 - HasOidcSecret
                 - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref OidcSecretArn}
@@ -854,7 +854,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:BatchGetItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [grants, exports, imports, imported, "quota#*"]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [grants, exports, imports, imported, sendings, "quota#*"]}}
               - Effect: Allow
                 Action: dynamodb:Query
                 Resource: !GetAtt StateTable.Arn
@@ -862,11 +862,11 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, members, exports, imports, imported]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, members, exports, imports, imported, sendings]}}
               - Effect: Allow
                 Action: dynamodb:DeleteItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, exports, imports, "files#*", "proposals#*"]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, exports, imports, sendings, "files#*", "proposals#*"]}}
               - Effect: Allow
                 Action: ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload"]
                 Resource: [!Sub "${FilesBucket.Arn}/tbl_*", !Sub "${FilesBucket.Arn}/exports/*", !Sub "${FilesBucket.Arn}/imports/*"]

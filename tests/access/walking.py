@@ -85,12 +85,13 @@ def walk_pages(site, email, known):
     csrf = person.open("/").html.select_one("[name=csrf]")
     form = _FORM | {"csrf": csrf["value"] if csrf else "", "space": values_for("space_id", known)[-1]}
     for route in sorted(ROUTES, key=lambda route: (route.method, route.path == "/logout")):
-        names = re.findall(r"{(\w+)}", route.path)
+        path = route.path.replace(":path", "")
+        names = re.findall(r"{(\w+)}", path)
         choices = [values_for(name, known) for name in names]
         # Only a route's first parameter goes through the ids.
         choices[1:] = [[each for each in later if "_" not in each][:2] or later for later in choices[1:]]
         for values in product(*choices):
-            address = route.path.format(**dict(zip(names, values, strict=True)))
+            address = path.format(**dict(zip(names, values, strict=True)))
             given = {"data": form} if route.method == "POST" else {"params": {"ids": "1"}}
             answer = person.http.request(route.method, address, **given)
             yield f"{route.method} {address}", f"{answer.status_code} {text_of(answer)}"

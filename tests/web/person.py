@@ -84,7 +84,8 @@ class Person:
             return Shown(self, self.http.get(address, params=fields))
         files = {name: values[0] for name, values in fields.items() if isinstance(values[0], tuple)}
         texts = {name: values for name, values in fields.items() if name not in files}
-        return Shown(self, self.http.post(address, data=texts, files=files or None))
+        headers = {"origin": str(self.http.base_url).rstrip("/")}
+        return Shown(self, self.http.post(address, data=texts, files=files or None, headers=headers))
 
 
 def words(element):

@@ -15,7 +15,7 @@ from tests.web.person import Person, link_for
 
 
 def address_of(route):
-    return re.sub(r"{\w+}", "1", route.path)
+    return re.sub(r"{[\w:]+}", "1", route.path)
 
 
 def test_a_visitor_signs_in_by_a_link_and_arrives_where_they_were_going(site):

@@ -4,12 +4,13 @@ from dataclasses import replace
 from urllib.parse import urlencode
 
 from tablegate.access import clients
-from tablegate.access.grants import Code, Grant, issue_code
+from tablegate.access.grants import Code, Grant, awaits_its_client, issue_code
 from tablegate.discovery.limiting import checked_limit, reachable
 from tablegate.errors import Refusal, invalid
 from tablegate.tools.admitting import in_words
 from tablegate.tools.call import Call
 from tablegate_functions.oauth.authorization import Authorization, read_authorization
+from tablegate_functions.web.once import once, secret_of_sending, with_result
 from tablegate_functions.web.rendering import POLICY_BUT_FOR_FORMS
 from tablegate_functions.web.sessions import CSRF_FIELD, sign_in_address
 from tablegate_functions.web.visit import Page, Visit, redirect
@@ -36,13 +37,23 @@ def ask(visit: Visit) -> Page:
 def decide(visit: Visit) -> Page:
     deployment = visit.deployment
     request = read_authorization(deployment, visit.query)
-    asked = request.checked_scopes()
+    request.checked_scopes()
     if not visit.session_if_any:
         return _to_sign_in(visit)
     visit.session.require_csrf(visit.form[CSRF_FIELD])
     if visit.form["decision"] != "allow":
         return redirect(request.way_back(error="access_denied"))
-    ticked = visit.form.every("scope")
+    secret = secret_of_sending(visit)
+
+    def again(settings: str) -> Page:
+        # A code that is used twice ends its grant.
+        return redirect(request.way_back(code=secret) if awaits_its_client(deployment.state, secret) else settings)
+
+    return once(visit, lambda: _allow(visit, request, secret), again)
+
+
+def _allow(visit: Visit, request: Authorization, secret: str) -> Page:
+    deployment, asked, ticked = visit.deployment, request.checked_scopes(), visit.form.every("scope")
     if not ticked or not set(ticked) <= set(asked):
         return _consent_page(visit, request, asked, invalid("scope", "Tick at least one of these, or cancel.", ""))
     try:
@@ -66,7 +77,8 @@ def decide(visit: Visit) -> Page:
     with call.logged():
         clients.keep_client(deployment.state, client.id)
         call.note_access(f"client {grant.id}", member.email, in_words(grant.scopes, only), only)
-        return redirect(request.way_back(code=issue_code(deployment.state, code)))
+        issue_code(deployment.state, code, secret)
+    return with_result(redirect(request.way_back(code=secret)), "/settings#clients")
 
 
 def _to_sign_in(visit: Visit) -> Page:

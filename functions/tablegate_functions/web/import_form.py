@@ -28,7 +28,7 @@ MODES = {
     "skip": "Add only the rows that match none",
 }
 # The fields that say nothing of how the file is read or where it goes.
-_NO_CHOICE = {"csrf", "seen", "do", "after", "again", "changes"}
+_NO_CHOICE = {"csrf", "once", "seen", "do", "after", "again", "changes"}
 _MOST_HEADER_LINE = 1000
 
 

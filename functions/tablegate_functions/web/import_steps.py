@@ -26,6 +26,7 @@ from tablegate.tables.storage.journal import Intent
 from tablegate.tools.call import Call
 from tablegate.tools.verbs import CreateTableArgs
 from tablegate_functions.web import import_form
+from tablegate_functions.web.once import with_result
 from tablegate_functions.web.routes.files import send_file
 from tablegate_functions.web.visit import Fields, Page, Visit, number_in, redirect
 
@@ -175,7 +176,8 @@ def _import(step: _Step, form: Fields, upload_id: str) -> Page:
         table = open_table(call, made["table_session"])
     report = import_rows(call, table.id, step.upload, step.choices, form["after"], number_in(form["changes"] or "0"))
     entry = open_activity(call, report["activity_id"])
-    return step.visit.page("imported.html", table=table, report=report, write=entry.write, undoable=entry.may_undo)
+    page = step.visit.page("imported.html", table=table, report=report, write=entry.write, undoable=entry.may_undo)
+    return with_result(page, f"/activity/{entry.write.id}")
 
 
 def _page(step: _Step, sheet: Sheet | None, preview: Preview | None, refusal: Refusal | None) -> Page:

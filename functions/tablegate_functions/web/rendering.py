@@ -1,6 +1,7 @@
 """Templates, static files, and the headers that every page is sent with."""
 
 import hashlib
+import secrets
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,10 @@ PAGE_HEADERS = {
 }
 
 
+def _nonce() -> str:
+    return secrets.token_hex(16)
+
+
 class Renderer:
     """Templates in `folders` can extend ours: card.html is a lone card, with the blocks `title` and `card`."""
 
@@ -39,7 +44,7 @@ class Renderer:
         )
         strokes = tomllib.loads((_HERE / "icons.toml").read_text())
         icons = {name: _ICON.format(stroke) for name, stroke in strokes.items()}
-        self.environment.globals.update(static=self._static_address, icon=icons.__getitem__)
+        self.environment.globals.update(static=self._static_address, icon=icons.__getitem__, nonce=_nonce)
 
     def render(self, template: str, /, **values: Any) -> str:
         return self.environment.get_template(template).render(values)

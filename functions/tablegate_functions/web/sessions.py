@@ -2,16 +2,18 @@
 
 import hmac
 import re
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote
 
 from tablegate.access.caller import SCOPES, Caller
-from tablegate.access.credentials import DAY, Verified, issue, revoke, verify
+from tablegate.access.credentials import DAY, LINK_SECONDS, Verified, mint, revoke, verify, with_seed
 from tablegate.access.members import Member
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
-from tablegate.stores.state import Conflict, Delete
+from tablegate.stores.state import Change, Conflict, Delete
 
 SESSION_SECONDS = 14 * DAY
 CSRF_FIELD = "csrf"
@@ -51,9 +53,10 @@ def read_cookie(deployment: Deployment, cookies: Mapping[str, str], name: str) -
     return cookies.get(_cookie_name(deployment, name), "")
 
 
-def start_session(deployment: Deployment, member: Member) -> str:
+def start_session(deployment: Deployment, member: Member, *beside: Change, seed: str = "") -> str:
     """Sign the member in, and give the Set-Cookie value that carries the session."""
-    secret = issue(deployment.state, member, "session", SCOPES, SESSION_SECONDS, resource=deployment.pages_host)
+    secret, session = mint(member, "session", SCOPES, SESSION_SECONDS, resource=deployment.pages_host, seed=seed)
+    deployment.state.commit(session.put(), *beside)
     return set_cookie(deployment, _SESSION_COOKIE, secret, SESSION_SECONDS)
 
 
@@ -72,16 +75,15 @@ def end_session(deployment: Deployment, session: Session) -> str:
     return set_cookie(deployment, _SESSION_COOKIE, "", 0)
 
 
-def spend_link(deployment: Deployment, secret: str) -> Member | None:
-    """Whom a sign-in link stands for. Of any number of racing uses, only one gets them."""
-    verified = verify(deployment.state, secret, ["link"])
-    if not verified:
-        return None
-    try:
-        deployment.state.commit(Delete(verified.item.key, expect=verified.item.stamp))
-    except Conflict:
-        return None
-    return verified.member
+def spend_link(deployment: Deployment, link: str, seed: str) -> str | None:
+    """The Set-Cookie value of its session. Of any number of uses, only those with the first one's `seed` get it."""
+    if verified := verify(deployment.state, link, ["link"]):
+        with suppress(Conflict):
+            return start_session(deployment, verified.member, Delete(verified.item.key, verified.item.stamp), seed=seed)
+    secret = with_seed(link, seed)
+    first = verify(deployment.state, secret, ["session"])
+    is_recent = first and first.credential.created_at > time.time() - LINK_SECONDS
+    return set_cookie(deployment, _SESSION_COOKIE, secret, SESSION_SECONDS) if is_recent else None
 
 
 def safe_return(address: str) -> str:

@@ -16,7 +16,7 @@ from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, invalid
 from tablegate.tables.exchange.keeping import NO_TABLE, discard
 from tablegate.tables.exchange.uploads import Upload, open_upload, too_large, upload_key
-from tablegate.tables.model.gate import Directory, Table, directory, open_table
+from tablegate.tables.model.gate import Directory, Table, open_table, whole_directory
 from tablegate.tables.rows.files import MOST_FILE_BYTES
 from tablegate.tools.call import Call
 from tablegate_functions.http import MOST_REQUEST_BYTES, not_found
@@ -33,10 +33,10 @@ class Fields(dict[str, str]):
 
     def __init__(self, pairs: Sequence[tuple[str, str | Upload]]) -> None:
         self._every: dict[str, list[str]] = {}
-        self._uploads: dict[str, Upload] = {}
+        self.uploads: dict[str, Upload] = {}
         for name, value in pairs:
             if isinstance(value, Upload):
-                self._uploads[name] = value
+                self.uploads[name] = value
             else:
                 self[name] = value
                 self._every.setdefault(name, []).append(value)
@@ -52,7 +52,7 @@ class Fields(dict[str, str]):
         return self[name].replace("\r\n", "\n")
 
     def upload(self, name: str) -> Upload:
-        upload = self._uploads.get(name)
+        upload = self.uploads.get(name)
         if not upload or not upload.name:
             raise invalid(name, "No file was chosen.", "Choose a file, then try again.")
         if len(upload.content) > MOST_FILE_BYTES:
@@ -87,6 +87,8 @@ class Visit:
         self.path: str = request.scope["path"]
         self.address = address_of(request)
         self.query = Fields(request.query_params.multi_items())
+        # Whether a failure may have left work done.
+        self.is_in_doubt = False
 
     @cached_property
     def form(self) -> Fields:
@@ -119,9 +121,13 @@ class Visit:
         return Call(self.deployment, self.session.caller, "page", self.request_id)
 
     @cached_property
-    def directory(self) -> Directory:
+    def whole_directory(self) -> Directory:
         """For drawing a page, once any write is over."""
-        return directory(self.looking)
+        return whole_directory(self.looking)
+
+    @cached_property
+    def directory(self) -> Directory:
+        return self.whole_directory.live()
 
     def upload(self, call: Call) -> Upload:
         """The form's file, which in a stack the browser has sent ahead."""
@@ -147,8 +153,12 @@ class Visit:
     def call(self, action: str) -> Iterator[Call]:
         """Whatever reads rows or writes goes inside this, and so reaches the call log."""
         call = Call(self.deployment, self.session.caller, action, self.request_id)
-        with call.logged():
-            yield call
+        try:
+            with call.logged():
+                yield call
+        except Refusal as refusal:
+            self.is_in_doubt |= refusal.code in ("OUTCOME_UNKNOWN", "internal_error")
+            raise
 
     def page(self, template: str, /, **values: Any) -> Page:
         """One that shows a `refusal` has its status."""

@@ -14,6 +14,7 @@ from tablegate.tables.storage.journal import first_id_at
 from tablegate.tables.undo.batches import foresee_each, named_entries, undo_each
 from tablegate.tables.undo.restoring import preview_restore, restore
 from tablegate.tools.call import Call
+from tablegate_functions.web.once import with_result
 from tablegate_functions.web.routes.activity import filter_in
 from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in, redirect
 
@@ -61,7 +62,9 @@ def undo_all(visit: Visit) -> Page:
     asked = filter_in(form) | ({"before": batch.stopped_at.write.id + "0"} if batch.stopped_at else {})
     fields = [*asked.items(), *(("id", each) for each in form.every("id"))]
     remaining = len(list(islice(_chosen(call, form, asked["before"]), _COUNTED))) if batch.stopped_at else 0
-    return visit.page("undo_all.html", batch=batch, is_preview=False, count=remaining, fields=fields)
+    page = visit.page("undo_all.html", batch=batch, is_preview=False, count=remaining, fields=fields)
+    # While some remain, sending it again is how it goes on.
+    return page if remaining else with_result(page, "/activity")
 
 
 def preview(visit: Visit, activity_id: str, refusal: Refusal | None = None) -> Page:

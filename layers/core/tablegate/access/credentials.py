@@ -85,13 +85,19 @@ def mint(
     grant: str = "",
     resource: str = "",
     only: list[str] | None = None,
+    seed: str = "",
 ) -> tuple[str, Credential]:
-    """A new secret and its credential, which works once its `put` is committed."""
-    secret, now = f"tg_{member_id(member.email)}_{secrets.token_urlsafe(32)}", int(time.time())
+    """A new secret and its credential, which works once its `put` is committed. A `seed` is its random part."""
+    secret, now = f"tg_{member_id(member.email)}_{seed or secrets.token_urlsafe(32)}", int(time.time())
     owner = member.email, member.membership
     lifetime = now, now + int(seconds)
     origin = client, grant, resource
     return secret, Credential(digest(secret), kind, *owner, checked_scopes(scopes), *lifetime, *origin, only)
+
+
+def with_seed(secret: str, seed: str) -> str:
+    """What `mint` makes of a seed for the member whom another secret names."""
+    return f"tg_{shape[1]}_{seed}" if (shape := _SECRET.fullmatch(secret)) else ""
 
 
 def issue(state: State, member: Member, kind: Kind, scopes: Sequence[str], seconds: float, **origin: Any) -> str:

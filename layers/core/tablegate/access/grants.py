@@ -76,10 +76,13 @@ def end_grant(state: State, grant: Grant) -> None:
     return None
 
 
-def issue_code(state: State, code: Code) -> str:
-    secret = secrets.token_urlsafe(32)
+def issue_code(state: State, code: Code, secret: str) -> None:
     state.commit(Put(_code_key(secret), asdict(code), expires_at=time.time() + CODE_SECONDS))
-    return secret
+
+
+def awaits_its_client(state: State, secret: str) -> bool:
+    code, spent = state.get_many([_code_key(secret), _spent_key(secret)])
+    return bool(code and not spent)
 
 
 def find_code(state: State, secret: str) -> Code | None:

@@ -13,7 +13,7 @@ from tablegate.tables.storage.journal import ACTIVITY, Activity, Head, activity_
 from tablegate.tools.call import Call
 
 _NAMES_A_SPACE = re.compile(r"(created the table) in (.+)|(moved the table) to (.+)")
-_MADE_A_SPACE = ("db.create_database", "create")
+_OF_A_SPACE = ("db.create_database", "create", "archive_space")
 _FOR_GOOD = ("db.create_table", "move", "erase", "reconcile")
 
 
@@ -53,7 +53,7 @@ def activities_by_id(call: Call, activity_ids: Sequence[str], *opened: Table) ->
 def entries_of(call: Call, writes: Sequence[Activity], *opened: Table) -> Iterator[Entry]:
     tables = {table.id: table for table in opened}
     table_ids = {write.table_id for write in writes} - tables.keys()
-    has_spaces = any(write.verb in _MADE_A_SPACE for write in writes)
+    has_spaces = any(write.verb in _OF_A_SPACE for write in writes)
     reads: list[Any] = call.state.together(
         lambda: open_tables(call, table_ids), *[lambda: sift_spaces(call)] * has_spaces
     )
@@ -68,9 +68,9 @@ def entries_of(call: Call, writes: Sequence[Activity], *opened: Table) -> Iterat
         # A proposal is its author's alone. So is its description, which the creation of a package repeats.
         elif is_own and call.caller.only is None and write.verb == "db.propose":
             yield Entry(write)
-        elif write.verb in _MADE_A_SPACE and (space := _space_of(write, reads[1])):
+        elif write.verb in _OF_A_SPACE and (space := _space_of(write, reads[1])):
             # What it was called then, and how many tables it had, may be no business of its readers now.
-            write = replace(write, summary=f"created the space {space.name}")
+            write = replace(write, summary=f"{write.summary.split()[0]} the space {space.name}")
             is_told = write.verb != "create" or (is_own and call.caller.only is None)
             yield Entry(write if is_told else replace(write, description="", proposal_id=None))
 

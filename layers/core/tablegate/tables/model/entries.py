@@ -26,6 +26,7 @@ class Space:
     grants: Mapping[str, Tier] = field(default_factory=dict)
     # Of a space from format 1, whose entry in the feed knows it by this alone.
     first_name: str | None = None
+    archived: bool = False
 
     @classmethod
     def load(cls, data: dict[str, Any]) -> Self:
@@ -53,7 +54,7 @@ class Space:
         return max((tier for tier, _ in self.reasons(person)), key=TIERS.index, default=None)
 
     def takes_tables_from(self, person: Person) -> bool:
-        return self.owner == person.email or self.tier_of(person) == "write"
+        return not self.archived and (self.owner == person.email or self.tier_of(person) == "write")
 
     def surely_admits(self, who: str) -> bool:
         """Whatever their role and groups."""
@@ -87,6 +88,8 @@ class TableEntry:
     owner: str
     tier: Tier
     description: str | None
+    # By itself, or with its space.
+    archived: bool
 
     @property
     def space_id(self) -> str:

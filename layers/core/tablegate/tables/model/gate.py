@@ -14,7 +14,7 @@ from tablegate.errors import Refusal, shown
 from tablegate.sql.fields import Source, fold
 from tablegate.stores.state import ABSENT, Check, Item, Key
 from tablegate.tables.model.entries import Space, TableEntry, new_id
-from tablegate.tables.model.keys import HEADS, SPACES, STRUCTURES, TABLES
+from tablegate.tables.model.keys import HEADS, SPACES, STRUCTURES, TABLES, links_in
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.sight import Sight
 from tablegate.tables.model.structure import Structure
@@ -43,6 +43,8 @@ class Table(TableEntry):
 
     def require(self, need: Tier) -> None:
         if not self.allows(need):
+            if self.archived:
+                raise _archived(self.home.name if self.home.archived else self.name)
             remedy = f"Ask its owner, {self.owner}, to do it." if need == "full" else _ask_for(self.home, need)
             raise _denied(self.name, self.tier, need, remedy)
 
@@ -50,6 +52,10 @@ class Table(TableEntry):
 class Directory(NamedTuple):
     spaces: list[Space]
     tables: list[TableEntry]
+
+    def live(self) -> "Directory":
+        spaces = [space for space in self.spaces if not space.archived]
+        return Directory(spaces, [table for table in self.tables if not table.archived])
 
 
 def open_table(
@@ -71,7 +77,7 @@ def as_drafted(table: Table, structure: Structure) -> Table:
 def unmade_table(call: Call, space: Space, structure: Structure, head: dict[str, Any]) -> Table:
     """For a preview of a table that isn't there yet. No row has its id."""
     item = Item(Key(HEADS, table_id := new_id("tbl")), head, ABSENT)
-    entry = table_id, structure.name, space, call.caller.email, "full", None
+    entry = table_id, structure.name, space, call.caller.email, "full", None, False
     return Table(*entry, structure, replace(workspace_of(call), table_id=table_id), False, item, item, ())  # type: ignore[arg-type]
 
 
@@ -81,22 +87,25 @@ def open_tables(call: Call, table_ids: Iterable[str | None]) -> dict[str, Table]
     return _open(call, wanted) if wanted else {}
 
 
+def linkable_tables(call: Call, table_ids: Iterable[str | None]) -> dict[str, Table]:
+    return {table_id: table for table_id, table in open_tables(call, table_ids).items() if not table.archived}
+
+
 def require_tables(call: Call, table_ids: Iterable[str | None]) -> None:
     wanted = {each for each in table_ids if each is not None}
-    for table_id in sorted(wanted - open_tables(call, wanted).keys()):
+    for table_id in sorted(wanted - linkable_tables(call, wanted).keys()):
         raise _table_not_found(call, table_id)
 
 
 def tables_linking_to(call: Call, table: Table, hops: int = 1) -> list[Table]:
-    """It reads every structure, so it is for what happens seldom."""
-    targets = {
-        item.key.name: {each.get("table_session") for each in item.data["columns"]}
-        for item in call.state.query(STRUCTURES)
-    }
+    targets = {item.key.name: item.data.get("links") for item in call.state.query(TABLES)}
+    # An entry from format 1 doesn't list them.
+    unlisted = call.state.get_many([Key(STRUCTURES, each) for each, links in targets.items() if links is None])
+    targets |= {item.key.name: links_in(item.data) for item in unlisted if item}
     ids: set[str] = set()
     for _ in range(hops):
-        ids = {table_id for table_id, linked in targets.items() if not linked.isdisjoint({table.id, *ids})}
-    return list(open_tables(call, ids).values())
+        ids = {table_id for table_id, linked in targets.items() if not {table.id, *ids}.isdisjoint(linked or ())}
+    return list(linkable_tables(call, ids).values())
 
 
 def workspace_of(call: Call, opened: Mapping[str, Table] | None = None) -> Workspace:
@@ -116,6 +125,12 @@ def visible_tables(call: Call) -> list[TableEntry]:
 
 
 def directory(call: Call) -> Directory:
+    """What is archived is listed only to the operator."""
+    whole = whole_directory(call)
+    return whole if call.caller.via == "command" else whole.live()
+
+
+def whole_directory(call: Call) -> Directory:
     """Everything that the caller may read, by name, in one round trip."""
     state = call.state
     spaces, stored, members = state.together(*(partial(state.query, each) for each in (SPACES, TABLES, MEMBERS)))
@@ -128,7 +143,7 @@ def directory(call: Call) -> Directory:
 
 
 def visible_spaces(call: Call) -> list[Space]:
-    return [space for space, is_visible in sift_spaces(call) if is_visible]
+    return [space for space, is_visible in sift_spaces(call) if is_visible and not space.archived]
 
 
 def sift_spaces(call: Call) -> list[tuple[Space, bool]]:
@@ -149,6 +164,8 @@ def open_space(call: Call, space_id: str, need: Tier = "read") -> tuple[Space, C
         if call.caller.via == "command":
             remedy = f"That is the name of {' and '.join(named[:5])}." if named else "See `tablegate space list`."
         raise Refusal("SPACE_NOT_FOUND", f"No space has the id {shown(space_id)}.", remedy, space_ids=named[:50])
+    if space.archived and need != "read":
+        raise _archived(space.name)
     if space.owner != call.caller.email and TIERS.index(tier) < TIERS.index(need):
         raise _denied(space.name, tier, need, _ask_for(space, need))
     return space, Check(item.key, item.stamp)
@@ -198,6 +215,10 @@ def _order(space: Space) -> tuple[str, str]:
 
 def _ask_for(space: Space, need: Tier) -> str:
     return f"Ask the space's owner, {space.owner}, or an admin to do it, or to give you the tier {need}."
+
+
+def _archived(name: str) -> Refusal:
+    return Refusal("PERMISSION_DENIED", f"{shown(name)} is archived.", "Restore it first.", tier="read")
 
 
 def _denied(name: str, tier: Tier, need: Tier, remedy: str) -> Refusal:

@@ -23,6 +23,7 @@ class Sight:
         if space_id not in self._spaces:
             caller, space = self._caller, Space.load(self._data(Key(SPACES, space_id)))
             tier = "full" if caller.via == "command" else space.tier_of(caller)
+            tier = self._when_archived(space.owner) if space.archived else tier
             self._spaces[space_id] = space, tier if caller.reaches("space", space_id) else None
         return self._spaces[space_id]
 
@@ -32,8 +33,19 @@ class Sight:
             return None
         if not space.surely_admits(owner) and not space.tier_of(Member(**self._data(_key_of(owner)))):
             owner = space.owner
-        tier = "full" if owner == self._caller.email else tier
-        return TableEntry(stored["id"], stored["name"], space, owner, tier, stored.get("description"))
+        if stored.get("archived"):
+            tier = self._when_archived(owner)
+        elif owner == self._caller.email and not space.archived:
+            tier = "full"
+        is_archived = space.archived or "archived" in stored
+        return tier and TableEntry(
+            stored["id"], stored["name"], space, owner, tier, stored.get("description"), is_archived
+        )
+
+    def _when_archived(self, owner: str) -> Tier | None:
+        """Its owner in person may look at it, and the operator must still be able to erase from it."""
+        caller = self._caller
+        return "full" if caller.via == "command" else "read" if (caller.via, caller.email) == ("page", owner) else None
 
     def keys_behind(self, stored: dict[str, Any]) -> list[Key]:
         """The items that `entry` asks for."""

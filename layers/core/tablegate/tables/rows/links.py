@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from tablegate.cells.base import BadCell, Stored
 from tablegate.cells.links import LABEL_CHARACTERS, File, Label, Link
 from tablegate.errors import shown
-from tablegate.tables.model.gate import Table, open_tables, tables_linking_to
+from tablegate.tables.model.gate import Table, linkable_tables, open_tables, tables_linking_to
 from tablegate.tables.rows.files import in_sight_among, uploaded_among
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.layout import caseless
@@ -32,8 +32,9 @@ def label_links(call: Call, values: Iterable[Any]) -> None:
         for link in chain(*links[table_id].values()):
             link["closed"] = True
     for table_id, record_id, is_archived, label in _targets(call, tables.values(), links):
+        mark = {"archived": True} if is_archived or tables[table_id].archived else {}
         for link in links[table_id][record_id]:
-            link.update({"label": label, "archived": True} if is_archived else {"label": label})
+            link.update(mark, label=label)
 
 
 class Targets:
@@ -52,7 +53,7 @@ class Targets:
                 call.require_read("A link by its label tells what cells hold, so it")
                 labels[str(cell.column.table_session)].add(target)
         self._files = (uploaded_among if for_archived_rows else in_sight_among)(call, table, names)
-        tables = open_tables(call, ids)
+        tables = linkable_tables(call, ids)
         by_id = [each for each in tables.values() if any(ids[each.id])]
         self._live = {
             (its, each): label for its, each, is_archived, label in _targets(call, by_id, ids) if not is_archived

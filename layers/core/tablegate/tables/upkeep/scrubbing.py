@@ -7,6 +7,7 @@ from itertools import islice
 
 from pydantic_core import to_json
 
+from tablegate.access.sendings import SENDINGS, without_query
 from tablegate.stores.state import Item, Key, Put, State
 from tablegate.tables.storage.journal import ACTIVITY, ANSWER_SECONDS, ANSWERS, Activity, pack_answer, unpack_answer
 from tablegate.tables.upkeep.traces import Traces
@@ -40,6 +41,8 @@ class Scrubbing:
             yield list(self._entries(items))
         for items in _pages_of(self._state, ANSWERS):
             yield [put for item in items if (put := self._answer(item))]
+        for items in _pages_of(self._state, SENDINGS):
+            yield list(filter(None, map(without_query, items)))
 
     def _entries(self, items: list[Item]) -> Iterator[Put]:
         mentions = self._mentions("\n".join(f"{item.data['description']}\n{item.data['summary']}" for item in items))

@@ -1,16 +1,15 @@
 """A declared database's containers and their inventory."""
 
-from tablegate.containers.inventory import read_containers
-from tablegate.tools.discovery import ContainersArguments
+from tablegate.containers.inventory import inspect_database
+from tablegate_functions.web.container_report import report
 from tablegate_functions.web.visit import Page, Route, Visit
 
 
 def show(visit: Visit, lookup: str) -> Page:
     with visit.call("page.database") as call:
-        answer = read_containers(call, ContainersArguments(databaseLookup=lookup))
-    lookup = answer["DatabaseLookup"]
-    name = visit.deployment.config.databases[lookup].name or lookup
-    return visit.page("database.html", name=name, lookup=lookup, containers=answer["Containers"])
+        database, outcomes = inspect_database(call, lookup)
+    containers = [report(name, each, outcomes[each.table_name]) for name, each in database.containers.items()]
+    return visit.page("database.html", name=database.name or lookup, lookup=lookup, containers=containers)
 
 
 ROUTES = [Route("GET", "/databases/{lookup}", show)]

@@ -19,11 +19,16 @@ Outcomes = dict[str, TableFacts | Fault]
 def read_containers(call: Call, given: ContainersArguments) -> Containers:
     """One database's declared containers, each with its inventory."""
     lookup = (given.databaseLookup or "").strip()
-    database = readable_database(call.deployment.config, call.caller, lookup)
-    call.note(table=lookup, rows=len(database.containers))
-    outcomes = _ask_cloud(call, [database])
+    database, outcomes = inspect_database(call, lookup)
     containers = [_as_declared(name, container, outcomes) for name, container in database.containers.items()]
     return {"DatabaseLookup": lookup, "Containers": containers}
+
+
+def inspect_database(call: Call, lookup: str) -> tuple[Database, Outcomes]:
+    """With what DynamoDB says of each of its tables, by name."""
+    database = readable_database(call.deployment.config, call.caller, lookup)
+    call.note(table=lookup, rows=len(database.containers))
+    return database, _ask_cloud(call, [database])
 
 
 def retrieve_inventory(call: Call, given: InventoryArguments) -> Containers:

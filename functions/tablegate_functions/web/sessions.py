@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from tablegate.access.caller import SCOPES, Caller
 from tablegate.access.credentials import DAY, LINK_SECONDS, Verified, mint, revoke, verify, with_seed
+from tablegate.access.invitations import end_invitation
 from tablegate.access.members import Member
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
@@ -56,6 +57,7 @@ def read_cookie(deployment: Deployment, cookies: Mapping[str, str], name: str) -
 def start_session(deployment: Deployment, member: Member, *beside: Change, seed: str = "") -> str:
     """Sign the member in, and give the Set-Cookie value that carries the session."""
     secret, session = mint(member, "session", SCOPES, SESSION_SECONDS, resource=deployment.pages_host, seed=seed)
+    end_invitation(deployment.state, member, [each.key for each in beside])
     deployment.state.commit(session.put(), *beside)
     return set_cookie(deployment, _SESSION_COOKIE, secret, SESSION_SECONDS)
 

@@ -9,7 +9,7 @@ from tablegate_local.target import Target, with_target
 
 @click.group()
 def quota() -> None:
-    """See today's use, and set members' own limits."""
+    """See today's use, and set or clear members' own limits."""
 
 
 @quota.command()
@@ -36,5 +36,15 @@ def set_limit(target: Target, email: str, name: str, rows: int) -> None:
     """Give a member, or each one who is in group:NAME now, their own limit for the quota NAME (contacts_daily)."""
     with target.logged("quota.set") as call:
         for member in members_named(call.state, email):
-            admitting.set_quota(call, member.email, name, rows)
-            click.echo(f"{member.email} may now read {rows:,} rows a day under {name}.")
+            click.echo(admitting.set_quota(call, member.email, name, rows))
+
+
+@quota.command()
+@click.argument("email")
+@click.argument("name")
+@with_target
+def clear(target: Target, email: str, name: str) -> None:
+    """Take away the own limit of a member, or of each one who is in group:NAME now, so that the usual one holds."""
+    with target.logged("quota.clear") as call:
+        for member in members_named(call.state, email):
+            click.echo(admitting.set_quota(call, member.email, name, None))

@@ -1,98 +1,135 @@
 """One's own tokens and connected clients, and for admins the members and their quotas."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from tablegate.access.caller import SCOPES
-from tablegate.access.credentials import TOKEN_DAYS, list_credentials, login_link
+from tablegate.access.credentials import TOKEN_DAYS, list_credentials
+from tablegate.access.digests import digest
 from tablegate.access.grants import end_grant, list_grants
+from tablegate.access.invitations import invited
 from tablegate.access.members import Member, Role, current_members, require_member
-from tablegate.access.quotas import Quota, quota_for, used_of
+from tablegate.access.quotas import Quota, quota_for, quota_name, used_of
 from tablegate.discovery.limiting import checked_limit, reachable
-from tablegate.errors import Refusal, invalid, shown
+from tablegate.errors import Refusal, counted, invalid, shown
 from tablegate.tables.spaces.ownership import remove_member
 from tablegate.tools import admitting
 from tablegate.tools.call import Call
+from tablegate_functions.web.notices import telling, told
+from tablegate_functions.web.once import with_result
 from tablegate_functions.web.visit import Fields, Page, Route, Visit, redirect
 
 _MOST_TOKEN_DAYS = 3650
-_DONE = {
-    "revoked": "Revoked. It no longer works.",
-    "role": "The role is changed.",
-    "removed": "The member is removed, and their tokens and sign-ins have ended.",
-    "groups": "The groups are set.",
-    "quota": "The limit is set.",
-}
 
 
-def show(visit: Visit, refusal: Refusal | None = None, **made: str) -> Page:
+class Outcome(NamedTuple):
+    """A sentence on what was done. With a secret, it is what a second send is told in the secret's place."""
+
+    sentence: str
+    secret: str = ""
+    heading: str = ""
+
+
+class QuotaLine(NamedTuple):
+    quota: Quota
+    used: int
+    is_own: bool
+    # None where the dataset is otherwise unmetered.
+    usual: int | None
+
+
+def show(visit: Visit, section: str = "", refusal: Refusal | None = None, made: Outcome | None = None) -> Page:
     state, me = visit.deployment.state, visit.session.member
     members = current_members(state) if me.role == "admin" else []
+    section, done = (section, "") if section else told(visit)
+    datasets = visit.deployment.config.datasets
     return visit.page(
         "settings.html",
+        section=section,
         refusal=refusal,
         typed=visit.form if refusal else Fields([]),
-        done=_DONE.get(visit.query["done"]),
+        done=done,
+        made=made,
         tokens=list_credentials(state, ["token"], me.email),
         grants=list_grants(state, me.email),
         members=members,
-        quotas=quotas_with_use(visit, members),
+        invited=invited(state, members),
+        quotas=_quota_lines(visit, members),
+        unmetered=[quota_name(view) for view, dataset in datasets.items() if dataset.daily_rows is None],
         reachable=reachable(visit.looking, visit.directory.spaces),
         all_scopes=SCOPES,
         usual_days=TOKEN_DAYS,
         most_days=_MOST_TOKEN_DAYS,
-        **{"new_token": "", "new_link": ""} | made,
     )
 
 
-def quotas_with_use(visit: Visit, members: list[Member]) -> list[tuple[Quota, int]]:
+def _quota_lines(visit: Visit, members: list[Member]) -> list[QuotaLine]:
     config = visit.deployment.config
-    found = (quota_for(config, view, member.email, member.limits) for member in members for view in config.datasets)
-    quotas = [quota for quota in found if quota]
-    return list(zip(quotas, used_of(visit.deployment.state, quotas), strict=True))
+    lines = [
+        QuotaLine(quota, 0, quota.name in member.limits, dataset.daily_rows)
+        for member in members
+        for view, dataset in config.datasets.items()
+        if (quota := quota_for(config, view, member.email, member.limits))
+    ]
+    used = used_of(visit.deployment.state, [line.quota for line in lines])
+    return [line._replace(used=rows) for line, rows in zip(lines, used, strict=True)]
 
 
-def make_token(visit: Visit, call: Call) -> Page:
+def make_token(visit: Visit, call: Call) -> Outcome:
     form, days = visit.form, _whole_number(visit, "days")
     if not 1 <= days <= _MOST_TOKEN_DAYS:
         raise invalid("days", f"A token can't last {days} days.", f"Give a number from 1 to {_MOST_TOKEN_DAYS}.")
     only = checked_limit(call, form.every("only")) if "only" in form else None
-    token = admitting.make_token(call, visit.session.member, form.every("scope"), days, form["name"], only)
-    return show(visit, new_token=token)
+    secret = admitting.make_token(call, visit.session.member, form.every("scope"), days, form["name"], only)
+    token = _named(form["name"].strip()[:60], digest(secret)[:12])
+    missed = "If you missed it, revoke it and make another."
+    return Outcome(f"The token {token} was made already, and is shown only once. {missed}", secret, token)
 
 
-def revoke_token(visit: Visit, call: Call, token_id: str) -> Page:
-    tokens = [each for each in list_credentials(call.state, ["token"], call.caller.email) if each.id == token_id]
-    if not tokens:
-        raise invalid("token", "You have no such token.", "It may have been revoked already.")
-    admitting.revoke_tokens(call, tokens)
-    return redirect("/settings?done=revoked")
+def revoke_token(visit: Visit, call: Call, token_id: str) -> Outcome:
+    for token in list_credentials(call.state, ["token"], call.caller.email):
+        if token.id == token_id:
+            admitting.revoke_tokens(call, [token])
+            return Outcome(f"Revoked the token {_named(token.client, token.id)}. It no longer works.")
+    raise invalid("token", "You have no such token.", "It may have been revoked already.")
 
 
-def revoke_client(visit: Visit, call: Call, grant_id: str) -> Page:
+def revoke_client(visit: Visit, call: Call, grant_id: str) -> Outcome:
     for grant in list_grants(call.state, call.caller.email):
         if grant.id == grant_id:
             end_grant(call.state, grant)
             call.note_access(f"client {grant.id}", grant.email, "revoked")
-            return redirect("/settings?done=revoked")
+            return Outcome(f"Revoked the client {_named(grant.client_name, grant.id[:12])}. That connection has ended.")
     raise invalid("client", "You have no such connected client.", "It may have been revoked already.")
 
 
-def add(visit: Visit, call: Call) -> Page:
+def _named(name: str, identifier: str) -> str:
+    return f"{name} ({identifier})" if name else identifier
+
+
+def add(visit: Visit, call: Call) -> Outcome:
     _require_admin(visit)
     member = admitting.admit(call, visit.form["new_email"], _role(visit), visit.form["new_groups"].split(","))
-    return show(visit, new_member=member.email, new_link=login_link(call.state, member, visit.deployment.public_url))
+    sentence = f"{member.email} is now a member. Their sign-in link is shown only once: if you missed it, make another."
+    return Outcome(sentence, admitting.invite(call, member), f"{member.email} is now a member")
 
 
-def set_role(visit: Visit, call: Call) -> Page:
-    admitting.set_role(call, _other_member(visit, visit.form), _role(visit))
-    return redirect("/settings?done=role")
-
-
-def set_groups(visit: Visit, call: Call) -> Page:
+def make_link(visit: Visit, call: Call) -> Outcome:
     _require_admin(visit)
-    admitting.set_groups(call, visit.form["email"], visit.form["groups"].split(","))
-    return redirect("/settings?done=groups")
+    member = require_member(call.state, visit.form["email"])
+    sentence = f"A link for {member.email} was made already, and is shown only once. If you missed it, make another."
+    return Outcome(sentence, admitting.invite_again(call, member), f"A new link for {member.email}")
+
+
+def set_role(visit: Visit, call: Call) -> Outcome:
+    member = admitting.set_role(call, _other_member(visit, visit.form), _role(visit))
+    return Outcome(f"{member.email} is now {'an admin' if member.role == 'admin' else 'a member'}.")
+
+
+def set_groups(visit: Visit, call: Call) -> Outcome:
+    _require_admin(visit)
+    member = admitting.set_groups(call, visit.form["email"], visit.form["groups"].split(","))
+    return Outcome(f"{member.email} is now in {counted(len(member.groups), 'group') if member.groups else 'no group'}.")
 
 
 def confirm_removal(visit: Visit) -> Page:
@@ -101,15 +138,24 @@ def confirm_removal(visit: Visit) -> Page:
     return visit.page("remove_member.html", email=email, others=others)
 
 
-def remove(visit: Visit, call: Call) -> Page:
-    remove_member(call, _other_member(visit, visit.form), visit.form["transfer_to"] or None)
-    return redirect("/settings?done=removed")
+def remove(visit: Visit, call: Call) -> Outcome:
+    email, heir = _other_member(visit, visit.form), visit.form["transfer_to"]
+    if not heir:
+        raise invalid(
+            "transfer_to", "Nobody was chosen to take over.", "Press Remove, and choose who gets their spaces."
+        )
+    handed_over = f" What they owned is now {heir}'s." if remove_member(call, email, heir) else ""
+    return Outcome(f"{email} is removed, and their tokens and sign-ins have ended.{handed_over}")
 
 
-def set_quota(visit: Visit, call: Call) -> Page:
+def set_quota(visit: Visit, call: Call) -> Outcome:
     _require_admin(visit)
-    admitting.set_quota(call, visit.form["email"], visit.form["quota"], _whole_number(visit, "rows"))
-    return redirect("/settings?done=quota")
+    return Outcome(admitting.set_quota(call, visit.form["email"], visit.form["quota"], _whole_number(visit, "rows")))
+
+
+def clear_quota(visit: Visit, call: Call) -> Outcome:
+    _require_admin(visit)
+    return Outcome(admitting.set_quota(call, visit.form["email"], visit.form["quota"], None))
 
 
 def _require_admin(visit: Visit) -> None:
@@ -137,15 +183,18 @@ def _whole_number(visit: Visit, name: str) -> int:
         raise invalid(name, f"{shown(visit.form[name])} is not a whole number.", "Give digits only.") from None
 
 
-def _change(path: str, action: str, answer: Callable[..., Page]) -> Route:
-    """A logged change, whose refusal is shown on the settings page."""
+def _change(path: str, action: str, make: Callable[..., Outcome]) -> Route:
+    """A logged change, whose outcome or refusal is shown in its section of the settings page."""
+    section = path.partition("/")[0]
 
     def logged(visit: Visit, **parts: Any) -> Page:
         try:
             with visit.call(action) as call:
-                return answer(visit, call, **parts)
+                outcome = make(visit, call, **parts)
         except Refusal as refusal:
-            return show(visit, refusal)
+            return show(visit, section, refusal)
+        address = telling(visit, "/settings", section, outcome.sentence)
+        return with_result(show(visit, section, made=outcome), address) if outcome.secret else redirect(address)
 
     return Route("POST", f"/settings/{path}", logged)
 
@@ -157,8 +206,10 @@ ROUTES = [
     _change("tokens/{token_id}/revoke", "page.token.revoke", revoke_token),
     _change("clients/{grant_id}/revoke", "page.client.revoke", revoke_client),
     _change("members", "page.member.add", add),
+    _change("members/link", "page.member.link", make_link),
     _change("members/role", "page.member.role", set_role),
     _change("members/groups", "page.member.groups", set_groups),
     _change("members/remove", "page.member.remove", remove),
     _change("quotas", "page.quota.set", set_quota),
+    _change("quotas/clear", "page.quota.clear", clear_quota),
 ]

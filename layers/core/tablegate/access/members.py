@@ -83,7 +83,8 @@ def while_member(state: State, email: str) -> tuple[Member, Check]:
         return Member(**item.data), Check(item.key, item.stamp)
     if is_group(email):
         raise invalid("email", f"{shown(email)} is a group, and this takes one person.", "Give a member's email.")
-    raise Refusal("PERSON_NOT_FOUND", f"{shown(email)} is not a member.", "Add them with `tablegate member add`.")
+    remedy = "Check the address. An admin can add them as a member."
+    raise Refusal("PERSON_NOT_FOUND", f"{shown(email)} is not a member.", remedy)
 
 
 def is_group(who: str) -> bool:
@@ -98,7 +99,7 @@ def members_named(state: State, who: str) -> list[Member]:
     if named := [member for member in members if principal(who.strip()) in names_of(member)]:
         return named
     hint = did_you_mean(who, (GROUP + group for member in members for group in member.groups))
-    raise Refusal("PERSON_NOT_FOUND", f"Nobody is in {shown(who)}.{hint}", "`tablegate member list` shows the groups.")
+    raise Refusal("PERSON_NOT_FOUND", f"Nobody is in {shown(who)}.{hint}", "The list of members shows the groups.")
 
 
 def ever_named(state: State, who: str) -> list[str]:
@@ -133,7 +134,7 @@ def add_member(state: State, email: str, role: Role = "member", groups: Iterable
     while True:
         item = state.get(key)
         if item and item.data["active"]:
-            raise invalid("email", f"{email} is already a member.", "To change their role, use `member role`.")
+            raise invalid("email", f"{email} is already a member.", "Change their role or groups instead.")
         try:
             state.commit(Put(key, asdict(member), expect=item.stamp if item else ABSENT))
         except Conflict:
@@ -147,16 +148,16 @@ def change_member(
     *,
     role: Role | None = None,
     active: bool = True,
-    limit: tuple[str, int] | None = None,
+    limit: tuple[str, int | None] | None = None,
     groups: Iterable[str] | None = None,
 ) -> Member:
+    """A `limit` is a quota's name and its rows, or None for the dataset's usual limit."""
     checked = None if groups is None else checked_groups(groups)
     while True:
         member, unchanged = while_member(state, email)
-        limits, in_groups = (
-            member.limits | dict([limit] if limit else []),
-            member.groups if checked is None else checked,
-        )
+        asked = {**member.limits, **dict([limit] if limit else [])}
+        limits = {name: rows for name, rows in asked.items() if rows is not None}
+        in_groups = member.groups if checked is None else checked
         member = replace(member, role=role or member.role, active=active, limits=limits, groups=in_groups)
         try:
             state.commit(Put(unchanged.key, asdict(member), unchanged.expect))

@@ -91,13 +91,13 @@ def quota_for(config: Config, view: str, email: str, own_limits: Mapping[str, in
     return None if limit is None else Quota(name, email, limit, int(time.time() // _DAY))
 
 
-def set_own_limit(state: State, config: Config, email: str, name: str, rows: int) -> str:
-    """Gives the quota's dataset."""
+def set_own_limit(state: State, config: Config, email: str, name: str, rows: int | None) -> str:
+    """With None, the dataset's usual limit holds again. Gives the quota's dataset."""
     names = {quota_name(view): view for view in config.datasets}
     if name not in names:
         message = f"There is no quota {shown(name)}.{did_you_mean(name, names)}"
         raise invalid("name", message, f"Choose from: {', '.join(names)}.")
-    if not 0 <= rows <= MOST_DAILY_ROWS:
+    if rows is not None and not 0 <= rows <= MOST_DAILY_ROWS:
         raise invalid("rows", f"{rows} is not a possible limit.", f"Give a number from 0 to {MOST_DAILY_ROWS:,}.")
     change_member(state, email, limit=(name, rows))
     return names[name]

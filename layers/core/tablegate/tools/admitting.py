@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from tablegate.access import invitations
 from tablegate.access.credentials import DAY, Credential, mint, revoke
 from tablegate.access.members import Member, Role, add_member, change_member
 from tablegate.access.quotas import set_own_limit
+from tablegate.errors import counted
 from tablegate.tools.call import Call
 
 
@@ -28,13 +30,33 @@ def set_groups(call: Call, email: str, groups: Iterable[str]) -> Member:
     return member
 
 
-def set_quota(call: Call, email: str, name: str, rows: int) -> None:
-    view = set_own_limit(call.state, call.deployment.config, email, name, rows)
-    call.note_access("quota", email.strip().lower(), f"{rows} rows a day", dataset=view)
+def set_quota(call: Call, email: str, name: str, rows: int | None) -> str:
+    """With None, their own limit is cleared. Gives what now holds, as a sentence."""
+    config, email = call.deployment.config, email.strip().lower()
+    view = set_own_limit(call.state, config, email, name, rows)
+    call.note_access("quota", email, "the usual limit" if rows is None else f"{rows} rows a day", dataset=view)
+    if rows is not None:
+        return f"{email} may now read {counted(rows, 'row')} a day under {name}."
+    if (usual := config.datasets[view].daily_rows) is None:
+        return f"{email} now has no limit under {name}."
+    return f"{email} now has the usual {counted(usual, 'row')} a day under {name}."
+
+
+def invite(call: Call, member: Member) -> str:
+    """The first sign-in link of someone who has just been admitted."""
+    call.note_access("sign-in link", member.email, "made")
+    return invitations.invite(call.state, member, call.deployment.public_url)
+
+
+def invite_again(call: Call, member: Member) -> str:
+    link = invitations.invite_again(call.state, member, call.deployment.public_url)
+    call.note_access("sign-in link", member.email, "made")
+    return link
 
 
 def make_token(call: Call, member: Member, scopes: Sequence[str], days: int, name: str, only: list[str] | None) -> str:
     secret, token = mint(member, "token", scopes, days * DAY, client=name.strip()[:60], only=only)
+    invitations.end_invitation(call.state, member)
     call.state.commit(token.put())
     call.note_access(f"token {token.id}", member.email, in_words(token.scopes, only), only)
     return secret

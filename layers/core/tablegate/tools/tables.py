@@ -85,11 +85,15 @@ class VerbDescription(TypedDict):
 class TableStatus(TypedDict):
     name: str
     table_session: NotRequired[str]
+    # Only where its reviewer renamed it.
+    proposed_as: NotRequired[str]
+    views_left_out: NotRequired[list[str]]
 
 
 class PackageStatus(TypedDict):
     name: str
-    status: Literal["open", "created"]
+    status: Literal["open", "created", "declined"]
+    proposed_as: NotRequired[str]
     space_id: NotRequired[str]
     tables: list[TableStatus]
 
@@ -176,7 +180,8 @@ TABLE_TOOLS = [
         "Describe a table, verb, proposal or write",
         "kind=databases: a table's columns with their types, keys and allowed values, and its saved views. "
         "kind=actions: a verb's argument schema and an example, such as ref=db.insert. kind=proposals: whether your "
-        "proposal's packages were created, with their table ids. kind=activity: one write's cells before and after.",
+        "proposal's packages were created, with their table ids, or declined. kind=activity: one write's cells before "
+        "and after.",
         DescribeArguments,
         Description,
         {"kind": "actions", "ref": "db.insert"},

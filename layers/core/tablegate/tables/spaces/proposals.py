@@ -1,34 +1,30 @@
-"""Spaces and tables that an assistant proposes, and that its user reviews, amends and creates."""
+"""Spaces and tables that an assistant proposes, and that its user reviews, and creates or declines."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Literal
 
 from pydantic_core import to_json
 
 from tablegate.access.members import member_id
 from tablegate.deployment import Deployment
-from tablegate.errors import Refusal, counted, did_you_mean, invalid, shown
-from tablegate.sql.fields import Source, fold
+from tablegate.errors import Refusal, counted, invalid, shown
 from tablegate.stores.state import ABSENT, Delete, Item, Key, Put, State
 from tablegate.stores.state import Change as Stored
-from tablegate.tables.columns.draft import Draft
-from tablegate.tables.columns.views import fault_in
 from tablegate.tables.model.entries import new_id
-from tablegate.tables.model.gate import directory, open_space, require_tables, workspace_of
+from tablegate.tables.model.gate import directory, open_space
 from tablegate.tables.model.keys import space_put
-from tablegate.tables.spaces.creating import add_views, draft_table, new_space, table_puts
+from tablegate.tables.spaces.creating import new_space, table_puts
+from tablegate.tables.spaces.packages import Amendments, Drafted, amended, check_package
 from tablegate.tables.storage.journal import Activity, Intent
-from tablegate.tables.storage.turns import write_directory
+from tablegate.tables.storage.turns import commit_as_caller, write_directory
 from tablegate.tools.call import Call
-from tablegate.tools.shapes import Change, PackageShape, ProposedColumn, TableShape
+from tablegate.tools.shapes import PackageShape
 from tablegate.tools.tables import PackageStatus, TableStatus
 from tablegate.tools.verbs import Proposed, SpaceCreated
 
 MOST_PROPOSAL_BYTES = 256 * 1024
-# By a table's position in its package: the changes to make first, or None to leave the table out.
-Amendments = Mapping[int, Sequence[Change] | None]
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,10 @@ class Proposal:
 
     @property
     def is_open(self) -> bool:
-        return any(package["status"] == "open" for package in self.packages)
+        return bool(self.positions("open"))
+
+    def positions(self, *statuses: str) -> list[int]:
+        return [position for position, package in enumerate(self.packages) if package["status"] in statuses]
 
 
 def proposal_url(deployment: Deployment, proposal_id: str) -> str:
@@ -57,7 +56,7 @@ def propose(intent: Intent, packages: Sequence[PackageShape]) -> Proposed:
 
     def prepare() -> tuple[Proposed, Activity, list[Stored]]:
         for package in packages:
-            _draft_package(call, package, {})
+            check_package(call, package)
         outline = [
             PackageStatus(name=each.name, status="open", tables=[{"name": table.name} for table in each.tables])
             for each in packages
@@ -85,10 +84,10 @@ def load_proposal(call: Call, proposal_id: str) -> tuple[Proposal, list[PackageS
 
 
 def discard_open_proposals(state: State, email: str) -> None:
+    """Declined ones too, since they could be reopened."""
     proposals = (Proposal(**item.data) for item in state.query(*_keys(email, "")[0]))
-    state.commit_in_batches(
-        [Delete(key) for each in proposals if each.is_open for key in _keys(email, each.proposal_id)]
-    )
+    unmade = (each for each in proposals if each.positions("open", "declined"))
+    state.commit_in_batches([Delete(key) for each in unmade for key in _keys(email, each.proposal_id)])
 
 
 def _as_now(call: Call, items: Sequence[Item]) -> list[Proposal]:
@@ -100,13 +99,19 @@ def _as_now(call: Call, items: Sequence[Item]) -> list[Proposal]:
         for package in created:
             package["tables"] = [table for table in package["tables"] if table["table_session"] in seen]
             if package["space_id"] not in seen:
-                package["name"] = "A space that is no longer yours"
+                package["name"] = "A space that is archived, or no longer yours"
                 del package["space_id"]
+                package.pop("proposed_as", None)
     return proposals
 
 
 def create_package(
-    intent: Intent, proposal_id: str, position: int, amendments: Amendments, is_private: bool = False
+    intent: Intent,
+    proposal_id: str,
+    position: int,
+    amendments: Amendments,
+    is_private: bool = False,
+    name: str | None = None,
 ) -> SpaceCreated:
     """Make a package's space and tables in the one transaction that marks it created, so that it is made only once."""
     call, email = intent.call, intent.call.caller.email
@@ -117,91 +122,64 @@ def create_package(
         if not 0 <= position < len(proposal.packages):
             raise _not_found(proposal_id)
         if proposal.packages[position]["status"] != "open":
-            raise Refusal("ALREADY_CREATED", "This package has been created already.", "Open its tables.")
+            raise _not_open(proposal.packages[position])
         package = PackageShape.parse(shapes.data["packages"][position])
-        space, answer = new_space(call, package.name, is_private)
-        drafts = _draft_package(call, package, amendments)
-        puts, tables = [space_put(space, ABSENT)], []
-        for table_id, (name, draft) in drafts.items():
-            puts += table_puts(table_id, space, email, draft)
-            tables.append(TableStatus(name=name, table_session=table_id))
-        created = PackageStatus(name=package.name, status="created", space_id=space.space_id, tables=tables)
-        packages = [*proposal.packages[:position], created, *proposal.packages[position + 1 :]]
-        puts.append(Put(status.key, asdict(replace(proposal, packages=packages)), status.stamp))
+        space, answer = new_space(call, name or package.name, is_private)
+        tables = amended(call, package, amendments)
+        created = PackageStatus(
+            name=space.name, status="created", space_id=space.space_id, tables=list(map(_as_created, tables))
+        )
+        if space.name != package.name:
+            created["proposed_as"] = package.name
+        puts = [put for table in tables for put in table_puts(table.id, space, email, table.draft)]
         summary = f"created the space {space.name} with {counted(len(tables), 'table')}"
-        return answer, intent.activity(summary, proposal_id=proposal_id, space_id=space.space_id), [*puts]
+        activity = intent.activity(summary, proposal_id=proposal_id, space_id=space.space_id)
+        return answer, activity, [space_put(space, ABSENT), *puts, _with_packages(status, {position: created})]
 
     return write_directory(intent, prepare, lambda first: open_space(call, first["space_id"]))
 
 
-def _draft_package(call: Call, package: PackageShape, amendments: Amendments) -> dict[str, tuple[str, Draft]]:
-    """Each kept table's name and draft, by its new id."""
-    ids = {table.name: new_id("tbl") for table in package.tables}
-    if len(set(map(fold, ids))) < len(package.tables):
-        raise invalid("packages", f"Two tables of {shown(package.name)} share a name.", "Give each its own name.")
-    existing, drafted, drafts = workspace_of(call), dict[str, Draft](), {}
+def set_status(
+    call: Call, proposal_id: str, positions: Collection[int] | None, wanted: Literal["open", "declined"]
+) -> None:
+    """Decline or reopen some packages, or all. One that is created stays so, and to name only such is refused."""
 
-    def linked_table(table_id: str) -> Source | None:
-        return drafted[table_id].schema().as_source() if table_id in drafted else existing.linked(table_id)
+    def prepare() -> tuple[None, list[Stored]]:
+        status, _ = _items(call, proposal_id)
+        packages = Proposal(**status.data).packages
+        named = {at: each for at, each in enumerate(packages) if positions is None or at in positions}
+        if not named:
+            raise _not_found(proposal_id)
+        unmade = {at: each.copy() for at, each in named.items() if each["status"] != "created"}
+        if not unmade:
+            raise _not_open(named[min(named)])
+        for package in unmade.values():
+            package["status"] = wanted
+        return None, [_with_packages(status, unmade)]
 
-    for table in package.tables:
-        with _in_table(table):
-            workspace = replace(existing, linked=linked_table, table_id=ids[table.name])
-            drafted[ids[table.name]] = draft_table(workspace, table, [_linked(each, ids) for each in table.columns])
-    for table in package.tables:
-        with _in_table(table):
-            add_views(drafted[ids[table.name]], table.views)
-    for position, table in enumerate(package.tables):
-        if (changes := amendments.get(position, [])) is not None:
-            draft = drafted[ids[table.name]]
-            draft.is_proposed, drafts[ids[table.name]] = True, (table.name, draft)
-            with _in_table(table):
-                for change in changes:
-                    draft.apply(change)
-                draft.structure()
-    for _, draft in drafts.values():
-        # An amendment of one table may have broken another's view.
-        draft.views = [view for view in draft.views if not fault_in(view, draft.schema())]
-    if not drafts:
-        raise invalid("tables", "Every table of the package is dropped.", "Keep at least one.")
-    dropped = {table_id: name for name, table_id in ids.items() if table_id not in drafts}
-    linked = [
-        (name, column)
-        for name, draft in drafts.values()
-        for column in draft.columns
-        if column.table_session is not None
-    ]
-    for name, column in linked:
-        if target := dropped.get(str(column.table_session)):
-            message = f"{shown(column.name)} in {shown(name)} links to the dropped table {shown(target)}."
-            raise invalid(
-                "tables", message, "Keep that table, or drop or retype the column.", table=name, column=column.name
-            )
-    require_tables(call, {str(column.table_session) for _, column in linked} - drafts.keys())
-    return drafts
+    commit_as_caller(call, prepare)
 
 
-@contextmanager
-def _in_table(table: TableShape) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as fault:
-        message = f"In the table {shown(table.name)}: {fault.message}"
-        raise Refusal(fault.code, message, fault.remedy, **fault.details | {"table": table.name}) from None
+def _with_packages(status: Item, changed: Mapping[int, PackageStatus]) -> Put:
+    """It expects the status as it was read, so that of a creation and a decline that race, only one lands."""
+    proposal = Proposal(**status.data)
+    packages = [changed.get(position, package) for position, package in enumerate(proposal.packages)]
+    return Put(status.key, asdict(replace(proposal, packages=packages)), status.stamp)
 
 
-def _linked(column: ProposedColumn, ids: Mapping[str, str]) -> ProposedColumn:
-    if column.table is None:
-        return column
-    if column.type != "relation" or column.table_session is not None:
-        message = f"{shown(column.name)} has a table, which is for a relation without a table_session."
-        raise invalid("columns", message, "Leave one of them out.", column=column.name)
-    for name, table_id in ids.items():
-        if fold(name) == fold(column.table.strip()):
-            return column.model_copy(update={"table_session": table_id})
-    hint = did_you_mean(column.table, ids)
-    message = f"{shown(column.name)} links to {shown(column.table)}, which its package lacks.{hint}"
-    raise invalid("columns", message, "Name a table of the package, or give a table_session.", column=column.name)
+def _as_created(table: Drafted) -> TableStatus:
+    status = TableStatus(name=table.name, table_session=table.id)
+    if table.name != table.proposed.name:
+        status["proposed_as"] = table.proposed.name
+    if left_out := table.views_left_out:
+        status["views_left_out"] = left_out
+    return status
+
+
+def _not_open(package: PackageStatus) -> Refusal:
+    if package["status"] == "created":
+        return Refusal("ALREADY_CREATED", "This package has been created already.", "Open its tables.")
+    return Refusal("VERSION_CONFLICT", "This package has been declined, so nothing was created.", "Reopen it first.")
 
 
 def _keys(author: str, proposal_id: str) -> list[Key]:

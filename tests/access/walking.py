@@ -107,4 +107,4 @@ def comparable(transcript):
         return numbers.setdefault(found[0], f"{found[1]}#{len(numbers)}")
 
     lines = (f"{asked}\n{answer}" for asked, answer in transcript)
-    return [_CHANGING.sub("…", re.sub(r"\b(tbl|spc|act|prp)_[0-9a-f]{16,}", numbered, line)) for line in lines]
+    return [_CHANGING.sub("…", re.sub(r"\b(tbl|spc|act|prp|file)_[0-9a-f]{16,}", numbered, line)) for line in lines]

@@ -1,24 +1,13 @@
 """Every kind of page under axe, wide and narrow, light and dark. Run `npm install` in this folder first."""
 
-from pathlib import Path
-
 import pytest
 
 from tablegate.config import DEFAULT_CONFIG
+from tests.slow.working import faults_of
 from tests.support.site import ADMIN, JANE, OMAR
 from tests.web.crm import make_sheet_of_every_type
 
-AXE = Path(__file__).parent / "node_modules" / "axe-core" / "axe.min.js"
 DATABASE = '[databases.line]\ncontainers.readings = { table_name = "line-readings", partition_key_path = "/Id" }'
-
-
-def faults_of(tab):
-    tab.evaluate(AXE.read_text())
-    violations = tab.evaluate("axe.run({preload: false}).then(result => result.violations)")
-    faults = [f"{each['impact']} {each['id']}: {each['nodes'][0]['html'][:200]}" for each in violations]
-    if tab.evaluate("document.documentElement.scrollWidth > innerWidth"):
-        faults.append("the page is wider than the screen")
-    return [f"{tab.url}: {fault}" for fault in faults]
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1360, "light"), (360, "dark")])
@@ -52,8 +41,9 @@ def test_axe_finds_no_fault_and_nothing_overflows(make_site, open_browser, width
         tab.get_by_role(outcome).wait_for()
         faults += faults_of(tab)
     tab.goto(f"{sheet.path}?column=rating&test=is&value=4&sort=rating")
-    tab.locator("summary").press("Enter")
-    faults += faults_of(tab)
+    for menu in tab.locator("summary").all():
+        menu.press("Enter")
+        faults += faults_of(tab)
     tab.goto(sheet.path)
     for place in (sheet.path, tab.locator("main a[href^='/spaces/']").get_attribute("href")):
         tab.goto(f"{place}/import")

@@ -1,5 +1,6 @@
 """What a released Tablegate stored opens whole, and gives the answers that it gave then."""
 
+import csv
 import json
 import re
 import tarfile
@@ -31,7 +32,7 @@ def restored(tmp_path):
 @pytest.mark.parametrize("source", ["folder", "restored"])
 def test_it_gives_the_same_answers(request, source):
     data, expected = request.getfixturevalue(source), json.loads(json.dumps(MADE["answers"]))
-    # What has changed on purpose: an archived row's file is not named, and groups and limits are new.
+    # What has changed on purpose: an archived row's file is not named, and groups, limits and labels are new.
     expected[f"describe {MADE['table']}"]["files"].remove("archived.txt")
     with serving(data) as served:
         found = answers(served, data, MADE)
@@ -39,6 +40,9 @@ def test_it_gives_the_same_answers(request, source):
         assert found[f"token of {name}"].pop("Caller") == {"Email": email, "Role": "member", "Groups": []}
     for command, heading in (("member list", "GROUPS"), ("token list", "ONLY")):
         found[command] = re.sub(f" +{heading}", "", found[command])
+    for name in (each for each in found if "downloads export" in each and found[each] != 403):
+        found[name], expected[name] = (list(csv.DictReader(each[name].splitlines())) for each in (found, expected))
+        assert all(bool(row.pop("relation label")) == bool(row["relation"]) for row in found[name])
     assert found == expected
 
 

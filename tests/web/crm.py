@@ -121,5 +121,10 @@ def make_sheet_of_every_type(site, text):
         f"{write['activity_url']}/restore",
         f"/activity/undo?table={sheet.id}",
         f"{sheet.path}/archive?ids=1,2",
+        f"{sheet.path}/set?ids=1&slot=2",
+        f"{sheet.path}/settings",
+        f"{sheet.path}/columns/new",
+        f"{sheet.path}/columns/13",
+        f"{linked.path}/records/1",
         proposal["url"],
     ]

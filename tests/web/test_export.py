@@ -16,7 +16,7 @@ from tablegate.stores.state import Key, Put
 from tablegate.tables.exchange import exporting, keeping, workbooks
 from tablegate.tables.exchange.formulas import guarded, unguarded
 from tablegate.tables.model.gate import open_table
-from tablegate.tables.rows.browsing import selection_of
+from tablegate.tables.rows.browsing import Asked, selection_of
 from tablegate.tables.upkeep.installing import ROWS
 from tablegate_functions.environment import bucket_files
 from tests.support.clickhouse_front import ClickHouseFront
@@ -52,7 +52,7 @@ def fill(site, sheet, count):
 
 def export_now(site, sheet):
     table = open_table(call_as(site.deployment), sheet.id)
-    return exporting.export_rows(call_as(site.deployment), table, selection_of(table))
+    return exporting.export_rows(call_as(site.deployment), table, selection_of(table, Asked()))
 
 
 def imported(person, sheet, content):

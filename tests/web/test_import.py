@@ -236,7 +236,7 @@ def test_a_file_lands_twice_only_when_that_is_meant(importer):
     request = importer.preview(content).filled("Import")
     with ThreadPoolExecutor(4) as threads:
         pages = list(threads.map(lambda _: importer.person.send(*request), range(4)))
-    assert len({page.text for page in pages}) == 1 and "Imported 1 row" in pages[0].text
+    assert all("Imported 1 row" in page.text for page in pages)
     stopped = importer.send(content)
     assert "imported already" in stopped.text and importer.values("count()") == [[1]]
     stopped.press("Import", {"Add its rows once more": True}).press("Undo")
@@ -298,6 +298,6 @@ def test_a_new_table_is_suggested_from_a_file_and_can_be_changed_before_it_is_ma
     pages = [preview.press("Create and import") for _ in range(2)]
     assert [page.texts("h1") for page in pages] == [["Imported 9 rows"]] * 2
     table = pages[0].follow("Open the table")
-    assert table.path == pages[1].follow("Open the table").path and "neue kunden" in table.text
+    assert table.path == pages[1].follow("neue kunden").path and "neue kunden" in table.text
     row = importer.sheet.assistant.run("db.select", table_session=table.path.rpartition("/")[2])["rows"][1]
     assert list(row.values()) == [2, "Kunde 1", "01123", "1201.5", "2025-01-13", True, "B", "a1@b.de"]

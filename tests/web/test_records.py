@@ -39,9 +39,9 @@ def test_saving_an_untouched_form_writes_nothing_whatever_its_cells_hold(site):
 def test_a_bad_cell_saves_nothing_keeps_the_form_and_is_named(site):
     sheet = make_sheet(site)
     before = sheet.rows()
-    refused = first_record(site, sheet).press("Save", {"Name": "Typed", "Value": "12,5", "Due": "2025-02-30"})
+    refused = first_record(site, sheet).press("Save", {"Name": "Typed", "Value": "12 and a half", "Due": "2025-02-30"})
     assert (refused.status, sheet.rows()) == (400, before)
-    assert [each["value"] for each in refused.html.select("[aria-invalid]")] == ["12,5", "2025-02-30"]
+    assert [each["value"] for each in refused.html.select("[aria-invalid]")] == ["12 and a half", "2025-02-30"]
     assert "not a day of the calendar" in refused.text
     refused.press("Save", {"Value": "12.5", "Due": "2025-02-28"})
     assert sheet.rows(columns=["Name", "Value"])[0] == {"Name": "Typed", "Value": "12.5"}
@@ -52,7 +52,7 @@ def test_a_form_outlives_a_rename_and_says_when_its_column_has_gone(site):
     page = first_record(site, sheet)
     sheet.edit({"op": "rename", "column": "Name", "to": "Deal"}, {"op": "drop", "column": "Value"})
     refused = page.press("Save", {"Name": "Typed", "Value": "1"})
-    assert "dropped or retyped" in refused.text
+    assert ("dropped or retyped" in refused.text, refused.texts("#stranded pre")) == (True, ["1"])
     refused.press("Save")
     assert sheet.rows()[0]["Deal"] == "Typed"
 
@@ -60,9 +60,8 @@ def test_a_form_outlives_a_rename_and_says_when_its_column_has_gone(site):
 def test_a_record_is_added_with_a_link_chosen_by_name(site):
     sheet, _ = make_sheet_of_every_type(site, "Acme")
     form = Person(site, JANE).open(sheet.path).follow("New record")
-    assert "Acme (#1)" in form.texts("option")
     assert "is empty" in form.press("Add record").text
-    refused = form.press("Add record", {"relation": "1", "rating": "6"})
+    refused = form.press("Add record", {"relation": "acme", "rating": "6"})
     assert "at most 5" in refused.text
     assert refused.press("Add record", {"rating": "4"}).path == f"{sheet.path}/records/2"
     assert sheet.rows()[1]["relation"]["label"] == "Acme"

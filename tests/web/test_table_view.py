@@ -8,7 +8,7 @@ ALPHA, BETA, GAMMA = "Alpha 100%", "Beta's", "Gamma"
 
 
 def names(page):
-    return page.texts("tbody .id + td")
+    return page.texts("tbody:first-of-type .id + td")
 
 
 def test_rows_are_shown_typed_and_the_read_is_logged(site):
@@ -54,7 +54,7 @@ def test_a_bad_filter_says_why_and_can_be_removed(site):
     page = Person(site, JANE).open(make_sheet(site).path)
     for column, value, reason in [
         ("Stage", "Wonn", "Did you mean 'Won'"),
-        ("Value", "1,200", "plain number"),
+        ("Value", "12,5", "by a number"),
         ("Due", "03/04/2025", "03/04/2025"),
     ]:
         refused = page.press("Add filter", {"Column": column, "Test": "is", "Value": value})
@@ -81,7 +81,7 @@ def test_a_view_keeps_its_meaning_under_a_filter_a_search_and_a_sort(site):
     assert names(narrowed) == [ALPHA]
     assert narrowed.html.select_one("a[href*=export]")["href"].endswith("/export?view=Decided&search=ALP&sort=name")
     largest = page.follow("Largest")
-    assert (names(largest), largest.html.select("thead a, [rel=next]")) == ([ALPHA], [])
+    assert (names(largest), largest.html.select("[href*=sort], [rel=next]")) == ([ALPHA], [])
     assert page.follow("Totals").texts("tbody tr:first-child td")[:3] == ["Open", "1", "1200.5"]
 
 
@@ -94,7 +94,7 @@ def test_pages_neither_repeat_nor_skip_a_row(site):
         while pages[-1].html.select("[rel=next]"):
             pages.append(pages[-1].follow("Next"))
         assert [name for page in pages for name in names(page)] == [row["Name"] for row in expected]
-    assert jane.http.get(jane.open(sheet.path).html.select_one("[data-total]")["data-total"]).text == "120"
+    assert "Rows 1–50 of 120" in jane.open(sheet.path).follow("Show the totals").text
 
 
 def test_the_first_page_costs_one_query_as_a_select_does(site, monkeypatch):
@@ -109,7 +109,7 @@ def test_the_first_page_costs_one_query_as_a_select_does(site, monkeypatch):
 def test_the_widest_table_can_be_searched(site):
     columns = [{"name": f"A rather long name for the column number {number}", "type": "text"} for number in range(200)]
     sheet = make_sheet(site, columns, [{columns[-1]["name"]: "needle"}, {columns[0]["name"]: "hay"}])
-    assert Person(site, JANE).open(f"{sheet.path}?search=needle").texts("tbody .id") == ["1"]
+    assert Person(site, JANE).open(f"{sheet.path}?search=needle").texts("tbody:first-of-type .id") == ["1"]
 
 
 def test_polling_reads_nothing_from_clickhouse_logs_nothing_and_notices_a_write(site, monkeypatch):

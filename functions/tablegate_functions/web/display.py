@@ -8,11 +8,13 @@ from itertools import groupby
 from typing import Any
 
 from tablegate.cells.column import Column
+from tablegate.cells.numeric import plain_number
 from tablegate.containers.visibility import readable_databases
 from tablegate.errors import counted
 from tablegate.tables.rows.files import MOST_FILE_BYTES, file_path
 from tablegate_functions.web.advice import for_people
 from tablegate_functions.web.differences import difference, from_first_change
+from tablegate_functions.web.grid import SHOWN_CHARACTERS, carried
 from tablegate_functions.web.rendering import Renderer
 from tablegate_functions.web.visit import Visit
 
@@ -28,11 +30,23 @@ Place = tuple[str, str, str]
 
 def pages_renderer() -> Renderer:
     renderer = Renderer()
-    filters: tuple[Any, ...] = (tint, utc, thousands, money, duration, long_date, for_people, web_address, counted)
+    filters: tuple[Any, ...] = (
+        tint,
+        utc,
+        thousands,
+        total,
+        type_name,
+        money,
+        duration,
+        long_date,
+        for_people,
+        web_address,
+        counted,
+    )
     renderer.environment.filters.update((each.__name__, each) for each in filters)
-    functions: tuple[Any, ...] = (navigation, file_path, zip, difference, from_first_change)
+    functions: tuple[Any, ...] = (navigation, carried, file_path, zip, difference, from_first_change)
     renderer.environment.globals.update((each.__name__, each) for each in functions)
-    renderer.environment.globals["most_file_bytes"] = MOST_FILE_BYTES
+    renderer.environment.globals.update(most_file_bytes=MOST_FILE_BYTES, shown_characters=SHOWN_CHARACTERS)
     return renderer
 
 
@@ -65,6 +79,15 @@ def long_date(text: str) -> str:
 
 def thousands(number: Any) -> str:
     return f"{number:,}" if isinstance(number, int | float) else str(number)
+
+
+def total(number: Any) -> str:
+    """A sum of floats, without the last digits, which adding has made up."""
+    return thousands(plain_number(float(f"{number:.15g}")) if isinstance(number, float) else number)
+
+
+def type_name(kind: str) -> str:
+    return "URL" if kind == "url" else kind.replace("_", "-").capitalize()
 
 
 def money(text: str, currency: str | None) -> str:

@@ -1,19 +1,16 @@
-"""A record's form. It carries what it first showed, so that only the cells that the person changed are written."""
+"""A record's form. It carries what it first showed, so that it writes only what the person changed and had seen."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from tablegate.cells.base import CellType
-from tablegate.cells.links import File, Relation
-from tablegate.errors import Refusal, invalid
-from tablegate.tables.model.gate import Table, open_tables
-from tablegate.tables.rows.files import list_files
-from tablegate.tables.rows.selecting import select_rows
-from tablegate_functions.web.visit import Fields, Visit
-
-# Beyond this a menu is no help, and the record's number or the file's name is typed.
-_MOST_CHOICES = 300
+from tablegate.errors import Refusal
+from tablegate.tables.exchange.entering import Entered
+from tablegate.tables.exchange.typed import Typed, as_typed
+from tablegate.tables.model.gate import Table
+from tablegate_functions.web.visit import Fields
 
 
 @dataclass
@@ -22,90 +19,84 @@ class Control:
 
     cell: CellType
     value: Any
-    # One text, or one for each ticked box. An empty cell has none.
-    was: list[str]
-    typed: list[str]
+    was: Typed
+    typed: Typed
     fault: str = ""
-    # Value to label. None when the value is typed.
-    choices: dict[str, str] | None = None
+    is_conflict: bool = False
+
+    @property
+    def basis(self) -> str:
+        return basis_of(self.was)
+
+    @property
+    def choices(self) -> list[str] | None:
+        """None when the value is typed. A former member is no longer offered, but stays where they already are."""
+        if not hasattr(self.cell, "choices"):
+            return None
+        held = [self.typed] if self.typed and isinstance(self.typed, str) else []
+        return list(dict.fromkeys([*self.cell.choices, *held]))
 
 
-def controls(visit: Visit, table: Table, row: dict[str, Any], refusal: Refusal | None, editable: bool) -> list[Control]:
+def controls(table: Table, row: dict[str, Any], form: Fields, refusal: Refusal | None) -> list[Control]:
     """After a refusal, the controls hold what was typed."""
-    kept = _changed_slots(visit.form) if refusal else set()
-    faults = {each["column"]: each["message"] for each in refusal.details.get("row_errors", [])} if refusal else {}
+    kept = changed_cells(form) if refusal else {}
+    faults = {each.slot: each for each in refusal.details.get("faults", ())} if refusal else {}
     made = []
     for cell in table.schema.cells:
-        value, slot = row.get(cell.column.name), str(cell.column.slot)
-        was = typed = _texts(cell, value)
-        if slot in kept:
-            was, typed = _sent(visit.form, "was", slot), _sent(visit.form, "cell", slot)
-        made.append(Control(cell, value, was, typed, faults.get(cell.column.name, "")))
-        if editable and not cell.column.managed and (choices := _choices(visit, table, cell)) is not None:
-            # A former member or an archived record is no longer offered, but stays where it already is.
-            label = value["label"] if isinstance(value, dict) and typed == _texts(cell, value) else None
-            made[-1].choices = choices | {text: label or text for text in typed if text not in choices}
+        value, slot = row.get(cell.column.name), cell.column.slot
+        now = shown_in_control(cell, value)
+        typed, was = kept.get(slot, (now, now))
+        made.append(control := Control(cell, value, was, typed))
+        if fault := faults.get(slot):
+            control.fault, control.is_conflict = fault.message, fault.is_conflict
+            # The page shows the newer value, so the next save may replace it.
+            control.was = now if fault.is_conflict else was
     return made
 
 
-def changed_cells(form: Fields, table: Table) -> dict[str, Any]:
-    """By column name, ready for the same checks as a verb's values."""
-    cells = {str(cell.column.slot): cell for cell in table.schema.cells}
-    changed = _changed_slots(form)
-    if changed - cells.keys():
-        message = "A column that you changed has been dropped or retyped since you opened this page."
-        raise invalid("columns", message, "Nothing was saved. Check the form, and save it again.")
-    return {
-        cell.column.name: _value(cell, _sent(form, "cell", slot)) for slot, cell in cells.items() if slot in changed
-    }
+def stranded(table: Table, form: Fields) -> list[str]:
+    """What was typed for columns that have since been dropped or retyped."""
+    slots = {column.slot for column in table.structure.columns}
+    texts = (each.text for slot, each in changed_cells(form).items() if slot not in slots)
+    return [text if isinstance(text, str) else ", ".join(text) for text in texts if text]
 
 
-def _changed_slots(form: Fields) -> set[str]:
-    slots = {name.partition(".")[2] for name in form if name.startswith(("cell.", "was."))}
-    return {slot for slot in slots if set(_sent(form, "cell", slot)) != set(_sent(form, "was", slot))}
+def changed_cells(form: Fields) -> dict[int, Entered]:
+    slots = {found[1] for name in form if (found := re.fullmatch(r"(?:cell|was)\.([0-9]{1,9})", name))}
+    changed = {}
+    for slot in sorted(map(int, slots)):
+        was = seen_in(form[f"was.{slot}"])
+        typed = typed_in(form, slot, is_list=isinstance(was, list))
+        if set(typed) != set(was) if isinstance(was, list) else typed != _as_a_browser_has_it(was):
+            changed[slot] = Entered(typed, was)
+    return changed
 
 
-def _sent(form: Fields, part: str, slot: str) -> list[str]:
-    return [re.sub("\r\n?", "\n", text) for text in form.every(f"{part}.{slot}") if text]
+def typed_in(form: Fields, slot: int, *, is_list: bool) -> Typed:
+    return form.every(f"cell.{slot}") if is_list else _as_a_browser_has_it(form[f"cell.{slot}"])
 
 
-def _texts(cell: CellType, value: Any) -> list[str]:
-    if value is None or value is False:
-        return []
-    return value if isinstance(value, list) else [cell.to_text(value)]
+def shown_in_control(cell: CellType, value: Any) -> Typed:
+    return list(value or ()) if cell.kind == "list" else as_typed(cell, value)
 
 
-def _value(cell: CellType, texts: list[str]) -> Any:
-    if cell.kind == "boolean":
-        return bool(texts)
-    if not texts:
-        return None
-    if isinstance(cell, Relation) and texts[0].isdecimal() and len(texts[0]) < 16:
-        # The form shows and offers ids, so one is never taken for a label.
-        return int(texts[0])
-    return texts if cell.kind == "list" else cell.from_text(texts[0])
+def basis_of(was: Typed) -> str:
+    """As JSON, since a form changes line breaks."""
+    return json.dumps(was)
 
 
-def _choices(visit: Visit, table: Table, cell: CellType) -> dict[str, str] | None:
-    if isinstance(cell, Relation):
-        choices = _records_of(visit, str(cell.column.table_session))
-    elif isinstance(cell, File):
-        choices = {name: name for name in list_files(visit.looking, table, _MOST_CHOICES + 1)}
-    else:
-        return {word: word for word in cell.choices} if hasattr(cell, "choices") else None
-    return choices if len(choices) <= _MOST_CHOICES else None
-
-
-def _records_of(visit: Visit, table_id: str) -> dict[str, str]:
-    with visit.call("page.choices") as call:
-        if not (table := open_tables(call, [table_id]).get(table_id)):
-            return {}
-        titles = [title.name] if (title := table.structure.title_column) else []
-        rows = select_rows(call, table, f"LIMIT {_MOST_CHOICES + 1}", ["id", *titles])["rows"]
-    labels = {str(row["id"]): f"{record_title(table, row)[:80]} (#{row['id']})" for row in rows}
-    return dict(sorted(labels.items(), key=lambda pair: pair[1].casefold()))
+def seen_in(basis: str) -> Typed:
+    try:
+        was = json.loads(basis)
+    except (ValueError, RecursionError):
+        return ""
+    return list(map(str, was)) if isinstance(was, list) else str(was)
 
 
 def record_title(table: Table, row: dict[str, Any]) -> str:
     column = table.structure.title_column
     return str((column and row[column.name]) or f"Record {row['id']}")
+
+
+def _as_a_browser_has_it(text: str) -> str:
+    return re.sub("\r\n?", "\n", text).replace("\0", "\ufffd")

@@ -10,7 +10,8 @@ from tablegate.tables.activity.feed import feed_mark, filter_of, recent_activity
 from tablegate.tables.activity.history import RowChange, changes_of_write, first_changes
 from tablegate.tables.undo.losses import losses_of
 from tablegate.tables.undo.undoing import undo
-from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in, redirect
+from tablegate_functions.web.returning import after_change
+from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in
 
 _FEED_ENTRIES = 20
 _PREVIEW_ROWS = 2
@@ -69,7 +70,7 @@ def undo_write(visit: Visit, activity_id: str) -> Page:
         return show(visit, activity_id, refusal)
     if "activity_id" not in answer:
         return show(visit, activity_id, left=answer["skipped"])
-    return redirect(f"/activity/{answer['activity_id']}")
+    return after_change(visit, answer["activity_id"])
 
 
 ROUTES = [

@@ -38,7 +38,7 @@ def save(visit: Visit, table_id: str, number: str) -> Page:
             )
     except Refusal as refusal:
         return show(visit, table_id, number, refusal)
-    return after_write(table_id, record_id, answer)
+    return after_write(table_id, record_id, answer["activity_id"])
 
 
 ROUTES = [Route("GET", f"{RECORD_PATH}/body", show), Route("POST", f"{RECORD_PATH}/body", save)]

@@ -10,7 +10,7 @@ from tablegate.errors import Refusal
 from tablegate.tables.exchange.uploads import invite_upload
 from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.files import open_file
-from tablegate.tables.rows.uploading import attach
+from tablegate.tables.rows.uploading import Place, attach
 from tablegate.tables.storage.journal import Intent
 from tablegate_functions.web.routes import records
 from tablegate_functions.web.visit import Page, Route, Visit, number_in, redirect
@@ -20,10 +20,12 @@ def upload(visit: Visit, table_id: str, number: str) -> Page:
     table, record_id = visit.table(table_id), number_in(number)
     try:
         with visit.call("page.upload") as call:
-            answer = attach(Intent(call, "upload"), table, record_id, visit.form["column"], *visit.upload(call))
+            column = visit.form["column"]
+            place = Place(column, visit.form[f"holds.{column}"] or None)
+            answer = attach(Intent(call, "upload"), table, record_id, place, *visit.upload(call))
     except Refusal as refusal:
         return records.show(visit, table_id, number, refusal)
-    return records.after_write(table.id, record_id, answer)
+    return records.after_write(table.id, record_id, answer["activity_id"])
 
 
 def invite(visit: Visit) -> Page:

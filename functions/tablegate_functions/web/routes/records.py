@@ -2,26 +2,27 @@
 
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 from tablegate.errors import Refusal, invalid
 from tablegate.tables.activity.entries import activities_by_id
 from tablegate.tables.activity.feed import watch_table
 from tablegate.tables.activity.history import changes_of_record
-from tablegate.tables.model.gate import Table
+from tablegate.tables.exchange.entering import Row, enter
+from tablegate.tables.model.gate import Table, tables_linking_to
 from tablegate.tables.rows.archiving import set_archived
 from tablegate.tables.rows.bodies import read_body
-from tablegate.tables.rows.checking import Batch
 from tablegate.tables.rows.files import files_linked, in_sight_among, uploaded_among
-from tablegate.tables.rows.inserting import insert_records
+from tablegate.tables.rows.linking import records_linking_to
 from tablegate.tables.rows.selecting import select_rows
-from tablegate.tables.rows.updating import update_records
 from tablegate.tables.storage.journal import Intent
 from tablegate.tools.call import Call
-from tablegate.tools.verbs import Media, Written
+from tablegate.tools.verbs import Media
 from tablegate_functions.http import not_found
 from tablegate_functions.web.markdown import body_html
-from tablegate_functions.web.record_form import changed_cells, controls, record_title
-from tablegate_functions.web.visit import Page, Route, Visit, number_in, redirect
+from tablegate_functions.web.record_form import changed_cells, controls, record_title, stranded
+from tablegate_functions.web.routes.tables import MOST_WATCHED
+from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in, redirect
 
 RECORD_PATH = "/tables/{table_id}/records/{number}"
 _HISTORY_ENTRIES = 15
@@ -31,14 +32,17 @@ def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = Non
     record_id = number_in(number)
     before = number_in(visit.query["before"]) if visit.query["before"] else None
     with visit.call("page.record") as call:
-        table, mark = watch_table(call, table_id)
+        linkers = tables_linking_to(call, table_id)
+        others = sorted({each.id for each in linkers} - {table_id})[:MOST_WATCHED]
+        table, mark = watch_table(call, table_id, others)
         row, archived = _find(call, table, record_id)
         body = read_body(call, table, record_id, archived=archived)
         history, has_older = changes_of_record(call, table, record_id, before, _HISTORY_ENTRIES)
+        linking = records_linking_to(call, linkers, table, record_id)
         call.note(columns=[*row, "body"], rows=1)
     writes = activities_by_id(call, [visit.query["wrote"], *(change.activity_id for change in history)], table)
     wrote = writes.get(visit.query["wrote"])
-    editable = table.tier != "read" and not archived
+    editable, form = table.tier != "read" and not archived, visit.form if refusal else Fields([])
     return visit.page(
         "record.html",
         table=table,
@@ -46,7 +50,10 @@ def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = Non
         title=record_title(table, row),
         archived=archived,
         editable=editable,
-        controls=controls(visit, table, row, refusal, editable),
+        controls=controls(table, row, form, refusal),
+        stranded=stranded(table, form),
+        linking=[each for each in linking if each.total],
+        watched=urlencode([("and", each) for each in others]),
         body=body_html(body["body"], table.id),
         files=_files(visit, table, row, body["media"]),
         history=[(change, entry.write if (entry := writes.get(change.activity_id)) else None) for change in history],
@@ -72,26 +79,30 @@ def _files(visit: Visit, table: Table, row: dict[str, Any], media: list[Media]) 
     return sorted(among(visit.looking, table, {*filter(None, in_cells), *files_linked(table.id, media)}))
 
 
-def after_write(table_id: str, record_id: int | str, answer: Written) -> Page:
-    return redirect(f"/tables/{table_id}/records/{record_id}?wrote={answer['activity_id']}")
+def after_write(table_id: str, record_id: int | str, activity_id: str) -> Page:
+    return redirect(f"/tables/{table_id}/records/{record_id}?wrote={activity_id}")
 
 
 def save(visit: Visit, table_id: str, number: str) -> Page:
     table, record_id = visit.table(table_id), number_in(number)
     try:
         with visit.call("page.edit") as call:
-            if not (values := changed_cells(visit.form, table)):
+            if not (cells := changed_cells(visit.form)):
                 return redirect(f"/tables/{table.id}/records/{record_id}")
-            answer = update_records(Intent(call, "edit"), table.id, [(record_id, values)])
+            answer = enter(Intent(call, "edit"), table.id, [Row(record_id, cells)])
     except Refusal as refusal:
+        # The record's page would have no form to hold what was typed.
+        if refusal.code in ("RECORD_NOT_FOUND", "PERMISSION_DENIED"):
+            raise
         return show(visit, table_id, number, refusal)
-    return after_write(table.id, record_id, answer)
+    return after_write(table.id, record_id, answer.activity_id)
 
 
 def show_new(visit: Visit, table_id: str, refusal: Refusal | None = None) -> Page:
     table = visit.table(table_id, "rows")
-    form = controls(visit, table, {}, refusal, editable=True)
-    return visit.page("new_record.html", table=table, controls=form, refusal=refusal)
+    form = visit.form if refusal else Fields([])
+    values = {"controls": controls(table, {}, form, refusal), "stranded": stranded(table, form)}
+    return visit.page("new_record.html", table=table, refusal=refusal, **values)
 
 
 def add(visit: Visit, table_id: str) -> Page:
@@ -99,16 +110,12 @@ def add(visit: Visit, table_id: str) -> Page:
     try:
         with visit.call("page.insert") as call:
             table.require("rows")
-            if not (values := changed_cells(visit.form, table)):
+            if not (cells := changed_cells(visit.form)):
                 raise invalid("records", "The record is empty.", "Fill in at least one cell.")
-            # An insert takes a bad record without refusing, and would leave an entry for no rows in the feed.
-            Batch(call, table, [values]).require_all_good()
-            answer = insert_records(Intent(call, "add"), table.id, [values])
-            if not answer["inserted_ids"]:
-                raise invalid("records", "The table changed meanwhile.", "Try again.", row_errors=answer["row_errors"])
+            answer = enter(Intent(call, "add"), table.id, [Row(None, cells)])
     except Refusal as refusal:
         return show_new(visit, table_id, refusal)
-    return after_write(table.id, answer["inserted_ids"][0], answer)
+    return after_write(table.id, answer.added[0], answer.activity_id)
 
 
 def _set_archived(visit: Visit, table_id: str, number: str, verb: str) -> Page:
@@ -117,7 +124,7 @@ def _set_archived(visit: Visit, table_id: str, number: str, verb: str) -> Page:
             answer = set_archived(Intent(call, verb), table_id, [number_in(number)], verb == "archive")
     except Refusal as refusal:
         return show(visit, table_id, number, refusal)
-    return after_write(table_id, number, answer)
+    return after_write(table_id, number, answer["activity_id"])
 
 
 ROUTES = [

@@ -7,6 +7,7 @@ from tablegate.access.members import current_members, names_of
 from tablegate.errors import Refusal
 from tablegate.tables.model.entries import Space
 from tablegate.tables.model.gate import open_space
+from tablegate.tables.spaces.archiving import set_space_archived
 from tablegate.tables.spaces.ownership import hand_over, move_table
 from tablegate.tables.spaces.sharing import may_manage, rename_space, share, standings_in
 from tablegate.tools.call import Call
@@ -16,6 +17,8 @@ _DONE = {
     "share": "Saved. It holds from everyone's next call.",
     "rename": "The space is renamed.",
     "owner": "The space is handed over.",
+    "archive": "Nobody but you sees it now.",
+    "restore": "The space is restored, and shared as it was.",
     "move": "The table is in this space now, with its links and history.",
 }
 
@@ -28,7 +31,7 @@ def show(visit: Visit, space_id: str, refusal: Refusal | None = None) -> Page:
     return visit.page(
         "space.html",
         space=space,
-        tables=[table for table in visit.directory.tables if table.space_id == space_id],
+        tables=[table for table in visit.whole_directory.tables if table.space_id == space_id],
         destinations=[each for each in others if each.takes_tables_from(me)],
         standings=members and standings_in(space, members),
         sizes=Counter(name for member in members or () for name in names_of(member)),
@@ -57,7 +60,9 @@ def _change(action: str, change: Callable[[Call, str, Fields], Space]) -> Route:
         except Refusal as refusal:
             return show(visit, space_id, refusal)
         # Whoever has handed a private space over may no longer see it.
-        return redirect(f"{space.path}?done={action}" if space.tier_of(visit.session.member) else "/")
+        me = visit.session.member
+        is_seen = space.owner == me.email if space.archived else space.tier_of(me)
+        return redirect(f"{space.path}?done={action}" if is_seen else "/")
 
     return Route("POST", f"/spaces/{{space_id}}/{action}", answer)
 
@@ -67,5 +72,7 @@ ROUTES = [
     _change("share", lambda call, space_id, form: share(call, space_id, form["who"], form["tier"])),
     _change("rename", lambda call, space_id, form: rename_space(call, space_id, form["name"])),
     _change("owner", lambda call, space_id, form: hand_over(call, space_id, form["owner"])),
+    _change("archive", lambda call, space_id, _: set_space_archived(call, space_id, True)),
+    _change("restore", lambda call, space_id, _: set_space_archived(call, space_id, False)),
     Route("POST", "/tables/{table_id}/move", move),
 ]

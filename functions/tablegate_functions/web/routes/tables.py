@@ -1,83 +1,78 @@
 """A table's rows, and what its open page asks for in the background."""
 
-from typing import Any, NamedTuple
+from starlette.responses import JSONResponse, PlainTextResponse
 
-from starlette.responses import PlainTextResponse
-
-from tablegate.cells.column import Column
 from tablegate.errors import Refusal
-from tablegate.sql.tree import Item, Name
+from tablegate.tables.activity.entries import Entry, activities_by_id
 from tablegate.tables.activity.feed import watch_table
 from tablegate.tables.model.gate import Table, open_table
-from tablegate.tables.rows.browsing import TESTS, Selection
-from tablegate.tables.rows.selecting import read_rows
-from tablegate.tools.call import Call
+from tablegate.tables.rows.filtering import TESTS
+from tablegate_functions.web.grid import PAGE_ROWS, Grid, read_grid, texts_of
 from tablegate_functions.web.table_query import TableQuery
-from tablegate_functions.web.visit import Page, Route, Visit, number_in
+from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in
 
-_PAGE_ROWS = 50
-# A view may leave the id out, or give its name to something else.
-_RECORD = "(record)"
+MOST_WATCHED = 50
 
 
-class Heading(NamedTuple):
-    key: str
-    title: str
-    # Set when the values are that column's own.
-    column: Column | None
-    is_sortable: bool
-
-
-def show(visit: Visit, table_id: str) -> Page:
+def show(visit: Visit, table_id: str, refusal: Refusal | None = None) -> Page:
+    """`refusal` is that of a form on the page."""
     (table, mark), query = watch_table(visit.looking, table_id), TableQuery(visit.query)
-    page = max(number_in(visit.query["page"] or "1"), 1)
-    frame = {"table": table, "query": query, "mark": mark, "page": page, "tests": TESTS}
+    page, grid, fault = max(number_in(visit.query["page"] or "1"), 1), None, None
     try:
         with visit.call("page.table") as call:
-            grid = _grid(call, table, query.selection(table), (page - 1) * _PAGE_ROWS)
-    except Refusal as refusal:
-        return visit.page("table.html", refusal=refusal, **frame)
-    return visit.page("table.html", refusal=None, **frame, **grid)
+            call.note(table=table.id)
+            grid = read_grid(call, query.selection(table), page, _kept(visit), bool(visit.query["totals"]))
+    except Refusal as unreadable:
+        fault = unreadable
+    return visit.page(
+        "table.html",
+        table=table,
+        query=query,
+        mark=mark,
+        page=page,
+        tests=TESTS,
+        grid=grid,
+        wrote=just_written(visit, table),
+        typed=visit.form if refusal else Fields([]),
+        refusal=refusal or fault,
+    )
 
 
-def _grid(call: Call, table: Table, selection: Selection, skip: int) -> dict[str, Any]:
-    call.note(table=table.id)
-    query, is_whole = selection.query((), skip, _PAGE_ROWS), selection.is_whole
-    headings = []
-    for output in query.outputs:
-        cell, named = output.cell, table.schema.find(output.label)
-        if query.grouped or not output.field or output.field.key != "id":
-            # An expression can be sorted by only under an alias.
-            is_sortable = is_whole and bool(named or all(map(str.isidentifier, output.label.split("."))))
-            title = named.column.name if named and named is cell else output.label
-            headings.append(Heading(output.label, title, cell.column if cell else None, is_sortable))
-    if not query.grouped:
-        query = selection.query([Item(Name(("id",)), _RECORD)], skip, _PAGE_ROWS)
-    answer = read_rows(call, table, query, archived=selection.archived)
-    return {
-        "headings": headings,
-        "rows": [(row.get(_RECORD), [row[heading.key] for heading in headings]) for row in answer["rows"]],
-        "has_records": not query.grouped,
-        "is_whole": is_whole,
-        "skip": skip,
-        "has_more": answer["truncated"] and (selection.limit is None or skip + _PAGE_ROWS < selection.limit),
-    }
+def just_written(visit: Visit, table: Table) -> Entry | None:
+    entry = activities_by_id(visit.looking, [wrote], table).get(wrote) if (wrote := visit.query["wrote"]) else None
+    return entry if entry and entry.table is table else None
 
 
-def count(visit: Visit, table_id: str) -> Page:
-    with visit.call("page.count") as call:
-        table = open_table(call, table_id)
-        selection = TableQuery(visit.query).selection(table)
-        (row,) = read_rows(call, table, selection.count(), archived=selection.archived)["rows"]
-    return PlainTextResponse(f"{row['count']:,}")
+def whole_texts(visit: Visit, table_id: str) -> Page:
+    """Of the cells that the page couldn't carry, by row and then by heading."""
+    page = max(number_in(visit.query["page"] or "1"), 1)
+    with visit.call("page.table") as call:
+        selection = TableQuery(visit.query).selection(open_table(call, table_id))
+        grid: Grid = read_grid(call, selection, page, _kept(visit), with_totals=False)
+    rows, keys = visit.query.every("row"), visit.query.every("key")
+    return JSONResponse(
+        {
+            row_key: {
+                each.key: texts_of(each, value)
+                for each, value in zip(grid.headings, row.values, strict=True)
+                if each.key in keys
+            }
+            for place, row in enumerate(grid.rows, 1)
+            if (row_key := str(row.record_id or place)) in rows
+        }
+    )
 
 
 def poll(visit: Visit, table_id: str) -> Page:
-    return PlainTextResponse(watch_table(visit.looking, table_id)[1])
+    return PlainTextResponse(watch_table(visit.looking, table_id, visit.query.every("and")[:MOST_WATCHED])[1])
+
+
+def _kept(visit: Visit) -> list[int]:
+    return [number_in(each) for each in visit.query.every("with")[:PAGE_ROWS]]
 
 
 ROUTES = [
     Route("GET", "/tables/{table_id}", show),
-    Route("GET", "/tables/{table_id}/count", count),
+    Route("GET", "/tables/{table_id}/texts", whole_texts),
     Route("GET", "/tables/{table_id}/mark", poll),
 ]

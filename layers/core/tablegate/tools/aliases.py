@@ -109,7 +109,8 @@ _VERBS = [
         'table_session, changes ([{op: "add", column: {name, type}} | {op: "drop", column} | {op: "rename", column, '
         'to} | {op: "retype", column, to: {type, options?}} | {op: "options", column, add?, remove?, rename?: {"Won": '
         '"Signed"}} | {op: "move", column, before or after} | {op: "describe", column?, description} | {op: "view", '
-        'view: {name, condition?, columns?}} | {op: "drop_view", view} | {op: "rename_table", to}]), dry_run? (default '
+        'view: {name, condition?, columns?}} | {op: "rename_view", view, to} | {op: "drop_view", view} | '
+        '{op: "rename_table", to}]), dry_run? (default '
         "true: only plans). To apply, send dry_run: false. Dropping, renaming or retyping a column and removing an "
         "option also need acknowledge: <a dry run's plan_id>.",
         EditArgs,

@@ -151,6 +151,12 @@ class DropView(Arguments):
     view: str
 
 
+class RenameView(Arguments):
+    op: Literal["rename_view"]
+    view: str
+    to: Name
+
+
 class SaveView(Arguments):
     op: Literal["view"]
     view: ViewShape
@@ -166,5 +172,6 @@ Change = (
     | Describe
     | RenameTable
     | SaveView
+    | RenameView
     | DropView
 )

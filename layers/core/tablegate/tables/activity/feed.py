@@ -9,6 +9,7 @@ from itertools import islice, takewhile
 from tablegate.access.members import ever_named
 from tablegate.moments import moment_of
 from tablegate.sql.fields import fold
+from tablegate.sql.links import MOST_HOPS
 from tablegate.tables.activity.entries import Entry, activities_by_id, entries_of
 from tablegate.tables.activity.timeline import Line, writes_of
 from tablegate.tables.model.gate import Table, open_table, open_tables
@@ -77,14 +78,24 @@ def feed_mark(call: Call) -> str:
     return _mark(repr(entry.write) for entry in islice(entries, _MARKED_WRITES))
 
 
-def watch_table(call: Call, table_id: str) -> tuple[Table, str]:
-    """The table, and a mark that changes with every write to it or to a table whose labels it shows."""
+def watch_table(call: Call, table_id: str, others: Collection[str] = ()) -> tuple[Table, str]:
+    """The table, and a mark that changes with every write to it, to a table whose cells it shows, or to `others`."""
     table = open_table(call, table_id)
     if _settled_if_abandoned(call, table):
         table = open_table(call, table_id)
-    linked = open_tables(call, {column.table_session for column in table.structure.columns} - {table.id})
-    shown = (table, *linked.values())
-    return table, _mark(f"{each.head.stamp}.{each.structure.version}.{each.tier}.{each.space}" for each in shown)
+    shown, wanted = {table.id: table}, set(others)
+    # Only a view reads further than the labels.
+    reads_through = any("." in f"{view.condition}{view.columns}" for view in table.structure.views)
+    for _ in range(MOST_HOPS + 1 if reads_through else 1):
+        wanted |= {its for each in shown.values() for column in each.structure.columns if (its := column.table_session)}
+        shown |= open_tables(call, wanted - shown.keys())
+    return table, _mark(map(_standing_of, shown.values()))
+
+
+def _standing_of(table: Table) -> str:
+    return repr(
+        (table.head.stamp, table.structure.version, table.tier, table.space, table.home.is_private, table.archived)
+    )
 
 
 def _mark(stamps: Iterable[str]) -> str:

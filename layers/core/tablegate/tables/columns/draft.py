@@ -65,6 +65,8 @@ class Draft:
                 self.add(change.column)
             case shapes.SaveView():
                 self.save_view(View(**change.view.model_dump()))
+            case shapes.RenameView():
+                self._rename_view(change.view, change.to)
             case shapes.DropView():
                 self._drop_view(change.view)
             case shapes.DropColumn():
@@ -136,6 +138,13 @@ class Draft:
         """Gives the names of the views that it changed."""
         before, self.views = self.views, list(map(reworded, self.views))
         return [view.name for view, old in zip(self.views, before, strict=True) if view != old]
+
+    def _rename_view(self, name: str, to: str) -> None:
+        view = find_view(self.views, name, "changes")
+        if any(fold(each.name) == fold(to) for each in self.views if each is not view):
+            raise invalid("changes", f"There is a view {shown(to)} already.", "Choose another name.")
+        self.views[self.views.index(view)] = replace(view, name=to)
+        self.steps.append(Step("rename_view", view.name, f"rename the view {view.name} to {to}", views_changed=[to]))
 
     def _drop_view(self, name: str) -> None:
         self.views.remove(view := find_view(self.views, name, "changes"))

@@ -21,7 +21,7 @@ from tablegate.tools.verbs import Edited, PlannedChange
 
 # The changes' digest, the structure's version, and the cells that each lossy change would lose.
 _PLAN_ID = re.compile(r"plan_([0-9a-f]{12})_([0-9]{1,12})((?:_[0-9]{1,12}){0,250})")
-_OF_VIEWS = ("view", "drop_view")
+_OF_VIEWS = ("view", "rename_view", "drop_view")
 
 
 def plan_edit(call: Call, table_id: str, changes: Sequence[Change]) -> Edited:

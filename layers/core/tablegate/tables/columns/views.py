@@ -67,7 +67,7 @@ def views_broken(
     call: Call, table: Table, stages: Mapping[int, Sequence[Column]], start: Structure | None = None
 ) -> dict[int, list[BrokenView]]:
     """The views of other tables that would fail or choose other rows, by the first stage of these columns to do it."""
-    others = {each.id: each for each in tables_linking_to(call, table, MOST_HOPS) if each.id != table.id}
+    others = {each.id: each for each in tables_linking_to(call, table.id, MOST_HOPS) if each.id != table.id}
 
     def schema_of(other: Table, columns: Sequence[Column]) -> Schema:
         def linked(table_id: str) -> Source | None:

@@ -2,25 +2,29 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
-from typing import Any
+from tempfile import TemporaryFile
+from typing import Any, Protocol
+
+import pyarrow as pa
 
 from tablegate.cells.base import BadCell, CellType
 from tablegate.cells.numeric import Currency, Number, Progress
 from tablegate.cells.plain import Checkbox, Date
-from tablegate.errors import Refusal, shown
+from tablegate.errors import Refusal, invalid, shown
 from tablegate.reading import spelled
 from tablegate.reading.arrays import emptied, mapped, matches
-from tablegate.reading.columns import Column
+from tablegate.reading.columns import Column, Spool
 from tablegate.reading.evidence import Judge
+from tablegate.reading.files import Content
+from tablegate.reading.hints import Hints
 from tablegate.reading.kinds import Kind
 from tablegate.reading.numbers import CURRENCY_SIGNS, PADDED
 from tablegate.tables.exchange.exporting import unmistakable
-from tablegate.tables.exchange.sheet import Sheet
 
 SPELLINGS: dict[Kind, dict[str, str]] = {
     "number": {"point": "Decimal point: 1,234.50", "comma": "Decimal comma: 1.234,50"},
@@ -47,7 +51,38 @@ class Converted:
         return unmistakable(value).replace(".", ",") if self.spelling == "comma" else unmistakable(value)
 
 
-def convert(sheet: Sheet, column: Column, cell: CellType, judge: Judge, chosen: str | None) -> Converted:
+class Origin(Protocol):
+    @property
+    def hides_formats(self) -> bool: ...
+
+    def plain(self, text: str) -> str: ...
+
+
+class _Typed:
+    hides_formats = False
+
+    def plain(self, text: str) -> str:
+        return text
+
+
+def convert_texts(cell: CellType, texts: list[str], spellings: Mapping[str, str]) -> list[Any]:
+    """For numbers, dates or ticks that were typed or pasted. `spellings` has the answers to earlier questions."""
+    lines, kind = range(1, len(texts) + 1), "date" if isinstance(cell, Date) else "number"
+    with TemporaryFile() as overflow:
+        column = Column(cell.column.name, Spool(overflow))
+        column.append(pa.array([text.strip() or None for text in texts], pa.string()), lines, "row")
+        judge = Judge(Content({column.name: column}, [lines]), Hints(), None)
+        converted = convert(_Typed(), column, cell, judge, spellings.get(kind))
+    if converted.question:
+        example, meanings = converted.question.details["example"], converted.question.details["spellings"]
+        message = f"{shown(example)} in {column.name} could be {' or '.join(dict.fromkeys(meanings.values()))}."
+        raise invalid("spelling", message, "Write it in one of those ways.", kind=kind, meanings=meanings)
+    # A file's n/a is an empty cell, but here it would empty one that has a value.
+    pairs = zip(texts, converted.values, strict=True)
+    return [cell.from_text(text) if value is None and text.strip() else value for text, value in pairs]
+
+
+def convert(sheet: Origin, column: Column, cell: CellType, judge: Judge, chosen: str | None) -> Converted:
     """`chosen` is the spelling that the person gave for this column."""
     column = column.changed(spelled.as_text)
     if isinstance(cell, Checkbox):
@@ -79,7 +114,7 @@ def convert(sheet: Sheet, column: Column, cell: CellType, judge: Judge, chosen: 
     within = f" in {cell.column.currency}" if cell.column.currency else ""
     fault = f"is not {'an amount' if isinstance(cell, Currency) else 'a number'}{within} with a decimal {spelling}"
     values = _values(column, given, read, _amount if isinstance(cell, Currency) else _number, fault)
-    if isinstance(cell, Progress) and sheet.source.hides_formats and all(_is_share(each) for each in values):
+    if isinstance(cell, Progress) and sheet.hides_formats and all(_is_share(each) for each in values):
         bad = BadCell("INVALID_VALUE", "This format doesn't say whether 0.5 is 50%. Save the workbook as .xlsx.")
         values = [each if each in (None, "0") else bad for each in values]
     return Converted(values, kind, spelling, notes)

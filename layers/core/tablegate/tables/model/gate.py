@@ -97,14 +97,14 @@ def require_tables(call: Call, table_ids: Iterable[str | None]) -> None:
         raise _table_not_found(call, table_id)
 
 
-def tables_linking_to(call: Call, table: Table, hops: int = 1) -> list[Table]:
+def tables_linking_to(call: Call, target_id: str, hops: int = 1) -> list[Table]:
     targets = {item.key.name: item.data.get("links") for item in call.state.query(TABLES)}
     # An entry from format 1 doesn't list them.
     unlisted = call.state.get_many([Key(STRUCTURES, each) for each, links in targets.items() if links is None])
     targets |= {item.key.name: links_in(item.data) for item in unlisted if item}
     ids: set[str] = set()
     for _ in range(hops):
-        ids = {table_id for table_id, linked in targets.items() if not {table.id, *ids}.isdisjoint(linked or ())}
+        ids = {table_id for table_id, linked in targets.items() if not {target_id, *ids}.isdisjoint(linked or ())}
     return list(linkable_tables(call, ids).values())
 
 

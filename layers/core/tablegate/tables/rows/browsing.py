@@ -1,14 +1,16 @@
 """A saved view with a person's filters, search and sort on top, composed as a tree for the guard."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from tablegate.cells.plain import Checkbox
-from tablegate.errors import Refusal, invalid, shown
-from tablegate.sql.fields import Field, fold
-from tablegate.sql.table import Output, TableSelect, guard_tree, parse_select
+from tablegate.cells.base import CellType
+from tablegate.errors import invalid
+from tablegate.sql.fields import fold
+from tablegate.sql.links import find_field
+from tablegate.sql.quoting import quote_name, quote_text
+from tablegate.sql.table import TableSelect, guard_tree, parse_filter, parse_select
 from tablegate.sql.tree import (
     Aliased,
     Item,
@@ -23,35 +25,41 @@ from tablegate.sql.tree import (
     number,
     whole_number,
 )
-from tablegate.sql.typed import Typed
+from tablegate.sql.writing import amended
 from tablegate.tables.model.gate import Table
 from tablegate.tables.model.structure import View, find_view
-
-_COMPARISONS = {
-    "is above": "greater",
-    "is at least": "greaterOrEquals",
-    "is below": "less",
-    "is at most": "lessOrEquals",
-}
-TESTS = ("contains", "is", "is not", *_COMPARISONS, "is empty", "is not empty")
-_NUMBER = re.compile(r"[+-]?([0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})")
-_FALSE = Value("boolean", "false")
+from tablegate.tables.rows.filtering import Filter, call_of, condition_of, labelled_source, pattern_for, shows
+from tablegate.tables.storage import sources
+from tablegate.tables.storage.layout import id_among
 
 
-class Filter(NamedTuple):
-    column: str
-    # One of TESTS.
-    test: str
-    value: str = ""
+class Asked(NamedTuple):
+    view: str = ""
+    filters: Sequence[Filter] = ()
+    search: str = ""
+    sort: str = ""
+    descending: bool = False
+    # The labels of the columns to leave out.
+    hidden: Collection[str] = ()
+    archived: bool = False
+    zone: str = ""
 
 
 @dataclass(frozen=True)
 class Selection:
     table: Table
     select: Select
-    # Whether the view leaves the choice of columns open.
-    has_all_columns: bool
-    archived: bool
+    view: View
+    asked: Asked
+
+    @property
+    def has_all_columns(self) -> bool:
+        """Whether the view leaves the choice of columns open."""
+        return not self.view.columns
+
+    @property
+    def archived(self) -> bool:
+        return self.asked.archived
 
     @property
     def limit(self) -> int | None:
@@ -70,46 +78,89 @@ class Selection:
         limit = Limit(None if count is None else number(count), offset)
         return self._guarded(replace(self.select, items=[*self.select.items, *more], limit=limit))
 
-    def count(self) -> TableSelect:
-        """Of the rows that match, in a view that doesn't group them."""
-        return replace(
-            self.query(),
-            outputs=[Output("count", Typed("count()", "integer"))],
-            selected="count()",
-            tail="",
-            limit=1,
-            offset=0,
-        )
+    def totals(self, cells: Sequence[CellType]) -> TableSelect:
+        """The count of its rows, and then each column's sum. For a view that doesn't group them."""
+        nodes = [call_of("count"), *(call_of("sum", Name((cell.column.name,))) for cell in cells)]
+        items = Select([Item(node, str(place)) for place, node in enumerate(nodes)])
+        return replace(guard_tree(items, self.table.schema.fields), within=self.query())
+
+    def only(self, record_ids: Collection[int]) -> "Selection":
+        """The same columns of some rows, whether they match or not."""
+        where = parse_filter(id_among(record_ids), self.table.schema.fields)
+        select = replace(self.select, where=where, order_by=[], limit=Limit())
+        return replace(self, select=select, asked=self.asked._replace(search=""))
+
+    def as_view(self, name: str) -> View:
+        """With the filters, the sort and the hidden columns, but not the search."""
+        table, asked, view = self.table, self.asked, self.view
+        filters = [condition_of(table, each, asked.zone) for each in asked.filters]
+        own = view.condition or ""
+        own = f"WHERE {quote_name(own.strip())}" if table.schema.find(own) else own
+        condition = amended(own, filters, self.select.order_by if asked.sort and self.is_whole else ())
+        everything = [column.name for column in table.structure.columns]
+        entries = [each for entry in view.columns or ["*"] for each in (everything if entry == "*" else [entry])]
+        kept = [entry for entry in entries if not self._hides(entry)]
+        if not kept:
+            raise invalid("columns", "Every column is hidden.", "Show at least one.")
+        return View(name, condition or None, view.columns if kept == entries else kept)
+
+    def _hides(self, entry: str) -> bool:
+        items = parse_select("", [entry], self.table.schema.fields).items
+        return all(isinstance(item, Item) and item.label in self.asked.hidden for item in items)
 
     def _guarded(self, select: Select) -> TableSelect:
-        return guard_tree(select, self.table.schema.fields, self.table.workspace.me, is_saved=True)
+        query = guard_tree(select, self.table.schema.fields, self.table.workspace.me, is_saved=True)
+        if self.asked.search:
+            linked = {item.label for item in select.items if isinstance(item, Item) and _is_through_link(item)}
+            texts = (f"toString({each.value.sql})" for each in query.outputs if each.label in linked)
+            found = " OR ".join([self._found, *(f"{text} ILIKE {self._pattern}" for text in texts)])
+            query = replace(query, where=" AND ".join(f"({each})" for each in (query.where, found) if each))
+        shown = [each for each in query.outputs if each.label not in self.asked.hidden] or query.outputs
+        return replace(query, outputs=shown, selected=", ".join(each.value.sql for each in shown))
+
+    @property
+    def _pattern(self) -> str:
+        return quote_text(pattern_for(self.asked.search))
+
+    @cached_property
+    def _found(self) -> str:
+        """SQL for the rows that show the search's words. A link is not joined, since a query may join only a few."""
+        fields, words = self.table.schema.fields, self.asked.search
+        own = Operation(
+            "or", (*filter(None, (shows(each, words) for each in fields)), *[Value("boolean", "false")] * 2)
+        )
+        tests = [guard_tree(Select([Item(Name(("id",)), "id")], where=own), fields).where]
+        for field in fields:
+            if (source := labelled_source(field)) and source.label:
+                labelled = sources.rows(source.table, f"{source.label.sql} ILIKE {self._pattern}")
+                tests.append(f"{field.sql} IN (SELECT toInt64(id) FROM {labelled})")
+        return " OR ".join(tests)
 
 
-def selection_of(
-    table: Table,
-    view_name: str = "",
-    filters: Sequence[Filter] = (),
-    search: str = "",
-    sort: str = "",
-    descending: bool = False,
-    archived: bool = False,
-) -> Selection:
-    view = find_view(table.structure.views, view_name) if view_name else View("")
-    select = parse_select(view.condition or "", view.columns, table.schema.fields)
-    select.where = both(select.where, *(_test(table, each) for each in filters), _search(table, search.strip()))
-    selection = Selection(table, select, not view.columns, archived)
+def selection_of(table: Table, asked: Asked) -> Selection:
+    view, fields = find_view(table.structure.views, asked.view) if asked.view else View(""), table.schema.fields
+    select = parse_select(view.condition or "", view.columns, fields)
+    select.where = both(select.where, *(condition_of(table, each, asked.zone) for each in asked.filters))
+    selection = Selection(table, select, view, asked)
     # In a view such as "Top ten" the order chooses the rows, so it can't be replaced.
-    if sort and selection.is_whole:
-        select.order_by = [
-            SortKey(Name((sort,) if table.schema.find(sort) else tuple(sort.split("."))), " DESC" * descending)
-        ]
+    if asked.sort and selection.is_whole:
+        field = find_field(fields, asked.sort)
+        key: Node = Name((asked.sort,) if field else tuple(asked.sort.split(".")))
+        if field and (source := labelled_source(field)) and source.label:
+            label = Name((field.name, source.label.name))
+            key = call_of("max", label) if select.group_by else label
+        select.order_by = [SortKey(key, " DESC" * asked.descending)]
     return selection
+
+
+def _is_through_link(item: Item) -> bool:
+    return isinstance(item.node, Name) and len(item.node.parts) > 1
 
 
 def narrowed_view(table: Table, name: str, condition: str, columns: Sequence[str] | None) -> TableSelect:
     """The view's rows that also meet a condition, with its columns and order unless others are given."""
     view, fields, me = find_view(table.structure.views, name), table.schema.fields, table.workspace.me
-    saved = selection_of(table, name)
+    saved = selection_of(table, Asked(name))
     whole, asked = saved.query(), parse_select(condition, columns or view.columns, fields)
     if whole.grouped:
         return _narrowed_groups(saved, asked, bool(columns))
@@ -131,54 +182,3 @@ def _narrowed_groups(saved: Selection, asked: Select, has_columns: bool) -> Tabl
     select = replace(own, where=both(own.where, asked.where), having=both(own.having, asked.having))
     select.order_by, skip = asked.order_by or own.order_by, whole_number(asked.limit.offset) or 0
     return replace(saved, select=select).query((), skip, whole_number(asked.limit.rows))
-
-
-def _search(table: Table, words: str) -> Node | None:
-    tests = tuple(_contains(each, words) for each in table.schema.fields if each.kind == "text")
-    return (Operation("or", (*tests, _FALSE)) if tests else _FALSE) if words else None
-
-
-def _test(table: Table, given: Filter) -> Node:
-    wanted, test, value = fold(given.column), given.test, given.value.strip()
-    field = next((each for each in table.schema.fields if wanted in (each.key, fold(each.name))), None)
-    if field is None:
-        raise _bad_filter(f"There is no column {shown(given.column)}.")
-    if test not in TESTS:
-        raise _bad_filter(f"{shown(test)} is not a way to filter.")
-    name = Name((field.name,))
-    if test in ("is empty", "is not empty"):
-        return Operation("isNull" if test == "is empty" else "isNotNull", (name,))
-    if not value:
-        raise _bad_filter(f"The filter on {field.name} needs a value.")
-    operand = Operation("toDate", (name,)) if field.kind == "timestamp" else name
-    if test in _COMPARISONS:
-        return Operation(_COMPARISONS[test], (operand, _literal(field, value)))
-    if field.kind == "list":
-        matches = Operation("has", (name, Value("text", value)))
-    elif isinstance(cell := table.schema.find(field.name), Checkbox):
-        is_ticked = cell.from_text(value)
-        if not isinstance(is_ticked, bool):
-            raise _bad_filter(f"{field.name} is either yes or no, not {shown(value)}.")
-        matches = Operation("equals", (name, Value("boolean", str(is_ticked).lower())))
-    elif field.kind == "text" and (test == "contains" or not field.canonical):
-        matches = _contains(field, value, "%" if test == "contains" else "")
-    else:
-        matches = Operation("equals", (operand, _literal(field, value)))
-    # To a person, an empty cell "is not" any value.
-    return Operation("not", (Operation("coalesce", (matches, _FALSE)),)) if test == "is not" else matches
-
-
-def _literal(field: Field, value: str) -> Value:
-    if field.kind not in ("number", "integer", "decimal"):
-        return Value("text", value)
-    if not _NUMBER.fullmatch(value):
-        raise _bad_filter(f"{field.name} is filtered by a plain number, such as 1200, and {shown(value)} isn't one.")
-    return Value("number", value.lstrip("+"))
-
-
-def _contains(field: Field, text: str, ends: str = "%") -> Operation:
-    return Operation("ilike", (Name((field.name,)), Value("text", ends + re.sub(r"[%_\\]", r"\\\g<0>", text) + ends)))
-
-
-def _bad_filter(message: str) -> Refusal:
-    return invalid("filter", message, "Remove that filter.")

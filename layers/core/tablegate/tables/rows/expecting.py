@@ -1,5 +1,6 @@
 """An update's `expect`: cells that must still hold what the caller last saw."""
 
+import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -19,6 +20,14 @@ from tablegate.tools.call import Call
 _MOST_LISTED, _MOST_CHARACTERS = 20, 1000
 
 
+class Digest(str):
+    """Stands for a text that is too long to send to and fro."""
+
+    @classmethod
+    def of(cls, text: str) -> "Digest":
+        return cls(hashlib.sha256(text.encode()).hexdigest()[:32])
+
+
 def require_as_expected(call: Call, table: Table, expected: Mapping[int, Mapping[str, Any]]) -> None:
     """By record id. One that doesn't exist is left for the update to refuse."""
     call.require_read("expect tells what cells hold, so it")
@@ -31,7 +40,7 @@ def require_as_expected(call: Call, table: Table, expected: Mapping[int, Mapping
     for record_id, *values in read_forms(call, query, sql):
         for (name, cell), now in zip(cells.items(), values, strict=True):
             given = expected[record_id].get(name)
-            if name in expected[record_id] and not (cell.holds(now, given) if cell else now == given):
+            if name in expected[record_id] and not _holds(cell, now, given):
                 now = now[:_MOST_CHARACTERS] if isinstance(now, str) else now
                 changed.append({"id": record_id, "column": name, "now": now})
     for first in changed[:1]:
@@ -39,7 +48,14 @@ def require_as_expected(call: Call, table: Table, expected: Mapping[int, Mapping
         holds = "is empty" if now is None else f"holds {shown(now)}"
         message = f"{first['column']} of record {first['id']} {holds} now, so nothing was written."
         remedy = "Decide again from what the cells hold now, which `changed` lists."
-        raise Refusal("ROW_CHANGED", message, remedy, changed=changed[:_MOST_LISTED], changed_count=len(changed))
+        listed = changed[:_MOST_LISTED] if call.caller.via == "tool" else changed
+        raise Refusal("ROW_CHANGED", message, remedy, changed=listed, changed_count=len(changed))
+
+
+def _holds(cell: CellType | None, now: Any, given: Any) -> bool:
+    if isinstance(given, Digest):
+        return cell is not None and now is not None and Digest.of(cell.to_text(now)) == given
+    return cell.holds(now, given) if cell else bool(now == given)
 
 
 def _with_ids(

@@ -84,7 +84,7 @@ class Targets:
 def count_links_to(call: Call, table: Table, ids: str) -> dict[str, int]:
     """By table: how many other rows link to those whose ids a SELECT gives."""
     links = {}
-    for other in tables_linking_to(call, table):
+    for other in tables_linking_to(call, table.id):
         cells = (cell.sql() for cell in other.schema.cells if cell.column.table_session == table.id)
         leads_there = " OR ".join(f"{cell} IN gone" for cell in cells)
         where = f"({leads_there})" + " AND id NOT IN gone" * (other.id == table.id)

@@ -1,7 +1,7 @@
 """Changing cells of existing rows. All of an update lands, or none."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tablegate.cells.base import CellType
@@ -51,30 +51,39 @@ def update_records(
     expected: Mapping[int, Mapping[str, Any]] | None = None,
 ) -> Updated:
     """`records` pairs each record's id with its new values, and `expected` has what some must hold until then."""
-    ids = [record_id for record_id, _ in records]
-    for record_id, times in Counter(ids).most_common(1):
+    for record_id, times in Counter(record_id for record_id, _ in records).most_common(1):
         if times > 1:
             raise invalid("records", f"Record {record_id} is given {times} times.", "Merge its values into one entry.")
+    return write_table(intent, table_id, lambda turn: prepare_update(turn, records, expect_count, expected))
 
-    def prepare(turn: Turn) -> Write[Updated]:
-        call, table = turn.call, turn.table
-        split = {record_id: split_values(call, table, values) for record_id, values in records}
-        batch = Batch(call, table, [each.plain for each in split.values()])
-        batch.require_all_good()
-        if expected:
-            require_as_expected(call, table, expected)
-        results = results_by_record(call, table, {record_id: each.formulas for record_id, each in split.items()})
-        source = sources.rows(table, id_among(ids))
-        given = [([ids[row]], cells | results.get(ids[row], {})) for row, cells in batch.rows.items()]
-        # One record needs no join, which takes the planner as long as all the rest.
-        patches = for_groups(source, given) if given[1:] else for_matches(source, given[0][1])
-        counts = count_within_limits(turn, patches, batch.cells)
-        if counts.matched < len(ids):
-            found = turn.call.read(f"SELECT id FROM {source}")
-            raise record_not_found(*sorted(set(ids).difference(row[0] for row in found)))
-        return _updated(turn, counts, batch, expect_count)
 
-    return write_table(intent, table_id, prepare)
+def prepare_update(
+    turn: Turn,
+    records: Sequence[tuple[int, Mapping[str, Any]]],
+    expect_count: int | None,
+    expected: Mapping[int, Mapping[str, Any]] | None,
+) -> Write[Updated]:
+    call, table, ids = turn.call, turn.table, [record_id for record_id, _ in records]
+    split = {record_id: split_values(call, table, values) for record_id, values in records}
+    batch = Batch(call, table, [each.plain for each in split.values()])
+    batch.require_all_good()
+    if expected:
+        require_as_expected(call, table, expected)
+    results = results_by_record(call, table, {record_id: each.formulas for record_id, each in split.items()})
+    source = sources.rows(table, id_among(ids))
+    given = [([ids[row]], cells | results.get(ids[row], {})) for row, cells in batch.rows.items()]
+    # One record needs no join, which takes the planner as long as all the rest.
+    patches = for_groups(source, given) if given[1:] else for_matches(source, given[0][1])
+    counts = count_within_limits(turn, patches, batch.cells)
+    if counts.matched < len(ids):
+        require_records(turn, ids)
+    return _updated(turn, counts, batch, expect_count)
+
+
+def require_records(turn: Turn, record_ids: Collection[int]) -> None:
+    found = turn.call.read(f"SELECT id FROM {sources.rows(turn.table, id_among(record_ids))}")
+    if missing := set(record_ids).difference(row[0] for row in found):
+        raise record_not_found(*sorted(missing))
 
 
 def count_within_limits(turn: Turn, patches: Patches, cells: Sequence[CellType] = ()) -> Counts:

@@ -1,6 +1,7 @@
 """Uploading a file for one record: into one of its file cells, or as a link at the end of its body."""
 
 import re
+from typing import NamedTuple
 
 from tablegate.cells.links import File
 from tablegate.errors import Refusal, invalid, shown
@@ -15,8 +16,15 @@ from tablegate.tools.verbs import Body, Written
 _BODY_TRIES = 5
 
 
-def attach(intent: Intent, table: Table, record_id: int, column: str, name: str, content: bytes) -> Written:
-    """With no `column`, the file is linked from the body."""
+class Place(NamedTuple):
+    # With none, the file is linked from the body.
+    column: str = ""
+    # The file that the person agreed to replace.
+    holds: str | None = None
+
+
+def attach(intent: Intent, table: Table, record_id: int, place: Place, name: str, content: bytes) -> Written:
+    column = place.column
     if column and not isinstance(table.schema.require_writable(column), File):
         raise invalid("column", f"{shown(column)} is not a file column.", "Choose another place for the file.")
     # Before anything is stored, since this also proves that the record exists.
@@ -24,7 +32,9 @@ def attach(intent: Intent, table: Table, record_id: int, column: str, name: str,
     attachment = upload(intent.call, table, name, content)
     try:
         if column:
-            return update_records(intent, table.id, [(record_id, {column: attachment.name})])
+            return update_records(
+                intent, table.id, [(record_id, {column: attachment.name})], None, {record_id: {column: place.holds}}
+            )
         return _link_from_body(intent, table, record_id, attachment.name, current)
     except (Refusal, EngineError) as error:
         if error.code != "OUTCOME_UNKNOWN":

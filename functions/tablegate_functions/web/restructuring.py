@@ -1,0 +1,46 @@
+"""Changing a table's structure from a page, by db.edit's own plan. What could lose anything is shown first."""
+
+from collections.abc import Sequence
+
+from tablegate.errors import Refusal
+from tablegate.tables.columns.editing import apply_edit, plan_edit
+from tablegate.tables.model.gate import Table
+from tablegate.tables.storage.journal import Intent
+from tablegate.tools.shapes import Change
+from tablegate.tools.verbs import Edited
+from tablegate_functions.web.returning import after_change
+from tablegate_functions.web.visit import Page, Visit
+
+_OF_THE_SENDING = ("csrf", "once", "acknowledge")
+_PLAN_AGAIN = ("PLAN_STALE", "ACKNOWLEDGEMENT_REQUIRED")
+
+
+def restructure(visit: Visit, table: Table, changes: Sequence[Change], back: str = "") -> Page:
+    acknowledged, stale = visit.form["acknowledge"], None
+    if acknowledged:
+        try:
+            return _apply(visit, table, changes, acknowledged, back)
+        except Refusal as refusal:
+            if refusal.code not in _PLAN_AGAIN:
+                raise
+            stale = refusal
+    with visit.call("page.structure.plan") as call:
+        plan = plan_edit(call, table.id, changes)
+    if not (stale or _needs_a_look(plan)):
+        return _apply(visit, table, changes, plan["plan_id"], back)
+    fields = [(name, value) for name in visit.form if name not in _OF_THE_SENDING for value in visit.form.every(name)]
+    return visit.page("plan.html", table=table, plan=plan, fields=fields, refusal=stale)
+
+
+def _needs_a_look(plan: Edited) -> bool:
+    """A rename loses nothing, unless it breaks a view."""
+    return any(
+        step["destructive"] and (step["op"] != "rename" or "views_broken" in step or "views_removed" in step)
+        for step in plan["plan"]
+    )
+
+
+def _apply(visit: Visit, table: Table, changes: Sequence[Change], plan_id: str, back: str) -> Page:
+    with visit.call("page.structure") as call:
+        answer = apply_edit(Intent(call, "edit"), table.id, changes, plan_id)
+    return after_change(visit, answer["activity_id"], back or table.path)

@@ -1,0 +1,91 @@
+// What is typed into a form stays until that form has done its work, whatever page comes between.
+
+import { all, button, make } from "./dom.js";
+import { forget, forgetAll, keep, keyFor, recall } from "./kept.js";
+import { controlsIn, isEdited, refused } from "./typed.js";
+
+const FORMS = "main form[method=post]";
+const seen = new WeakSet();
+const isTicked = (control) => control.type === "checkbox" || control.type === "radio";
+
+// The hidden field that says what the person saw when they typed. Without it, a draft could overwrite something newer.
+const basisOf = (control) => control.dataset.basis ?? `was.${control.name.replace(/^cell\./, "")}`;
+
+function keyOf(form) {
+  const tellsApart = ({ name }) => !/^(csrf|once|version|was\.|digest\.|holds\.)/.test(name);
+  const hidden = all("[type=hidden]", form).filter(tellsApart).map(({ value }) => value);
+  return keyFor(JSON.stringify([form.getAttribute("action")?.split("#")[0], ...hidden]));
+}
+
+const named = (form, name) => all(`[name="${CSS.escape(name)}"]`, form);
+
+function save(form) {
+  const edited = controlsIn(form).filter((each) => each.name && each.type !== "file" && isEdited(each));
+  const draft = [...new Map(edited.map((each) => [each.name, each])).values()].map((control) => ({
+    name: control.name,
+    values: named(form, control.name).filter((each) => !isTicked(each) || each.checked).map(({ value }) => value),
+    basis: named(form, basisOf(control))[0]?.value,
+  }));
+  if (draft.length) keep(keyOf(form), draft);
+  else forget(keyOf(form));
+}
+
+function restore(form, wasRefused) {
+  let differs = false;
+  for (const { name, values, basis } of recall(keyOf(form)) ?? []) {
+    const controls = named(form, name).filter((each) => each.type !== "hidden");
+    if (wasRefused) controls.forEach((each) => refused.add(each));
+    else for (const control of controls) {
+      if (isTicked(control)) control.checked = values.includes(control.value);
+      else if (!control.options || [...control.options].some(({ value }) => value === values[0])) control.value = values[0];
+    }
+    if (wasRefused || !controls.some(isEdited)) continue;
+    differs = true;
+    for (const field of basis === undefined ? [] : named(form, basisOf(controls[0]))) field.value = basis;
+  }
+  if (wasRefused) save(form);
+  return differs;
+}
+
+function offerDiscard(forms) {
+  const discard = () => {
+    forms.forEach((form) => forget(keyOf(form)));
+    location.assign(document.querySelector("#live")?.dataset.page ?? location.pathname + location.search);
+  };
+  const toast = make("aside", { class: "toast row", "aria-label": "Typed text" }, "What you had typed is back, and not saved yet.");
+  toast.append(button("Discard it", discard), button("OK", () => toast.remove()));
+  document.body.append(toast);
+}
+
+export function restoreDrafts(refusedKeys = []) {
+  const forms = all(FORMS).filter((form) => !seen.has(form) && seen.add(form));
+  const restored = forms.filter((form) => restore(form, refusedKeys.includes(keyOf(form))));
+  if (restored.length) offerDiscard(restored);
+}
+
+// The page that follows a sending tells what came of it. Back tells nothing: the answer may never have arrived.
+function settleSent() {
+  const sent = JSON.parse(sessionStorage.getItem("sent")) ?? [];
+  const isBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  const isUnsent = document.querySelector("main [data-unsent]");
+  if (isBack || !isUnsent) sessionStorage.removeItem("sent");
+  if (isBack) return [];
+  if (isUnsent || document.querySelector("main [role=alert]")) return sent;
+  sent.forEach(forget);
+  return [];
+}
+
+document.addEventListener("input", ({ target }) => target.form?.matches(FORMS) && save(target.form));
+
+document.addEventListener("submit", ({ target }) => {
+  if (target.getAttribute("action") === "/logout") forgetAll();
+  if (!target.matches(FORMS)) return;
+  sessionStorage.setItem("sent", JSON.stringify([...(JSON.parse(sessionStorage.getItem("sent")) ?? []), keyOf(target)]));
+});
+
+document.addEventListener("click", ({ target }) => {
+  const form = target.closest("[data-discards]")?.closest("form");
+  if (form) forget(keyOf(form));
+});
+
+restoreDrafts(settleSent());

@@ -343,7 +343,7 @@ Resources:
           - Effect: Allow
             Action: dynamodb:Query
             Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [structures, "edits#*"]}}
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["edits#*"]}}
           - Effect: Allow
             Action: dynamodb:ConditionCheckItem
             Resource: !GetAtt StateTable.Arn

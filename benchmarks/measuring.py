@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 TABLEGATE = [sys.executable, "-m", "tablegate_local"]
 ADMIN = "admin@example.com"
@@ -142,18 +143,18 @@ def make_demo(data: Path, daily_rows: int = 10**9) -> str:
     return tablegate(data, "token", "create", ADMIN, "--scopes", "read,write,create")
 
 
-def signed_in(client: Client, data: Path) -> Callable[[str], str]:
-    """A function from a page's address to its text, for the admin."""
+def signed_in(client: Client, data: Path) -> Callable[..., str]:
+    """A function from a page's address, and perhaps a form to send there, to the answer's text. For the admin."""
     link = tablegate(data, "login-link", ADMIN).partition("?")[2]
     host = {"host": f"tablegate-{client.port}.localhost:{client.port}"}
     form = host | {"content-type": "application/x-www-form-urlencoded"}
     cookie = when_listening(lambda: client.http("POST", "/login", form, link)).headers["set-cookie"].partition(";")[0]
 
-    def open_page(address: str) -> str:
-        response = client.http("GET", address, host | {"cookie": cookie})
+    def open_page(address: str, fields: Mapping[str, str] | None = None) -> str:
+        response = client.http("POST" if fields else "GET", address, form | {"cookie": cookie}, urlencode(fields or {}))
         if response.status in (302, 303):
             return open_page(response.headers["location"])
-        if response.status != 200:
+        if response.status not in (200, 204):
             raise Refused(f"{address} answered {response.status}")
         return str(response.content.decode())
 

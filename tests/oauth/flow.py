@@ -53,6 +53,7 @@ class Browser(httpx2.Client):
         """Send the consent page's form as it stands, but for the changes."""
         fields = {
             "csrf": re.search(r'name="csrf" value="([^"]*)"', page.text)[1],
+            "once": re.search(r'name="once" value="([^"]*)"', page.text)[1],
             "scope": re.findall(r'name="scope" value="([^"]*)"', page.text),
             "decision": "allow",
         }

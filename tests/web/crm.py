@@ -1,5 +1,6 @@
 """Tables, proposals and awkward text that the tests of the pages share."""
 
+import json
 from dataclasses import dataclass
 
 from tests.support.site import JANE, Assistant
@@ -60,6 +61,20 @@ class Sheet:
 
     def update(self, condition, **values):
         return self.run("db.update", condition=condition, values=values)
+
+    def enter(self, person, *rows, **options):
+        """As the grid's script sends cells. Each row is an id or None, and by slot its text and what it was."""
+        sent = [
+            {
+                "id": record_id,
+                "cells": [
+                    dict(zip(("slot", "text", "was"), (slot, *its), strict=False)) for slot, its in cells.items()
+                ],
+            }
+            for record_id, cells in rows
+        ]
+        fields = person.open("/").filled("Sign out")[2] | {name: [value] for name, value in options.items()}
+        return person.send("post", f"{self.path}/cells", fields | {"rows": [json.dumps(sent)]}).response
 
     def edit(self, *changes):
         plan = self.run("db.edit", changes=list(changes))

@@ -1,6 +1,7 @@
 """A person whose browser runs no JavaScript: it follows links and sends forms as the HTML has them."""
 
 import re
+import secrets
 
 import httpx2
 from bs4 import BeautifulSoup
@@ -41,8 +42,10 @@ class Shown:
 
     def filled(self, button, typed=None, nth=0):
         """The form's method, address and fields. `typed` is keyed by the controls' labels."""
-        form, typed, fields = self.buttons(button)[nth].find_parent("form"), dict(typed or {}), {}
-        for control in form.select("input[name], select[name], textarea[name]"):
+        pressed, typed, fields = self.buttons(button)[nth], dict(typed or {}), {}
+        form = self.html.find(id=pressed["form"]) if pressed.get("form") else pressed.find_parent("form")
+        outside = self.html.find_all("input", form=form.get("id", "none"))
+        for control in [*form.select("input[name], select[name], textarea[name]"), *outside]:
             value = typed.pop(self._label(control), None)
             if control.get("type") == "checkbox":
                 is_ticked = control.has_attr("checked") if value is None else value
@@ -53,13 +56,20 @@ class Shown:
                 value = re.sub("\r\n?|\n", "\r\n", value)
             if value is not None:
                 fields.setdefault(control["name"], []).append(value)
-        if (pressed := self.buttons(button)[nth]).get("name"):
+        if pressed.get("name"):
             fields[pressed["name"]] = [pressed["value"]]
         assert not typed, f"the form has no {list(typed)}"
-        return form.get("method", "get"), form.get("action", self.path), fields
+        return form.get("method", "get"), pressed.get("formaction") or form.get("action", self.path), fields
 
     def press(self, button, typed=None, nth=0):
         return self._person.send(*self.filled(button, typed, nth))
+
+    def anew(self):
+        """The same page in another tab, whose forms are not second sendings of this one's."""
+        other = Shown(self._person, self.response)
+        for field in other.html.select("[name=once]"):
+            field["value"] = secrets.token_hex(16)
+        return other
 
     def _label(self, control):
         named = control.get("id") and self.html.find("label", {"for": control["id"]})

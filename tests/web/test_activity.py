@@ -26,11 +26,11 @@ def test_undo_puts_cells_back_and_lists_what_was_changed_since(site):
     undone = page.press("Undo")
     assert [row["Stage"] for row in sheet.rows()] == ["Open", "Open", None]
     assert undone.texts("[aria-labelledby=skipped] li") == ["Record 2: Stage changed since."]
-    again = page.press("Undo")
+    again = page.anew().press("Undo")
     assert "Nothing was undone" in again.text and "Record 2: Stage changed since." in again.text
     Person(site, ADMIN).open(f"/activity?member={ADMIN}").press("Undo")
-    assert page.press("Undo").texts("ins") == ["Won"]
-    again = page.press("Undo")
+    assert page.anew().press("Undo").texts("ins") == ["Won"]
+    again = page.anew().press("Undo")
     assert (again.status, "undone already" in again.text, again.buttons("Undo")) == (409, True, [])
 
 

@@ -24,7 +24,7 @@ def test_the_owner_sees_just_those_rows_and_archives_them_in_one_click(site):
     assert len(sheet.rows()) == 3
     done = page.press("Archive")
     assert [row["id"] for row in sheet.rows()] == [1]
-    assert "Nothing to archive" in page.press("Archive").text
+    assert "Nothing to archive" in page.anew().press("Archive").text
     done.press("Undo")
     assert len(sheet.rows()) == 3
 

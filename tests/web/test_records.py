@@ -57,6 +57,32 @@ def test_a_form_outlives_a_rename_and_says_when_its_column_has_gone(site):
     assert sheet.rows()[0]["Deal"] == "Typed"
 
 
+def test_saving_shows_a_newer_value_before_it_replaces_it_and_keeps_a_newer_tag(site):
+    sheet = make_sheet(site)
+    page = first_record(site, sheet)
+    sheet.edit({"op": "options", "column": "Tags", "add": ["Theirs"]})
+    sheet.update("id = 1", Name="From the assistant", Tags={"$add": ["Theirs"]})
+    refused = page.press("Save", {"Name": "Mine", "Big, slow": True})
+    assert (refused.status, refused.texts(".now:not([hidden])")) == (409, ["It now holds From the assistant"])
+    refused.press("Save")
+    assert sheet.rows(columns=["Name", "Tags"])[0] == {"Name": "Mine", "Tags": ["Urgent", "Theirs", "Big, slow"]}
+    first_record(site, sheet).press("Archive")
+    assert "Typed too late" in page.press("Save", {"Name": "Typed too late"}).texts("pre")
+
+
+def test_an_upload_replaces_a_file_only_when_that_is_chosen(site):
+    sheet = make_sheet(site)
+    stale = first_record(site, sheet)
+    page = stale.press("Upload", {FILE: ("a.txt", b"a")}).press("Upload", {FILE: ("b.txt", b"b")})
+    assert stale.press("Upload", {FILE: ("c.txt", b"c")}).status == 409
+    assert (sheet.rows()[0]["Quote"], page.texts("#place option")) == (
+        "a.txt",
+        ["The body", "Quote, in place of a.txt"],
+    )
+    page.press("Upload", {FILE: ("d.txt", b"d"), "Put it in": "Quote"})
+    assert sheet.rows()[0]["Quote"] == "d.txt"
+
+
 def test_a_record_is_added_with_a_link_chosen_by_name(site):
     sheet, _ = make_sheet_of_every_type(site, "Acme")
     form = Person(site, JANE).open(sheet.path).follow("New record")

@@ -26,7 +26,7 @@ def test_a_morning_goes_in_one_step_and_a_colleagues_later_work_stays(site):
     assert done.texts(".feed .badge") == ["Undone", "Undone", "Undone", "Undone in part"]
     before[0][1]["Stage"], before[1][2]["Name"] = "Open", "After the preview"
     assert (deals.rows(), leads.rows()) == before
-    assert "Undid 0 writes" in preview.press("Undo all of these").text
+    assert "Undid 0 writes" in preview.anew().press("Undo all of these").text
 
 
 def test_it_goes_on_where_time_ran_out_and_leaves_what_is_not_the_persons_to_undo(site, monkeypatch):
@@ -64,7 +64,7 @@ def test_a_restore_is_previewed_lands_whole_and_can_be_undone(site):
         assert part in preview.text
     restored = preview.press("Restore")
     assert picture() == then
-    assert preview.press("Restore").status == 409
+    assert preview.anew().press("Restore").status == 409
     assert "Nothing would change" in jane.open(first["activity_url"]).follow(RESTORE).text
     assert "Restored past" in jane.open(first["activity_url"]).text
     restored.press("Undo")

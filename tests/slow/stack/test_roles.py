@@ -16,7 +16,7 @@ from tests.oauth.flow import App
 from tests.stack import iam
 from tests.stack.template import EVENTS
 from tests.support.site import ADMIN, JANE, OMAR, Refused
-from tests.web.crm import DEALS, PACKAGES, make_sheet
+from tests.web.crm import DEALS, PACKAGES, Sheet, make_sheet
 from tests.web.person import Person, link_for
 
 # Lambda itself writes the log, and only a failed upload of over 8 MiB is aborted.
@@ -98,6 +98,27 @@ def use_oauth(stack):
     tokens = app.connect()
     assert [app.refresh(tokens).status_code for _ in range(2)] == [200, 400]
     app.connect()
+    # A refused form may be sent again, and one that was taken is answered as it was.
+    page = app.consent_page()
+    assert [app.browser.answer(page, scope=scope).status_code for scope in ([], ["read"], ["read"])] == [400, 303, 303]
+
+
+def use_grid(stack, jane):
+    space = jane.open("/").follow("New space").press("Make the space", {"Name": "Plans"})
+    table, _ = (space.press("Make the table", {"A new table's name": "Ideas"}) for _ in range(2))
+    sheet = Sheet(stack.assistant(), table.path.rpartition("/")[2])
+    link = {"Name": "Parent", "Type": "relation", "Links to": sheet.id}
+    table.follow("Add a column").press("Add the column", link)
+    assert sheet.enter(jane, (None, {2: ["One"]}), (None, {2: ["Two"], 3: ["One"]})).status_code == 204
+    assert jane.http.get(f"{sheet.path}/choices/3?words=tw").json() == ["Two (#2)"]
+    assert jane.http.get(f"{sheet.path}/texts?row=1&key=Name").json() == {"1": {"Name": ["One", "One"]}}
+    table = jane.open(sheet.path).press("Set…", {"Tick record 1": True}).press("Set in 1 row", {"Name": "First"})
+    table = table.press("Move right").follow("Rename or retype…").press("Save", {"Name": "Above"})
+    table = table.follow("Sort up").press("Save the view", {"Name of the view": "Mine"})
+    table = table.press("Rename the view", {"New name": "Ours"}).press("Remove the view").press("Drop…").press("Apply")
+    settings = table.follow("Table settings").press("Save", {"Name": "Plans"}).follow("Table settings")
+    settings.press("Archive the table").press("Restore the table")
+    jane.open(space.path).press("Archive the space").press("Restore the space")
 
 
 def use_pages(stack, sheet, proposal, activity):
@@ -105,9 +126,10 @@ def use_pages(stack, sheet, proposal, activity):
     stylesheet = jane.open("/").html.select_one("link[rel=stylesheet]")["href"]
     for path in (stylesheet, "/activity", "/activity/mark", "/databases/local", sheet.path):
         jane.open(path)
-    jane.open(f"{sheet.path}/count"), jane.open(f"{sheet.path}/mark")
+    jane.open(f"{sheet.path}/mark")
+    use_grid(stack, jane)
     Person(stack).sign_in(link_for(stack, OMAR))
-    jane.open(proposal).press("Create")
+    jane.open(proposal).press("Decline Support").press("Reopen Support").press("Create")
     jane.open(activity).follow("Restore the table to just before this").press("Restore").press("Undo")
     jane.open(activity).press("Undo")
     jane.open(sheet.update("id = 2", Name="Wrong")["activity_url"].replace("/activity/", "/activity/undo?id=")).press(
@@ -123,12 +145,12 @@ def use_pages(stack, sheet, proposal, activity):
         refused = jane.open(record).press("Upload", {"A file of up to 50 MB": ("more.pdf", b"x"), "Put it in": ""})
     assert refused.status == 400
     form = jane.open(f"{sheet.path}/import")
-    csrf = form.html.select_one("[name=csrf]")["value"]
-    invited = jane.http.post("/uploads", data={"csrf": csrf, "name": "more.csv"}).json()
+    own = form.filled("Preview")[2]
+    invited = jane.send("post", "/uploads", own | {"name": ["more.csv"]}).response.json()
     jane.http.post(
         invited["form"]["url"], data=invited["form"]["fields"], files={"file": b"Name,Stage\nImported,\nBad,?\n"}
     )
-    preview = jane.send("post", f"{sheet.path}/import", {"csrf": [csrf], "uploaded": [invited["id"]]})
+    preview = jane.send("post", f"{sheet.path}/import", own | {"uploaded": [invited["id"]]})
     assert "Bad" in preview.press("Import").follow("Download the bad rows").response.text
     new = jane.open(sheet.path).follow("Sales").follow("New table from a file")
     new = new.press("Preview", {"A file of up to 50 MB": ("a.csv", b"Name,Age\nAnn,1\nBo,2\nCy,3\nDi\n")})
@@ -151,6 +173,7 @@ def use_pages(stack, sheet, proposal, activity):
     jane.open("/settings").press("Revoke Laptop").press("Revoke Helper")
     page = admin.open("/settings").press("Add a member", {"Email": "ada@example.com"})
     page.press("Set", {"contacts_daily for ada@example.com": "7"}).press("Make admin: ada@example.com")
+    admin.open("/settings").press("New link for ada@example.com").press("Clear contacts_daily for ada@example.com")
     admin.open(f"/settings/members/remove?email={JANE}").press(
         "Remove", {"Give any spaces and tables of theirs to": OMAR}
     )

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from starlette.responses import JSONResponse, StreamingResponse
 
 from tablegate.errors import Refusal
-from tablegate.tables.exchange.uploads import invite_upload
+from tablegate.tables.exchange.uploads import form_for_upload, invite_upload
 from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.files import open_file
 from tablegate.tables.rows.uploading import Place, attach
@@ -33,8 +33,11 @@ def invite(visit: Visit) -> Page:
         writes_rows = any(table.tier != "read" for table in visit.directory.tables)
         if not (writes_rows or any(each.takes_tables_from(visit.session.member) for each in visit.directory.spaces)):
             raise Refusal("PERMISSION_DENIED", "There is nothing that you could upload to.", "Ask a space's owner.")
-        upload_id, form = invite_upload(call, visit.form["name"])
-    return JSONResponse({"id": upload_id, "form": form})
+        return redirect(f"/uploads/{invite_upload(call, visit.form['name'])}")
+
+
+def show_invitation(visit: Visit, upload_id: str) -> Page:
+    return JSONResponse({"id": upload_id, "form": form_for_upload(visit.looking, upload_id)})
 
 
 def download(visit: Visit, table_id: str, name: str) -> Page:
@@ -58,6 +61,7 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
 
 ROUTES = [
     Route("POST", "/uploads", invite),
+    Route("GET", "/uploads/{upload_id}", show_invitation),
     Route("POST", f"{records.RECORD_PATH}/files", upload),
     Route("GET", "/tables/{table_id}/files/{name}", download),
 ]

@@ -37,10 +37,11 @@ export function morphLiveParts(fresh) {
     if (!next) continue;
     const chosen = all("select", part).filter(isEdited).map((select) => [select, select.value]);
     const before = new Map(all("[data-key]", part).map((each) => [each.dataset.key, each.textContent]));
+    const own = all(".typed", part).map((each) => each.closest("tr"));
     Idiomorph.morph(part, next, { callbacks });
     for (const [select, value] of chosen) select.value = value;
     for (const each of all("li[data-key], tr[id^=row-]", part)) {
-      if (before.get(each.dataset.key) !== each.textContent && !each.contains(document.activeElement)) each.classList.add("fresh");
+      if (before.get(each.dataset.key) !== each.textContent && !own.includes(each)) each.classList.add("fresh");
     }
   }
 }

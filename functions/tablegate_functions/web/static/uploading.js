@@ -19,7 +19,7 @@ document.addEventListener("submit", async (event) => {
   const [file] = input.files;
   form.ariaBusy = "true";
   try {
-    const body = new URLSearchParams({ csrf: form.elements.csrf.value, name: file.name });
+    const body = new URLSearchParams({ csrf: form.elements.csrf.value, once: form.elements.once.value, name: file.name, version: [file.size, file.lastModified] });
     const { id, form: invited } = await (await fetch("/uploads", { method: "POST", body })).json();
     const sent = new FormData();
     for (const [name, value] of [...Object.entries(invited.fields), ["file", file]]) sent.append(name, value);

@@ -62,6 +62,7 @@ function show(begun, control, shown, key) {
   box.addEventListener("focusout", ({ relatedTarget }) => setTimeout(() => open?.box === box && !box.contains(relatedTarget) && !box.contains(document.activeElement) && commit(false)));
   document.getElementById("rows").append(box);
   followCell();
+  new ResizeObserver(followCell).observe(box);
   control.start(key);
   box.scrollIntoView({ block: "nearest", inline: "nearest" });
 }

@@ -15,6 +15,7 @@ const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRi
 const MOST_KEPT = 50;
 let hadFocus = false;
 let lastEdited = null;
+let isChoosingCell = false;
 
 function activate(now, place, event) {
   const cell = now.cell(place);
@@ -63,15 +64,21 @@ document.addEventListener("keydown", (event) => placeOf(event.target) && press(e
 
 document.addEventListener("mousedown", (event) => {
   const place = event.button === 0 && placeOf(event.target);
-  if (!place || event.target.closest("a, button, input")) return;
-  event.preventDefault();
+  isChoosingCell = false;
+  if (!place) return;
   const isAgain = isSame(place, cursor.place) && grid().contains(document.activeElement) && !event.shiftKey;
+  // A link may fill its cell. Where that can be edited, the first click chooses the cell and a later one follows the link.
+  isChoosingCell = layout().isEditable(place) && (!isAgain || event.detail > 1) && !event.ctrlKey && !event.metaKey;
+  if (event.target.closest("a, button, input") && !isChoosingCell) return;
+  event.preventDefault();
   if (!commit()) return;
   moveTo(place, event.shiftKey);
   // A double click on a tick must not take it away again.
   if (isAgain && !(event.detail > 1 && isSame(lastEdited, place))) edit((lastEdited = place));
   else lastEdited = null;
 });
+
+document.addEventListener("click", (event) => isChoosingCell && event.detail && placeOf(event.target) && event.preventDefault());
 
 document.addEventListener("mouseover", (event) => {
   const place = event.buttons === 1 && grid()?.contains(document.activeElement) && placeOf(event.target);

@@ -40,10 +40,6 @@ document.addEventListener("submit", ({ target: form }) => {
   if (isZoned && !form.elements.zone) form.append(make("input", { type: "hidden", name: "zone", value: zone }));
 });
 
-document.addEventListener("toggle", ({ target, newState }) => {
-  if (target.matches(".actions") && newState === "open") target.querySelector("a").focus();
-}, { capture: true });
-
 document.addEventListener("keydown", (event) => {
   const [menu, step] = [event.target.closest(".actions"), { ArrowDown: 1, ArrowUp: -1 }[event.key]];
   if (!menu || !step) return;

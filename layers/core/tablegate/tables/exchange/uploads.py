@@ -24,10 +24,15 @@ def keep_upload(call: Call, table_id: str, upload: Upload) -> str:
     return key.rpartition("/")[2]
 
 
-def invite_upload(call: Call, name: str) -> tuple[str, UploadForm | None]:
-    """An id, and how a browser sends the file straight to the store, past the gateway's far lower limit."""
-    key = new_key(call.deployment, "imports", NO_TABLE, member=call.caller.email, name=name[:200])
-    return key.rpartition("/")[2], call.deployment.files.upload_form(key, MOST_FILE_BYTES)
+def invite_upload(call: Call, name: str) -> str:
+    """Gives the id of a file that is still to come."""
+    return new_key(call.deployment, "imports", NO_TABLE, member=call.caller.email, name=name[:200]).rpartition("/")[2]
+
+
+def form_for_upload(call: Call, upload_id: str) -> UploadForm | None:
+    """How a browser sends an invited file straight to the store, past the gateway's far lower limit."""
+    name_of_upload(call, NO_TABLE, upload_id)
+    return call.deployment.files.upload_form(upload_key(NO_TABLE, upload_id), MOST_FILE_BYTES)
 
 
 def upload_key(table_id: str, upload_id: str) -> str:

@@ -14,7 +14,7 @@ from tablegate.errors import counted
 from tablegate.tables.rows.files import MOST_FILE_BYTES, file_path
 from tablegate_functions.web.advice import for_people
 from tablegate_functions.web.differences import difference, from_first_change
-from tablegate_functions.web.grid import SHOWN_CHARACTERS, carried
+from tablegate_functions.web.grid_cells import SHOWN_CHARACTERS, drawn_rows
 from tablegate_functions.web.rendering import Renderer
 from tablegate_functions.web.visit import Visit
 
@@ -44,7 +44,7 @@ def pages_renderer() -> Renderer:
         counted,
     )
     renderer.environment.filters.update((each.__name__, each) for each in filters)
-    functions: tuple[Any, ...] = (navigation, carried, file_path, zip, difference, from_first_change)
+    functions: tuple[Any, ...] = (navigation, drawn_rows, file_path, zip, difference, from_first_change)
     renderer.environment.globals.update((each.__name__, each) for each in functions)
     renderer.environment.globals.update(most_file_bytes=MOST_FILE_BYTES, shown_characters=SHOWN_CHARACTERS)
     return renderer

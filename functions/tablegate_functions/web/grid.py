@@ -1,25 +1,18 @@
 """One page of a table's rows, ready to be drawn."""
 
-import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from markupsafe import Markup
-
 from tablegate.cells.base import CellType
 from tablegate.sql.table import Output, TableSelect
 from tablegate.sql.tree import Item, Name
-from tablegate.tables.exchange.typed import as_copied, as_typed
 from tablegate.tables.rows.browsing import Selection
-from tablegate.tables.rows.expecting import Digest
 from tablegate.tables.rows.selecting import read_rows
 from tablegate.tools.call import Call
 
 PAGE_ROWS = 50
-SHOWN_CHARACTERS = 120
-_CARRIED_CHARACTERS = 400
 _SUMMED = ("number", "currency")
 # A view may leave the id out, or give its name to something else.
 _RECORD = "(record)"
@@ -86,23 +79,6 @@ def read_grid(call: Call, selection: Selection, page: int, kept: Collection[int]
         grid.rows += [row._replace(is_kept=True) for row in _rows(call, selection.only(missing), headings, False, 0)[0]]
     call.note(columns=[each.name for each in whole.fields_read], rows=len(grid.rows))
     return grid
-
-
-def carried(heading: Heading, value: Any) -> Markup:
-    """A cell's attributes: its text for editing and for copying, or else a digest of what is too long to carry."""
-    text, copy = texts_of(heading, value)
-    # HTML has no way to write the one, and changes the other.
-    if isinstance(value, str) and (len(copy) > _CARRIED_CHARACTERS or "\0" in copy or "\r" in copy):
-        return Markup(' data-digest="{}"').format(Digest.of(text))
-    attributes = Markup(' data-text="{}"').format(text)
-    if isinstance(value, list):
-        attributes += Markup(' data-words="{}"').format(json.dumps(value))
-    return attributes if copy == text else attributes + Markup(' data-copy="{}"').format(copy)
-
-
-def texts_of(heading: Heading, value: Any) -> tuple[str, str]:
-    copy = as_copied(heading.cell, value)
-    return as_typed(heading.cell, value) if heading.cell else copy, copy
 
 
 def _heading(selection: Selection, query: TableSelect, output: Output) -> Heading:

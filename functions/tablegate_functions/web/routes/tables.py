@@ -7,7 +7,8 @@ from tablegate.tables.activity.entries import Entry, activities_by_id
 from tablegate.tables.activity.feed import watch_table
 from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.rows.filtering import TESTS
-from tablegate_functions.web.grid import PAGE_ROWS, Grid, read_grid, texts_of
+from tablegate_functions.web.grid import PAGE_ROWS, Grid, read_grid
+from tablegate_functions.web.grid_cells import texts_of
 from tablegate_functions.web.table_query import TableQuery
 from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in
 

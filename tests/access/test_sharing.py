@@ -262,6 +262,7 @@ def test_no_mark_of_a_live_page_moves_for_a_write_out_of_sight(site):
 )
 def test_a_write_that_waits_its_turn_has_only_the_access_that_is_left(site, monkeypatch, change, code):
     sheet, state, is_waiting = make_sheet(site), site.deployment.state, threading.Event()
+    add_member(state, "second@example.com", "admin")
     head, pause = state.get(Key("heads", sheet.id)), turns._Waiting.pause
     state.commit(Put(head.key, head.data | {"lease_until": 2**40}))
     monkeypatch.setattr(turns._Waiting, "pause", lambda waiting: (is_waiting.set(), pause(waiting)))

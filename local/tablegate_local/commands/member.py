@@ -40,7 +40,7 @@ def list_members(target: Target) -> None:
 @click.argument("role", type=_ROLES)
 @with_target
 def set_role(target: Target, email: str, role: Role) -> None:
-    """Change a member's role."""
+    """Change a member's role. The last admin stays one."""
     with target.logged("member.role") as call:
         changed = admitting.set_role(call, email, role)
     click.echo(f"{changed.email} is now {changed.role}.")

@@ -158,9 +158,25 @@ def change_member(
         asked = {**member.limits, **dict([limit] if limit else [])}
         limits = {name: rows for name, rows in asked.items() if rows is not None}
         in_groups = member.groups if checked is None else checked
-        member = replace(member, role=role or member.role, active=active, limits=limits, groups=in_groups)
+        changed = replace(member, role=role or member.role, active=active, limits=limits, groups=in_groups)
         try:
-            state.commit(Put(unchanged.key, asdict(member), unchanged.expect))
+            state.commit(
+                Put(unchanged.key, asdict(changed), unchanged.expect), *leaving_an_admin(state, member, changed)
+            )
         except Conflict:
             continue
-        return member
+        return changed
+
+
+def leaving_an_admin(state: State, before: Member, after: Member) -> list[Check]:
+    """What must land with a change of a member, so that two admins who go at once can't each count on the other."""
+    if _is_admin(after) or not _is_admin(before):
+        return []
+    for item in state.query(MEMBERS):
+        if item.data["email"] != before.email and _is_admin(Member(**item.data)):
+            return [Check(item.key, item.stamp)]
+    raise invalid("email", f"{before.email} is the last admin.", "Make another member an admin first.")
+
+
+def _is_admin(member: Member) -> bool:
+    return member.active and member.role == "admin"

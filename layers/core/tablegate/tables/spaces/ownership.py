@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from tablegate.access.members import Member, member_id, member_key, while_member
+from tablegate.access.members import Member, leaving_an_admin, member_id, member_key, while_member
 from tablegate.errors import invalid, shown
 from tablegate.stores.state import MOST_BATCH_ITEMS, Change, Conflict, Item, Put, State
 from tablegate.tables.model.entries import Space
@@ -124,9 +124,11 @@ def _set_active(state: State, email: str, active: bool) -> bool:
     while True:
         item = state.get(member_key(member_id(email)))
         assert item
+        before = Member(**item.data)
+        after = replace(before, active=active)
         with suppress(Conflict):
-            state.commit(Put(item.key, vars(replace(Member(**item.data), active=active)), item.stamp))
-            return bool(item.data["active"])
+            state.commit(Put(item.key, vars(after), item.stamp), *leaving_an_admin(state, before, after))
+            return before.active
 
 
 def _tables_of(state: State, email: str) -> list[Item]:

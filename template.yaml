@@ -32,6 +32,11 @@ Parameters:
     Default: ""
     Description: A Secrets Manager secret whose key client_secret holds that client's secret. Empty for a public client.
     AllowedPattern: (arn:\S+:secretsmanager:\S+)?
+  CognitoPages:
+    Type: String
+    Default: managed
+    AllowedValues: [managed, classic]
+    Description: The pool's sign-in pages. The classic ones never ask twice for a password, and are for emulators.
   SubnetIds:
     Type: String
     Default: ""
@@ -73,6 +78,7 @@ Conditions:
   HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
   HasOidcSecret: !Not [!Equals [!Ref OidcSecretArn, ""]]
   UsesCognito: !Equals [!Ref OidcIssuer, ""]
+  UsesManagedLogin: !And [!Equals [!Ref OidcIssuer, ""], !Equals [!Ref CognitoPages, managed]]
   InVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
 
 Globals:
@@ -886,6 +892,8 @@ Resources:
     Type: AWS::Cognito::UserPool
     Condition: UsesCognito
     Properties:
+      # The least that has managed login.
+      UserPoolTier: ESSENTIALS
       UsernameAttributes: [email]
       UsernameConfiguration: {CaseSensitive: false}
       AutoVerifiedAttributes: [email]
@@ -902,6 +910,8 @@ Resources:
       UserPoolId: !Ref UserPool
       # It must be unique in the region, as the stack's id is.
       Domain: !Join ["-", [tablegate, !Select [2, !Split ["/", !Ref AWS::StackId]]]]
+      # Version 1 ignores prompt=login, so after signing out the next click would sign in again.
+      ManagedLoginVersion: !If [UsesManagedLogin, 2, 1]
 
   UserPoolClient:
     Type: AWS::Cognito::UserPoolClient
@@ -914,6 +924,12 @@ Resources:
       AllowedOAuthScopes: [openid, email]
       CallbackURLs: [!If [HasPublicUrl, !Sub "${PublicUrl}/oauth/callback", !Sub "${Api.ApiEndpoint}/oauth/callback"]]
       PreventUserExistenceErrors: ENABLED
+
+  # Managed login shows no pages for a client that has no style.
+  UserPoolBranding:
+    Type: AWS::Cognito::ManagedLoginBranding
+    Condition: UsesManagedLogin
+    Properties: {UserPoolId: !Ref UserPool, ClientId: !Ref UserPoolClient, UseCognitoProvidedValues: true}
 
   # ---- Alarms.
 

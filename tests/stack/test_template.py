@@ -86,6 +86,13 @@ def test_only_the_functions_that_reach_clickhouse_join_a_vpc():
     assert inside.functions["Web"]["VpcConfig"]["SubnetIds"] == ["subnet-1", "subnet-2"]
 
 
+def test_cognito_has_the_pages_that_can_ask_for_a_password_again():
+    (domain,), (style,) = (
+        TEMPLATE.of_type(f"Cognito::{kind}").values() for kind in ("UserPoolDomain", "ManagedLoginBranding")
+    )
+    assert (domain["ManagedLoginVersion"], style["ClientId"]) == (2, "UserPoolClient")
+
+
 def test_another_identity_provider_replaces_cognito():
     other = Template({"OidcIssuer": "https://id.example", "OidcClientId": "ours"})
     assert not [each for each in other.resources.values() if "Cognito" in each["Type"]]

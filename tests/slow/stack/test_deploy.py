@@ -41,6 +41,8 @@ def stack(sam, built, engine, engine_folder, tmp_path_factory):
         pytest.MonkeyPatch.context() as patch,
     ):
         parameters = ["--parameter-overrides", f"ClickHouseUrl={clickhouse.address}", f"PublicUrl={url}"]
+        # ministack has no AWS::Cognito::ManagedLoginBranding.
+        parameters.append("CognitoPages=classic")
         files = ["--template-file", built / "template.yaml", "--config-file", ROOT / "samconfig.toml"]
         sam.run("deploy", *files, "--no-confirm-changeset", *parameters, AWS_ENDPOINT_URL=url)
         patch.setenv("AWS_ENDPOINT_URL", url)

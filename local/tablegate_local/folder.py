@@ -5,7 +5,8 @@ import logging
 import os
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from logging.handlers import TimedRotatingFileHandler
 from pathlib import Path
@@ -24,8 +25,10 @@ from tablegate_local.sqlite_state import SqliteState
 if TYPE_CHECKING:
     from tablegate.stores.clickhouse import Engine
     from tablegate.stores.control_plane import ControlPlane
+    from tablegate_local.channel import Serving
 
 DEFAULT_PORT = 8787
+SNAPSHOT = "snapshot"
 STATE_FILE, CONFIG_FILE = "state.sqlite", "tablegate.toml"
 _LOG_DAYS = 400
 
@@ -39,7 +42,8 @@ class DataFolder:
         self._address_path = path / "address"
         self._log_lock = threading.Lock()
         self._engine_lock: IO[str] | None = None
-        if config is None and not self.config_path.exists():
+        # Only on a first run: the default lets every member read, which a file that has gone may not have.
+        if config is None and not self.config_path.exists() and not (path / STATE_FILE).exists():
             shutil.copyfile(DEFAULT_CONFIG, self.config_path)
 
     @property
@@ -71,6 +75,58 @@ class DataFolder:
             ),
         )
 
+    @property
+    def run_path(self) -> Path:
+        """For what lasts only while a process runs."""
+        path = self._private("run")
+        path.chmod(0o700)
+        return path
+
+    def serving(self) -> "Serving | None":
+        """The `serve` that runs on this folder in another process. It has taken up the configuration as it is now."""
+        from tablegate_local.channel import attach
+
+        if self._engine_lock or not (attached := attach(self.run_path)):
+            return None
+        attached[1].close()
+        return attached[0]
+
+    @property
+    def is_embedded(self) -> bool:
+        """Whether the rows are in this folder, and not on a server."""
+        if os.environ.get("TABLEGATE_CLICKHOUSE_URL"):
+            return False
+        return serving.is_embedded if (serving := self.serving()) else True
+
+    @contextmanager
+    def turn(self, tell: Callable[[str], None]) -> Iterator[None]:
+        """Loads, backups and erasures go one at a time, so that none finds another half done."""
+        with (self.run_path / "turn.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                tell("Waiting for another command to finish.")
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            # What a backup that was killed has left would keep erased values on the disk.
+            self._clear_snapshot()
+            try:
+                yield
+            finally:
+                self._clear_snapshot()
+
+    def _clear_snapshot(self) -> None:
+        for path in (self.run_path / SNAPSHOT, self.path / "clickhouse" / "shadow" / SNAPSHOT):
+            shutil.rmtree(path, ignore_errors=True)
+
+    @property
+    def is_claimed(self) -> bool:
+        with (self.path / "clickhouse.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
     def claim(self) -> None:
         """Become the one process that has the embedded ClickHouse, until this process ends."""
         if self._engine_lock:
@@ -80,8 +136,11 @@ class DataFolder:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             lock.close()
-            message = f"`tablegate serve` or another command is using the ClickHouse in {self.path}."
-            raise Refusal("unavailable", message, "Stop it, then run this again.") from None
+            if serving := self.serving():
+                message = f"`tablegate serve` already runs on {self.path}, at {serving.address}."
+                raise Refusal("unavailable", message, f"Use it, or stop the process {serving.process_id}.") from None
+            message = f"Another command is using the ClickHouse in {self.path}."
+            raise Refusal("unavailable", message, "Run this again when it has finished.") from None
         self._engine_lock = lock
 
     def _private(self, name: str) -> Path:
@@ -96,9 +155,12 @@ class DataFolder:
 
     def _open_engine(self) -> "Engine":
         from tablegate.stores.clickhouse import Engine
+        from tablegate_local.channel import lent_engine
 
         if url := os.environ.get("TABLEGATE_CLICKHOUSE_URL"):
             return Engine.over_http(lambda: url, lambda: url)
+        if self.serving():
+            return lent_engine(self.run_path)
         self.claim()
         return Engine.embedded(self._private("clickhouse"))
 

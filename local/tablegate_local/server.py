@@ -2,9 +2,12 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import uvicorn
+from starlette.types import Receive, Scope, Send
 
+from tablegate.config import Config
 from tablegate.deployment import Deployment
 from tablegate.errors import invalid
 from tablegate_local.gateway import gateway
@@ -31,9 +34,23 @@ def take_address(deployment: Deployment, listener: socket.socket) -> None:
     deployment.pages_host = f"tablegate-{port}.localhost"
 
 
-def local_server(deployment: Deployment) -> uvicorn.Server:
+class Functions:
+    """As in a stack, a new configuration means new functions, and a call that is under way keeps the old ones."""
+
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment, self._threads = deployment, ThreadPoolExecutor(_THREADS, "function")
+        self._app = gateway(deployment, self._threads)
+
+    def configure(self, config: Config) -> None:
+        self._app = gateway(replace(self._deployment, config=config, without_prewhere=set()), self._threads)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
+
+
+def local_server(functions: Functions) -> uvicorn.Server:
     config = uvicorn.Config(
-        gateway(deployment, ThreadPoolExecutor(_THREADS, "function")),
+        functions,
         interface="asgi3",
         lifespan="off",
         ws="none",

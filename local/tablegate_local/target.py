@@ -1,9 +1,9 @@
 """What a command acts on, from the options that every command takes."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,14 @@ class Target:
         call = self.call(command)
         with call.logged():
             yield call
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.folder is not None and self.folder.is_embedded
+
+    def turn(self) -> AbstractContextManager[None]:
+        """On a server, others may be at work from elsewhere, so there is no turn to take."""
+        return self.folder.turn(partial(click.echo, err=True)) if self.folder and self.is_embedded else nullcontext()
 
     def require_folder(self) -> DataFolder:
         if self.folder is None:
@@ -89,7 +97,13 @@ def _in_folder(data: Path | None, config: Path | None, must_exist: bool) -> Iter
             "unavailable", f"{path} holds no workspace.", "Name its folder with --data, or run `serve` first."
         )
     folder = DataFolder(path, config)
-    yield Target(folder.deployment(), folder.config_path, folder=folder)
+    try:
+        deployment = folder.deployment()
+    except Refusal as refusal:
+        if (serving := folder.serving()) and serving.config_fault:
+            refusal.remedy += " Until then `serve` keeps the last good one."
+        raise
+    yield Target(deployment, folder.config_path, folder=folder)
 
 
 @contextmanager

@@ -31,7 +31,7 @@ def declare(operator, source):
 def test_an_assistant_can_query_the_chosen_columns_of_an_added_file(operator, make_site):
     output = operator.add(PEOPLE, "--columns", "id, Full Name", "--description", 'The "staff".')
     assert "full_name  String" in output
-    assert "restart `tablegate serve`" in output
+    assert "Start `tablegate serve`" in output
     assert operator.config.read_text().startswith(DEFAULT_CONFIG.read_text())
     assert f"{operator.name}_query" in operator.run("list")
     assistant = make_site(operator.config.read_text()).assistant()

@@ -59,7 +59,7 @@ def test_a_folders_faults_are_each_named_with_their_remedy(in_folder, tmp_path):
         assert said in result.output
 
 
-def test_what_cannot_be_checked_while_serve_runs_is_not_called_sound(in_folder, tmp_path):
+def test_what_cannot_be_checked_while_another_command_runs_is_not_called_sound(in_folder, tmp_path):
     in_folder("member", "add", ADMIN, "--role", "admin")
     serving = DataFolder(tmp_path)
     serving.claim()

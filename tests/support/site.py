@@ -18,7 +18,7 @@ from tablegate.tools.aliases import VERBS
 from tablegate.tools.call import Call
 from tablegate.tools.catalogue import BUILT_IN_TOOLS
 from tablegate.tools.dataset import QueryPage
-from tablegate_local.server import listen, local_server, take_address
+from tablegate_local.server import Functions, listen, local_server, take_address
 from tests.support.browsing import pages_url
 
 ADMIN, JANE, OMAR = "admin@example.com", "jane@example.com", "omar@example.com"
@@ -111,7 +111,7 @@ class Site:
         listener = listen(0)
         take_address(deployment, listener)
         self.url, self.pages_url = deployment.public_url, pages_url(deployment.public_url)
-        self._server = local_server(deployment)
+        self._server = local_server(Functions(deployment))
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
         self._exits = ExitStack()

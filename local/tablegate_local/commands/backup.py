@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import click
@@ -13,9 +12,10 @@ from tablegate_local.target import Target, with_existing_target
 @with_existing_target
 def backup(target: Target, file: Path) -> None:
     """Write the whole data folder into one archive, such as backup.tar.gz."""
-    if target.folder is None or os.environ.get("TABLEGATE_CLICKHOUSE_URL"):
+    if target.folder is None or not target.is_embedded:
         message = "This command backs up the embedded stores, and these rows are on a ClickHouse server."
         raise Refusal("unavailable", message, "docs/operations.md says how to back those up.")
-    back_up(target.folder, file)
+    with target.turn():
+        back_up(target.folder, target.deployment.engine, file)
     size = file.stat().st_size / 2**20
     click.echo(f"Backed up {target.folder.path} to {file} ({size:,.1f} MiB). It is not encrypted: keep it private.")

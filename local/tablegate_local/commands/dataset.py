@@ -1,7 +1,5 @@
 import codecs
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -11,12 +9,11 @@ import click
 from tablegate.errors import counted
 from tablegate.reading.hints import Hints
 from tablegate_local.printing import print_table
-from tablegate_local.target import Target, with_target
+from tablegate_local.progress import print_notes, progress_of
+from tablegate_local.target import Target, with_existing_target, with_target
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
-# Without a terminal, only a file this large takes long enough for lines of progress to be of use.
-_QUIET_BYTES = 2**20
 
 
 def _known_encoding(_context: object, _option: object, name: str | None) -> str | None:
@@ -104,11 +101,11 @@ def add(
     exposed = None if all_columns else [each.strip() for each in columns.split(",") if each.strip()]
     declaration = Declaration(name, exposed, settings)
     if file and not source:
-        with _progress(file) as progress:
+        with target.turn(), progress_of(file) as progress:
             rows = add_from_file(target, declaration, file, types, hints, progress)
         click.echo(f"Added {name}, with {_rows(rows.count)}.")
         print_table(["COLUMN", "TYPE"], rows.types.items())
-        _print_notes(rows.notes)
+        print_notes(rows.notes)
     elif source and not file:
         if types or hints != Hints():
             raise click.UsageError("With --source, the table has its own types, and no file is read.")
@@ -118,7 +115,7 @@ def add(
     else:
         raise click.UsageError("Give either a FILE or --source DB.TABLE.")
     own, *others = target.deployment.config.tools_for(name)
-    return _say_how_to_offer(target, f"it as the tool {own}" + "".join(f", and in {each}" for each in others))
+    return _say_when(target, "offer", f"it as the tool {own}" + "".join(f", and in {each}" for each in others))
 
 
 def _add_database(target: Target, database: str, settings: dict[str, Any]) -> None:
@@ -126,19 +123,41 @@ def _add_database(target: Target, database: str, settings: dict[str, Any]) -> No
 
     entries, skipped = add_database(target, database, settings)
     click.echo(f"Added {counted(len(entries), 'dataset')}.")
-    _print_notes([f"{table} is left out: {reason}." for table, reason in skipped.items()])
+    print_notes([f"{table} is left out: {reason}." for table, reason in skipped.items()])
     if entries:
         print_table(
             ["DATASET", "SOURCE", "COLUMNS"],
             [(name, each["source"], len(each["columns"])) for name, each in entries.items()],
         )
-        _say_how_to_offer(target, "them in run_query")
+        _say_when(target, "offer", "them in run_query")
 
 
-def _say_how_to_offer(target: Target, what: str) -> None:
-    granting = f"Run `tablegate setup --stack {target.stack} --create-users` for the grants, and deploy the stack again"
-    then = granting if target.stack else "Start or restart `tablegate serve`"
-    click.echo(f"{then} to offer {what}.")
+def _say_when(target: Target, verb: str, what: str) -> None:
+    serving = target.folder and target.folder.serving()
+    if target.stack:
+        granting = f"Run `tablegate setup --stack {target.stack} --create-users` for the grants"
+        click.echo(f"{granting}, and deploy the stack again to {verb} {what}.")
+    elif not serving:
+        click.echo(f"Start `tablegate serve` to {verb} {what}.")
+    elif serving.config_path != target.config_path.resolve():
+        click.echo(f"This changed {target.config_path}, but `serve` runs on {serving.config_path}. See --config.")
+    else:
+        click.echo(f"`tablegate serve` now {verb}s {what}.")
+
+
+@dataset.command()
+@click.argument("name")
+@with_existing_target
+def remove(target: Target, name: str) -> None:
+    """Withdraw a dataset. Its rows stay where they are."""
+    from tablegate_local.loading.config_file import editing, removing
+
+    with editing(target.config_path, removing("datasets", name)) as save:
+        save()
+    source = ".".join(target.deployment.config.datasets[name].location)
+    click.echo(f"Removed {name}. Its rows stay in {source}, which `tablegate dataset add --source` declares again.")
+    if target.stack or (target.folder and target.folder.serving()):
+        _say_when(target, "withhold", "it")
 
 
 @dataset.command()
@@ -154,18 +173,18 @@ def load(
     """Load a file into a dataset: all of it, or none."""
     from tablegate_local.loading.reloading import load_file
 
-    with _progress(file) as progress:
+    with target.turn(), progress_of(file) as progress:
         rows = load_file(
             target.deployment, name, file, "replace" if replace else "again" if again else "add", types, hints, progress
         )
     click.echo(f"{name} now has {_rows(rows.count)}." if replace else f"Added {_rows(rows.count)} to {name}.")
-    _print_notes(rows.notes)
+    print_notes(rows.notes)
 
 
 @dataset.command("list")
 @with_target
 def list_datasets(target: Target) -> None:
-    """List the declared datasets. This works while `serve` runs."""
+    """List the declared datasets."""
     config = target.deployment.config
     rows = [
         (
@@ -182,28 +201,3 @@ def list_datasets(target: Target) -> None:
 
 def _rows(count: int) -> str:
     return "1 row" if count == 1 else f"{count:,} rows"
-
-
-def _print_notes(notes: list[str]) -> None:
-    for note in notes:
-        click.echo(f"Note: {''.join(filter(str.isprintable, note))}", err=True)
-
-
-@contextmanager
-def _progress(file: Path) -> Iterator[Callable[[str, float], None]]:
-    """On standard error: one line that is redrawn in a terminal, and a line for each quarter elsewhere."""
-    is_terminal, is_large = sys.stderr.isatty(), file.stat().st_size > _QUIET_BYTES
-    reported: set[tuple[str, int]] = set()
-
-    def report(step: str, done: float) -> None:
-        if is_terminal:
-            click.echo(f"\r{step:<8} [{'#' * int(done * 30):<30}] {done:4.0%}", nl=False, err=True)
-        elif is_large and (step, int(done * 4)) not in reported:
-            reported.add((step, int(done * 4)))
-            click.echo(f"{step} {done:.0%}", err=True)
-
-    try:
-        yield report
-    finally:
-        if is_terminal:
-            click.echo("\r\033[K", nl=False, err=True)

@@ -1,4 +1,3 @@
-import os
 from typing import TYPE_CHECKING
 
 import click
@@ -22,7 +21,7 @@ def erase(target: Target, table_id: str, record_ids: tuple[int, ...], yes: bool)
     from tablegate.tables.upkeep.installing import settle_all
 
     deployment, ids = target.deployment, sorted(set(record_ids))
-    is_embedded = target.folder is not None and not os.environ.get("TABLEGATE_CLICKHOUSE_URL")
+    is_embedded = target.is_embedded
     found = preview(target.call("erase"), table_id, ids)
     _print_preview(found, ids)
     click.echo("\nOut of its reach:")
@@ -31,14 +30,15 @@ def erase(target: Target, table_id: str, record_ids: tuple[int, ...], yes: bool)
     click.echo()
     if not yes:
         click.confirm("Erase them? It can't be undone", abort=True)
-    if is_embedded:
-        # This process has the engine to itself, so any lease was left by one that died, such as an earlier run.
-        settle_all(deployment)
-    if not found.was_erased:
-        erase_records(target.call("erase"), table_id, ids)
-    if isinstance(deployment.state, SqliteState):
-        deployment.state.compact()
-    remove_old_parts(deployment, is_embedded, click.echo)
+    with target.turn():
+        if is_embedded:
+            # An earlier run that was cut short may have left its lease. A live writer just starts again.
+            settle_all(deployment)
+        if not found.was_erased:
+            erase_records(target.call("erase"), table_id, ids)
+        if isinstance(deployment.state, SqliteState):
+            deployment.state.compact()
+        remove_old_parts(deployment, is_embedded, click.echo)
     click.echo("They had been erased already, and nothing is left." if found.was_erased else "Erased.")
 
 

@@ -10,7 +10,7 @@ from tablegate_local.target import Target, with_existing_target
 @click.option("--yes", is_flag=True, help="Don't ask first.")
 @with_existing_target
 def reconcile(target: Target, yes: bool) -> None:
-    """After restoring a ClickHouse server, take the feed and the columns back to its point. Stop all writers first."""
+    """After restoring a ClickHouse server, take the feed and the columns back to its point."""
     from tablegate.tables.upkeep.erasing import MOST_RECORDS
     from tablegate.tables.upkeep.reconciling import close_gap, find_gaps
 

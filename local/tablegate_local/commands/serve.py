@@ -1,56 +1,101 @@
+import os
+import socket
+import threading
+import time
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 import click
 
-from tablegate.access.caller import SCOPES
-from tablegate.access.credentials import DAY, TOKEN_DAYS, issue, login_link
-from tablegate.access.members import Member, add_member, change_member, current_members, find_member
-from tablegate.deployment import Deployment
+from tablegate.access.members import current_members
 from tablegate_local.folder import DEFAULT_PORT
 from tablegate_local.sqlite_state import SqliteState
 from tablegate_local.target import Target, with_target
+from tablegate_local.welcome import FIRST_ADMIN, welcome
+
+# Long enough for a client to be restarted.
+_UNUSED_SECONDS = 15
 
 
 @click.command()
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--demo", is_flag=True, help="Add generated datasets, a small CRM and more, once.")
 @click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True)
-@click.option("--admin", default="admin@example.com", show_default=True, help="The first run's admin.")
+@click.option("--admin", default=FIRST_ADMIN, show_default=True, help="The first run's admin.")
+@click.option("--while-used", is_flag=True, hidden=True, help="For `stdio`: end after its last client.")
 @with_target
-def serve(target: Target, demo: bool, port: int, admin: str) -> None:
-    """Run every function on 127.0.0.1, on embedded stores."""
+def serve(target: Target, files: tuple[Path, ...], demo: bool, port: int, admin: str, while_used: bool) -> None:
+    """Run every function on 127.0.0.1, on embedded stores. Each FILE becomes a dataset, with all of its columns."""
     from tablegate.tables.upkeep.installing import create_layout, keep_clearing_up, settle_all
-    from tablegate_local.server import listen, local_server, take_address
+    from tablegate_local.server import listen, take_address
 
     folder, deployment = target.require_folder(), target.deployment
+    if files and not demo and (serving := folder.serving()) and serving.config_path == target.config_path.resolve():
+        _take_files(target, files)
+        click.echo(f"Tablegate is running already, at {(folder.serving() or serving).address}.")
+        return
     folder.claim()
     members = current_members(deployment.state)
     needs_admin = not members or not (folder.has_served or any(member.role == "admin" for member in members))
     listener = listen(port)
+    create_layout(deployment.engine)
+    _take_files(target, files)
     take_address(deployment, listener)
     folder.remember_address(deployment.public_url)
-    create_layout(deployment.engine)
     settle_all(deployment)
     if isinstance(deployment.state, SqliteState):
         deployment.state.sweep()
 
     click.echo(f"MCP URL: {deployment.mcp_url}")
-    if needs_admin:
-        make_admin = change_member if find_member(deployment.state, admin) else add_member
-        _welcome(deployment, make_admin(deployment.state, admin, role="admin"))
+    if needs_admin and not while_used:
+        welcome(target, admin, over_http=True)
     if demo:
         from tablegate_local.demo import add_demo
 
         add_demo(target)
-    click.echo(f"Tablegate is ready at {deployment.public_url}, with its data in {folder.path}. Ctrl-C stops it.")
     keep_clearing_up(deployment)
     with suppress(KeyboardInterrupt):
-        local_server(deployment).run([listener])
+        _run(target, listener, while_used)
 
 
-def _welcome(deployment: Deployment, admin: Member) -> None:
-    token = issue(deployment.state, admin, "token", SCOPES, TOKEN_DAYS * DAY)
-    click.echo(f"Admin:   {admin.email}")
-    click.echo(f"Token:   {token}")
-    click.echo(f"Sign in: {login_link(deployment.state, admin, deployment.public_url)}")
-    click.echo("\nThe token is shown only now. Paste this into your MCP client's configuration:\n")
-    click.echo(deployment.client_configuration(token) + "\n")
+def _take_files(target: Target, files: tuple[Path, ...]) -> None:
+    for path in files:
+        from tablegate_local.loading.serving_files import take_file
+        from tablegate_local.progress import print_notes, progress_of
+
+        with target.turn(), progress_of(path) as progress:
+            outcomes = list(take_file(target, path, progress))
+        for sentence, name, notes in outcomes:
+            click.echo("".join(filter(str.isprintable, sentence)))
+            if dataset := target.deployment.config.datasets.get(name or ""):
+                readers = "Every member" if dataset.readers is None else "Its readers"
+                click.echo(f"  {readers} can read: {''.join(filter(str.isprintable, ', '.join(dataset.columns)))}")
+            print_notes(notes)
+
+
+def _run(target: Target, listener: socket.socket, while_used: bool) -> None:
+    from tablegate_local.channel import Channel, Serving
+    from tablegate_local.server import Functions, local_server
+    from tablegate_local.watching import ConfigWatch
+
+    folder, deployment, path = target.require_folder(), target.deployment, target.config_path
+    server = local_server(functions := Functions(deployment))
+    watch = ConfigWatch(path, deployment.config, functions.configure, partial(click.echo, err=True))
+    is_embedded = folder.is_embedded
+
+    def about() -> Serving:
+        watch.take_up()
+        return Serving(os.getpid(), deployment.public_url, path.resolve(), watch.fault, is_embedded)
+
+    def end_when_unused() -> None:
+        while channel.seconds_unused < _UNUSED_SECONDS:
+            time.sleep(0.5)
+        server.should_exit = True
+
+    channel = Channel(folder.run_path, deployment.engine, about)
+    watch.start()
+    if while_used:
+        threading.Thread(target=end_when_unused, daemon=True).start()
+    click.echo(f"Tablegate is ready at {deployment.public_url}, with its data in {folder.path}. Ctrl-C stops it.")
+    server.run([listener])

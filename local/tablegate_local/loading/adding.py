@@ -13,7 +13,8 @@ from tablegate.reading.hints import Hints
 from tablegate_local.loading.column_types import column_type
 from tablegate_local.loading.config_file import Edit, adding, edited, editing
 from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows
-from tablegate_local.loading.staging import columns_of, definition, file_mark, own, prepare, staged
+from tablegate_local.loading.provenance import file_mark, note_origin, origin_of
+from tablegate_local.loading.staging import columns_of, definition, own, prepare, staged
 from tablegate_local.target import Target
 
 _ANY_COLUMN = {"any": "String"}
@@ -99,8 +100,9 @@ def add_from_file(
             wanted[key] = Wanted(key, column_type(kind, key), is_insisted=True)
         rows = read_rows(file, wanted, hints, progress)
         prepare(client)
-        mark = file_mark(path, next(iter(file.source.sheets), ""))
-        with staged(client, name, f"{definition(rows.types)} COMMENT '{mark}'") as stage:
+        mark = file_mark(path, sheet := next(iter(file.source.sheets), ""))
+        with staged(client, name, definition(rows.types)) as stage:
+            note_origin(client, stage, [], origin_of(path, mark, rows.count, hints, sheet))
             fill(target.deployment.engine, client, stage, rows, progress)
             with editing(target.config_path, declaration.edit(name, rows.types)) as save:
                 client.command(f"RENAME TABLE {stage} TO {own(name)}")

@@ -12,7 +12,7 @@ import tomlkit
 
 from tablegate.config import Config
 from tablegate.config_loading import parse_config
-from tablegate.errors import invalid
+from tablegate.errors import did_you_mean, invalid
 
 Entries = dict[str, dict[str, Any]]
 # From the file's text to its new text.
@@ -38,6 +38,16 @@ def setting(section: str, entries: Entries) -> Edit:
     def edit(path: Path, document: tomlkit.TOMLDocument) -> str:
         for name, keys in entries.items():
             document[section][name].update(keys)
+        return document.as_string()
+
+    return edit
+
+
+def removing(section: str, name: str) -> Edit:
+    def edit(path: Path, document: tomlkit.TOMLDocument) -> str:
+        if name not in (entries := document.get(section, {})):
+            raise invalid("name", f"{path} has no [{section}.{name}].{did_you_mean(name, entries)}", "")
+        del entries[name]
         return document.as_string()
 
     return edit

@@ -14,13 +14,11 @@ from tablegate.sql.quoting import quote_name, quote_text
 from tablegate.stores.engine_errors import EngineError
 from tablegate_local.loading.column_types import column_type
 from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows
+from tablegate_local.loading.provenance import comment_of, file_mark, note_added, note_origin, origin_of
 from tablegate_local.loading.staging import (
     append_rows,
     columns_of,
-    comment_of,
     definition,
-    file_mark,
-    note_loaded,
     own,
     prepare,
     select,
@@ -48,7 +46,7 @@ def load_file(
             existing = columns_of(client, OWN_DATABASE, table)
             if existing:
                 _require_loadable(client, table, declared, existing, replace)
-            mark = file_mark(path, next(iter(file.source.sheets), ""))
+            mark = file_mark(path, sheet := next(iter(file.source.sheets), ""))
             if existing and how == "add" and mark in comment_of(client, table):
                 remedy = "To add its rows once more, use --again. To keep only them, use --replace."
                 raise bad_file(f"This file has been loaded into {name} already, so nothing was added.", remedy)
@@ -67,10 +65,13 @@ def load_file(
                 fill(deployment.engine, client, stage, rows, progress)
                 if existing and not replace:
                     append_rows(client, table, stage)
+                    note_added(client, table, mark)
                 else:
+                    note_origin(
+                        client, stage, comment_of(client, table), origin_of(path, mark, rows.count, hints, sheet)
+                    )
                     swap = "EXCHANGE TABLES {} AND {}" if existing else "RENAME TABLE {} TO {}"
                     client.command(swap.format(stage, own(table)))
-                note_loaded(client, table, mark, replace)
     except EngineError as error:
         if error.source_is_missing:
             message = f"Another load of {name} began meanwhile, so this one loaded nothing."

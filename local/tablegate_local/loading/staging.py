@@ -1,10 +1,8 @@
 """Tables that are filled out of sight, and shown to readers in one step."""
 
-import hashlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import Error as DriverError
@@ -15,8 +13,6 @@ from tablegate.sql.quoting import quote_name, quote_text
 
 # No dataset's source can have a space in its name.
 _PREFIX = "being loaded "
-_LOADED = "loaded file "
-_MOST_MARKS = 1000
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
@@ -66,7 +62,7 @@ def staged(client: Client, target: str, shape: str) -> Iterator[str]:
 def prepare(client: Client) -> None:
     """Make Tablegate's database, and drop what was abandoned in it."""
     client.command(f"CREATE DATABASE IF NOT EXISTS {OWN_DATABASE}")
-    # One process at a time has the embedded engine. On a server, someone else's load may be running.
+    # Loads into the embedded engine take turns. On a server, someone else's load may be running.
     age = 0 if client.uri.startswith("chdb:") else _ABANDONED_AFTER_SECONDS
     _drop(client, f"startsWith(name, '{_PREFIX}') AND metadata_modification_time <= now() - {age}")
 
@@ -79,26 +75,3 @@ def _drop(client: Client, where: str) -> None:
 def append_rows(client: Client, table: str, stage: str) -> None:
     """In one step, beside whatever others insert. The stage's files are linked, not copied."""
     client.command(f"ALTER TABLE {own(table)} ATTACH PARTITION ALL FROM {stage}")
-
-
-def file_mark(path: Path, sheet: str) -> str:
-    """A line of a table's comment, which says that this content has been loaded into it."""
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, lambda: hashlib.sha256(sheet.encode()))
-    return f"{_LOADED}{digest.hexdigest()[:24]}"
-
-
-def comment_of(client: Client, table: str) -> list[str]:
-    where = f"database = '{OWN_DATABASE}' AND name = {quote_text(table)}"
-    return [
-        line
-        for (text,) in select(client, f"SELECT comment FROM system.tables WHERE {where}")
-        for line in text.splitlines()
-    ]
-
-
-def note_loaded(client: Client, table: str, mark: str, is_alone: bool) -> None:
-    lines = comment_of(client, table)
-    marks = [] if is_alone else [line for line in lines if line.startswith(_LOADED)][-_MOST_MARKS:]
-    comment = "\n".join([*(line for line in lines if not line.startswith(_LOADED)), *marks, mark])
-    client.command(f"ALTER TABLE {own(table)} MODIFY COMMENT {quote_text(comment)}")

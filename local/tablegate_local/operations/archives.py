@@ -5,50 +5,47 @@ import io
 import json
 import os
 import shutil
-import sqlite3
 import tarfile
 import time
 import zlib
-from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from tablegate import VERSION
 from tablegate.errors import Refusal, invalid
 from tablegate.stores.state import FORMAT
 from tablegate_local.folder import CONFIG_FILE, STATE_FILE, DataFolder
 
+if TYPE_CHECKING:
+    from tablegate.stores.clickhouse import Engine
+
 _MANIFEST = "tablegate-backup.json"
 _COPIED = ("address", "clickhouse", "files", "logs")
-_LEFT_OUT = ("files/exports", "files/imports", "clickhouse/tmp", "clickhouse/status")
 _STAGING = ".restoring"
 
 
-def back_up(folder: DataFolder, archive: Path) -> None:
-    """Rows and files change only in the process that has the engine, so with its lock they all stand still."""
+def back_up(folder: DataFolder, engine: "Engine", archive: Path) -> None:
+    """Within the folder's turn."""
+    from tablegate_local.operations.snapshots import take_snapshot
+
     if archive.exists():
         raise invalid("file", f"{archive} exists already.", "Name a new file.")
-    if any(archive.resolve().is_relative_to((folder.path / name).resolve()) for name in _COPIED):
+    if any(archive.resolve().is_relative_to((folder.path / name).resolve()) for name in (*_COPIED, "run")):
         raise invalid("file", f"{archive} would be inside what it holds.", "Put it outside the data folder.")
     if not archive.parent.is_dir():
         raise invalid("file", f"There is no folder {archive.parent}.", "Make it first.")
-    folder.claim()
+    snapshot = take_snapshot(folder, engine)
     with TemporaryDirectory(dir=archive.parent, prefix=".tablegate-") as scratch:
-        state, unfinished = Path(scratch, STATE_FILE), Path(scratch, "archive")
-        # Members and tokens can change without the lock, and this copies them as of one moment.
-        with closing(sqlite3.connect(folder.path / STATE_FILE, timeout=30)) as database:
-            database.execute("VACUUM INTO ?", (str(state),))
+        unfinished = Path(scratch, "archive")
         unfinished.touch(0o600)
         with unfinished.open("wb") as file:
             # ClickHouse's parts are compressed already, so more effort would gain little.
             with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as tar:
                 _add_manifest(tar)
-                tar.add(state, STATE_FILE)
-                tar.add(folder.config_path.resolve(), CONFIG_FILE)
-                for name in _COPIED:
-                    if (path := folder.path / name).exists():
-                        tar.add(path.resolve(), name, filter=lambda each: None if each.name in _LEFT_OUT else each)
+                for path in sorted(snapshot.iterdir()):
+                    tar.add(path, path.name)
             file.flush()
             os.fsync(file.fileno())
         unfinished.rename(archive)

@@ -133,9 +133,8 @@ def remove_old_parts(deployment: Deployment, is_embedded: bool, tell: Callable[[
         hurried = ", ".join(f"{name} = {value}" for name, value in _PROMPT_CLEAN_UP.items())
         client.command(f"ALTER TABLE {ROWS} MODIFY SETTING {hurried}")
         try:
-            # The clean-up sleeps for minutes, and only opening the table again wakes it. A restart attaches it too.
-            client.command(f"DETACH TABLE {ROWS} SYNC")
-            client.command(f"ATTACH TABLE {ROWS}")
+            # It would otherwise sleep for minutes more.
+            client.command(f"SYSTEM START CLEANUP {ROWS}")
             client.command(f"SYSTEM WAIT LOADING PARTS {ROWS}")
             return _wait_for_clean_up(client, pause=0.05)
         finally:

@@ -37,15 +37,18 @@ class Gap:
 
 
 def find_gaps(call: Call) -> list[Gap]:
+    """Of the writes that had ended when it began, so that others may go on writing."""
+    newest = call.read(f"SELECT table_id, max(version) FROM {ROWS} GROUP BY table_id")
     heads = {item.key.name: Head.load(item) for item in call.state.query(HEADS)}
-    for table_id, revision in call.read(f"SELECT table_id, max(version) FROM {ROWS} GROUP BY table_id"):
+    for table_id, revision in newest:
         if table_id not in heads or heads[table_id].revision < revision:
             raise _rows_ahead(table_id)
     settle_all(call.deployment)
     tables = open_tables(call, (entry.id for entry in visible_tables(call)))
     journals: dict[str | None, list[Activity]] = defaultdict(list)
     for entry in sorted(whole_journal(call.state), key=lambda entry: entry.revision):
-        journals[entry.table_id].append(entry)
+        if entry.table_id in tables and entry.revision <= _last_ended(tables[entry.table_id]):
+            journals[entry.table_id].append(entry)
     gaps = (
         Gap(table, _lost(call, table, journals[table.id]), _revived(call, table, journals[table.id]))
         for table in tables.values()
@@ -66,12 +69,19 @@ def close_gap(call: Call, gap: Gap) -> None:
         write_table(Intent(call, "reconcile"), gap.table.id, lambda turn: Write(Written(), summary))
 
 
+def _last_ended(table: Table) -> int:
+    head = Head.load(table.head)
+    return head.revision - (head.lease_until is not None)
+
+
 def _lost(call: Call, table: Table, journal: list[Activity]) -> list[Activity]:
     sql = (
         f"SELECT revision, max(sheet = {MARKER_SHEET}), min(sheet) FROM {ROWS} WHERE table_id = '{table.id}' GROUP BY 1"
     )
     found, unfinished = call.read(sql), {*PRESENTS, *Head.load(table.head).void}
-    landed = {revision for revision, _, sheet in found if sheet != MARKER_SHEET} - unfinished
+    landed = {
+        revision for revision, _, sheet in found if sheet != MARKER_SHEET and revision <= _last_ended(table)
+    } - unfinished
     if landed - {entry.revision for entry in journal}:
         raise _rows_ahead(table.id)
     # A write in steps ends with a marker. Without one, the backup has only some of them.

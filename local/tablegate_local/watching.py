@@ -1,0 +1,58 @@
+"""Taking up a changed configuration while `serve` runs."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from tablegate.config import Config
+from tablegate.config_loading import load_config
+from tablegate.errors import Refusal
+
+_LOOK_SECONDS = 0.25
+_SETTLED_SECONDS = 0.5
+
+
+class ConfigWatch:
+    def __init__(self, path: Path, config: Config, use: Callable[[Config], None], tell: Callable[[str], None]) -> None:
+        self._path, self._config, self._use, self._tell = path, config, use, tell
+        self._lock = threading.Lock()
+        self._taken: bytes | None = b"\0"
+        self.fault = ""
+
+    def start(self) -> None:
+        def watch() -> None:
+            while True:
+                time.sleep(_LOOK_SECONDS)
+                self.take_up()
+
+        threading.Thread(target=watch, daemon=True).start()
+
+    def take_up(self) -> None:
+        with self._lock:
+            if (content := self._content()) == self._taken:
+                return
+            try:
+                config, fault = load_config(self._path), ""
+            except Refusal as refusal:
+                config, fault = self._config, refusal.message
+            if config != self._config or fault:
+                # The first half of a file that is being saved can be a valid one, without its `readers`.
+                time.sleep(_SETTLED_SECONDS)
+            if self._content() != content:
+                return
+            if config != self._config:
+                self._use(config)
+            # Whoever started `serve` may have closed its output.
+            with suppress(OSError):
+                if fault:
+                    self._tell(f"The configuration is faulty, so the last good one stays in use. {fault}")
+                elif config != self._config or self.fault:
+                    self._tell(f"Took up the changes in {self._path}.")
+            self._taken, self._config, self.fault = content, config, fault
+
+    def _content(self) -> bytes | None:
+        with suppress(OSError):
+            return self._path.read_bytes()
+        return None

@@ -1,0 +1,141 @@
+"""Commands and changes of the configuration, while `serve` runs and is busy."""
+
+import stat
+import subprocess
+
+import pytest
+
+from tests.slow.beside import busy, caller, eventually, executor, make_tables, steps_in
+from tests.support.process import COMMAND, serving, tablegate
+
+COUNT = "SELECT count() FROM orders"
+SECRET = "Zebedee Quartermaine"
+
+
+@pytest.fixture
+def data(tmp_path):
+    # Longer than a socket's address can be.
+    return tmp_path / ("a folder with a long name " * 5)
+
+
+def orders(path, rows):
+    path.write_text("id,note\n" + "".join(f"{number},note {number}\n" for number in range(rows)))
+    return path
+
+
+def succeeds(data, *arguments):
+    done = tablegate(data, *arguments)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def started(data, *arguments):
+    return subprocess.Popen([*COMMAND, *map(str, arguments), "--data", str(data)], stderr=subprocess.PIPE, text=True)
+
+
+def holders_of(text, data):
+    return [path for path in data.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
+def test_every_command_runs_beside_sixteen_busy_clients_and_the_backup_is_of_one_moment(data, tmp_path):
+    small, large = orders(tmp_path / "small.csv", 10), orders(tmp_path / "large.csv", 300_000)
+    with serving(data, "--demo") as served:
+        assert "now offers" in succeeds(data, "dataset", "add", "orders", small, "--all-columns")
+        tables, run = make_tables(served), executor(served)
+        assert run("db.insert", table_session=tables[0], records=[{"Text": SECRET}])["inserted_ids"] == [1]
+        assert holders_of(SECRET, data)
+        with busy(served, tables, COUNT) as (faults, landed, counts):
+            assert "Loading 100%" in tablegate(data, "dataset", "load", "orders", large).stderr
+            eventually(lambda: "[[300010]]" in counts)
+            succeeds(data, "dataset", "load", "orders", large, "--replace")
+            before = dict(landed)
+            succeeds(data, "backup", tmp_path / "backup.tar.gz")
+            assert "Erased." in succeeds(data, "erase", tables[0], 1, "--yes")
+            assert "ok       Tables' rows" in tablegate(data, "doctor").stdout
+            assert "agree with the rows" in succeeds(data, "reconcile")
+            assert "Line 2" in tablegate(data, "dataset", "load", "orders", _written(tmp_path, "id,note\nx,y\n")).stderr
+        assert faults.keys() <= {"TABLE_BUSY"} and counts == {"[[10]]", "[[300010]]", "[[300000]]"}
+        assert steps_in(served, tables, served.token) == landed
+        assert stat.S_IMODE((data / "run").stat().st_mode) == 0o700
+    assert holders_of(SECRET, data) == []
+
+    succeeds(restored := tmp_path / "restored", "restore", tmp_path / "backup.tar.gz")
+    with serving(restored) as again:
+        steps, run = steps_in(again, tables, served.token), executor(again, served.token)
+        assert all(before[writer] <= steps[writer] <= landed[writer] for writer in landed)
+        assert "will leave the feed" not in succeeds(restored, "reconcile", "--yes")
+        # Each of these takes a revision that the original went on to use.
+        for table in tables * 3:
+            [added] = run("db.insert", table_session=table, records=[{"Text": "After"}])["inserted_ids"]
+            assert run("db.select", table_session=table, condition=f"id = {added}")["rows"][0]["Text"] == "After"
+        assert caller(again, served.token)("run_query", sql=COUNT)["rows"] == [[300_000]]
+
+
+def _written(folder, content):
+    (folder / "file.csv").write_text(content)
+    return folder / "file.csv"
+
+
+@pytest.mark.parametrize("killed", ["command", "serve"])
+def test_killing_either_side_midway_loses_nothing(data, tmp_path, killed):
+    large = orders(tmp_path / "large.csv", 1_500_000)
+    with serving(data) as served:
+        token, tables = served.token, make_tables(served)
+        succeeds(
+            data, "dataset", "add", "orders", orders(tmp_path / "ten.csv", 10), "--all-columns", "--type", "id=UInt64"
+        )
+        executor(served)("db.insert", table_session=tables[0], records=[{"Text": SECRET}])
+    midway = {
+        ("dataset", "load", "orders", large): lambda command: "Loading" in command.stderr.readline(),
+        ("backup", tmp_path / "backup.tar.gz"): lambda _: (data / "run" / "snapshot").exists(),
+        ("erase", tables[0], 1, "--yes"): lambda _: list(data.glob("clickhouse/store/*/*/mutation_*")),
+    }
+    for arguments, is_under_way in midway.items():
+        with serving(data) as served:
+            served.token = token
+            own = make_tables(served)
+            with busy(served, own, COUNT) as (faults, landed, _), started(data, *arguments) as command:
+                while not is_under_way(command):
+                    assert command.poll() is None, arguments
+                (command if killed == "command" else served.process).kill()
+                said = command.communicate()[1]
+            assert faults.keys() <= {"TABLE_BUSY", *["no connection"] * (killed == "serve")}
+            assert "Traceback" not in said
+        with serving(data) as served:
+            steps = steps_in(served, own, token)
+            assert all(landed[writer] <= steps[writer] <= landed[writer] + 1 for writer in landed)
+            assert caller(served, token)("run_query", sql=COUNT)["rows"] in ([[10]], [[1_500_010]])
+            if arguments[0] == "erase":
+                succeeds(data, *arguments)
+    assert holders_of(SECRET, data) == []
+
+
+def test_a_changed_configuration_is_taken_up_and_a_faulty_one_widens_nothing(data, tmp_path):
+    config, log = data / "tablegate.toml", tmp_path / "errors"
+    with log.open("w") as errors, serving(data, orders(tmp_path / "orders.csv", 3), stderr=errors) as served:
+        succeeds(data, "member", "add", "omar@example.com")
+        omar = caller(served, succeeds(data, "token", "create", "omar@example.com").strip())
+
+        def reads():
+            return "rows" in omar("run_query", sql=COUNT) and "rows" in omar("orders_query", sql=COUNT)
+
+        assert reads()
+        wide = config.read_text()
+        narrow = wide.replace("[datasets.orders]\n", "[datasets.orders]\nreaders = []\n")
+        config.write_text(narrow)
+        eventually(lambda: not reads())
+        for faults, spoil in enumerate(
+            (lambda: config.write_text(narrow.replace("readers", "raeders")), config.unlink), 1
+        ):
+            spoil()
+            eventually(lambda: log.read_text().count("is faulty") == faults)  # noqa: B023
+            doctor = tablegate(data, "doctor")
+            assert (doctor.returncode, "keeps the last good one" in doctor.stderr, reads()) == (1, True, False)
+        assert "unknown key datasets.orders.raeders" in log.read_text()
+        config.write_text(wide)
+        eventually(reads)
+        assert "now withholds it" in succeeds(data, "dataset", "remove", "orders")
+        assert not reads() and "no [datasets.orders]" in tablegate(data, "dataset", "remove", "orders").stderr
+        succeeds(data, "dataset", "add", "orders", "--source", "tablegate.orders", "--all-columns")
+        assert omar("run_query", sql=COUNT)["rows"] == [[3]]
+        assert "already runs" in tablegate(data, "serve", "--port", 0).stderr

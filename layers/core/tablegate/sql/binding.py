@@ -126,7 +126,7 @@ class ExpressionBinder(ABC):
         for parameters in reversed(self._parameters):
             if node.parts[0] in parameters:
                 return member_of(parameters[node.parts[0]], node.parts[1:])
-        return self.scope.name(node.parts, per_row)
+        return self.context.resolve(self.scope, node, per_row)
 
     def _value(self, node: Value, is_compared_with: bool = False) -> Term:
         is_table = self.context.profile.is_table

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import count
+from typing import TYPE_CHECKING
 
 from tablegate.errors import Refusal
 from tablegate.sql import dates
@@ -10,6 +11,11 @@ from tablegate.sql.fields import Field, Source
 from tablegate.sql.links import Links
 from tablegate.sql.profiles import Profile
 from tablegate.sql.typed import Typed
+
+if TYPE_CHECKING:
+    from tablegate.sql.scopes import Scope
+    from tablegate.sql.terms import Term
+    from tablegate.sql.tree import Name
 
 # Gives the source with this name in FROM, or raises the Refusal.
 FindSource = Callable[[tuple[str, ...]], Source]
@@ -44,6 +50,10 @@ class Context:
         self.doubts: list[Refusal] = []
         self._numbers = count(1)
         self._steps = self._levels = 0
+
+    def resolve(self, scope: "Scope", name: "Name", per_row: bool) -> "Term":
+        """Every name passes through here, so that a saved query's can be followed through renames."""
+        return scope.name(name.parts, per_row)
 
     def new_name(self, letter: str) -> str:
         return f"_{letter}{next(self._numbers)}"

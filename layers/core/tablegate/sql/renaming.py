@@ -37,7 +37,7 @@ def rename_field(
         for step in range(_own_parts(name, fields))
         if fold(name.parts[step]) in spellings
     )
-    return _replaced(text, dict.fromkeys(renamed, quote_name(new_name)))
+    return replaced(text, dict.fromkeys(renamed, quote_name(new_name)))
 
 
 def rename_options(
@@ -48,7 +48,7 @@ def rename_options(
     The same word may be compared with another column. So each is marked, and the guard tells which meet this one.
     """
     texts, met = [condition, *columns], set[str]()
-    words = [[] if is_a_name(text, fields) else _words(text, renamed) for text in texts]
+    words = [[] if is_a_name(text, fields) else words_among(text, renamed) for text in texts]
     marks = [{word: f"{word.text} {place}:{word.start}" for word in each} for place, each in enumerate(words)]
 
     def listening(field: Field) -> Field:
@@ -63,24 +63,22 @@ def rename_options(
 
     heard = list(map(listening, fields))
     marked = [
-        _replaced(text, {word: quote_text(mark) for word, mark in each.items()})
+        replaced(text, {word: quote_text(mark) for word, mark in each.items()})
         for text, each in zip(texts, marks, strict=True)
     ]
     with suppress(Refusal):
         guard_tree(parse_select(marked[0], marked[1:], heard), heard, is_saved=True)
     return [
-        _replaced(
-            text, {word: quote_text(renamed[fold(word.text.strip())]) for word in each if fold(each[word]) in met}
-        )
+        replaced(text, {word: quote_text(renamed[fold(word.text.strip())]) for word in each if fold(each[word]) in met})
         for text, each in zip(texts, marks, strict=True)
     ]
 
 
-def _words(text: str, among: Collection[str]) -> list[Token]:
+def words_among(text: str, among: Collection[str]) -> list[Token]:
     return [token for token in scan(text) if token.kind == "text" and fold(token.text.strip()) in among]
 
 
-def _replaced(text: str, tokens: Mapping[Token, str]) -> str:
+def replaced(text: str, tokens: Mapping[Token, str]) -> str:
     for token in sorted(tokens, key=lambda token: -token.start):
         text = text[: token.start] + tokens[token] + text[token.end :]
     return text

@@ -1,0 +1,50 @@
+// Steps of time: which periods a series lacks, and where an axis has its ticks.
+const [SECOND, MINUTE, HOUR, DAY] = [1e3, 6e4, 36e5, 864e5];
+const MONDAY = 4 * DAY;
+const MOST_POSITIONS = 3000;
+
+const monthOf = (time) => new Date(time).getUTCFullYear() * 12 + new Date(time).getUTCMonth();
+const startOfMonth = (month) => Date.UTC(Math.floor(month / 12), month % 12);
+export const areMonths = (times) => times.every((time) => startOfMonth(monthOf(time)) === time);
+
+// Sorted, distinct positions, with those that are missing if most are one step apart. Scattered ones stay as they are.
+export function withMissing(positions, isTime) {
+  const byMonth = isTime && areMonths(positions);
+  const counts = byMonth ? positions.map(monthOf) : positions;
+  const steps = counts.slice(1).map((count, place) => count - counts[place]);
+  const step = steps.reduce((least, each) => Math.min(least, each), Infinity);
+  const length = (counts.at(-1) - counts[0]) / step + 1;
+  const isRegular = steps.every((each) => each % step === 0) && steps.filter((each) => each === step).length * 2 >= steps.length;
+  if (!steps.length || !isRegular || length > MOST_POSITIONS) return positions;
+  return Array.from({ length }, (_, place) => counts[0] + place * step).map((count) => (byMonth ? startOfMonth(count) : count));
+}
+
+const SHORT_STEPS = [1, 5, 15, 30].flatMap((count) => [count * SECOND, count * MINUTE]).sort((one, other) => one - other);
+const STEPS = [...SHORT_STEPS, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY, 14 * DAY];
+const MONTH_STEPS = [1, 2, 3, 6, 12, 24, 60, 120, 300, 600, 1200, 2400];
+
+function multiples(first, last, step, origin = 0) {
+  const start = Math.ceil((first - origin) / step) * step + origin;
+  return Array.from({ length: Math.max(Math.floor((last - start) / step) + 1, 0) }, (_, place) => start + place * step);
+}
+
+// At most `most` round times, none finer than the data.
+export function timeTicks(times, most) {
+  const [first, last] = [times[0], times.at(-1)];
+  const finest = areMonths(times) ? Infinity : times.every((time) => time % DAY === 0) ? DAY : 0;
+  const step = STEPS.find((each) => each >= finest && (last - first) / each < most);
+  const months = MONTH_STEPS.find((each) => (monthOf(last) - monthOf(first)) / each < most) ?? MONTH_STEPS.at(-1);
+  const ticks = step
+    ? multiples(first, last, step, step >= 7 * DAY ? MONDAY : 0)
+    : multiples(monthOf(first), monthOf(last), months).map(startOfMonth).filter((time) => time >= first);
+  return ticks.length > 1 ? ticks : [...new Set([first, last])];
+}
+
+// Words a time with as much as tells these apart.
+export function timeLabeller(times) {
+  const day = { day: "numeric", month: "short" };
+  const clock = { hour: "2-digit", minute: "2-digit", ...(times.some((time) => time % MINUTE) && { second: "2-digit" }) };
+  let parts = times.every((time) => time % DAY === 0) ? { ...day, year: "numeric" } : { ...day, ...clock };
+  if (areMonths(times)) parts = { year: "numeric", ...(times.some((time) => monthOf(time) % 12) && { month: "short" }) };
+  return new Intl.DateTimeFormat("en-GB", { ...parts, timeZone: "UTC" }).format;
+}

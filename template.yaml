@@ -285,6 +285,17 @@ Resources:
             Resource: !GetAtt StateTable.Arn
             Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, tables, members]}}
 
+  ListSavedQueries:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:Query
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [queries]}}
+
   SeeWorkspace:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -465,6 +476,7 @@ Resources:
             {"dataset_query:contacts": "${ContactsQuery}",
             "dataset_query:bol_shipments": "${TradeQuery}",
             "run_query": "${RunQuery}",
+            "show_query": "${ShowQuery}",
             "describe_sources": "${DescribeSources}",
             "list_resources": "${ListResources}",
             "describe": "${Describe}",
@@ -486,6 +498,7 @@ Resources:
               - !GetAtt ContactsQuery.Arn
               - !GetAtt TradeQuery.Arn
               - !GetAtt RunQuery.Arn
+              - !GetAtt ShowQuery.Arn
               - !GetAtt DescribeSources.Arn
               - !GetAtt ListResources.Arn
               - !GetAtt Describe.Arn
@@ -559,6 +572,27 @@ Resources:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/run_query", Target: !Sub "integrations/${RunQueryIntegration}"}
 
+  ShowQuery:
+    <<: *function
+    Properties:
+      Handler: tablegate_functions.tools.show_query
+      Role: !GetAtt ShowQueryRole.Arn
+      <<: *as_query_reader
+  ShowQueryRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *for_lambda
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref RunQueries, *join_vpc]
+  ShowQueryPermission:
+    Type: AWS::Lambda::Permission
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref ShowQuery}
+  ShowQueryIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {<<: *proxy, IntegrationUri: !GetAtt ShowQuery.Arn}
+  ShowQueryRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/show_query", Target: !Sub "integrations/${ShowQueryIntegration}"}
+
   DescribeSources:
     <<: *function
     Properties:
@@ -568,7 +602,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ListSavedQueries]
   DescribeSourcesPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref DescribeSources}
@@ -836,6 +870,8 @@ Resources:
         Variables:
           TABLEGATE_READER_SECRET: !Ref TableReaderSecret
           TABLEGATE_WRITER_SECRET: !Ref TableWriterSecret
+          TABLEGATE_QUERY_SECRET: !Ref QueryReaderSecret
+          TABLEGATE_DATASET_SECRET: !Ref DatasetReaderSecret
           TABLEGATE_FILES_BUCKET: !Ref FilesBucket
           TABLEGATE_OIDC_ISSUER: !If [UsesCognito, !Sub "https://${UserPool.ProviderName}", !Ref OidcIssuer]
           TABLEGATE_OIDC_CLIENT_ID: !If [UsesCognito, !Ref UserPoolClient, !Ref OidcClientId]
@@ -851,8 +887,29 @@ Resources:
         - !Ref ReadTables
         - !Ref WriteTables
         - !Ref DescribeContainers
+        - !Ref RunQueries
+        - !Ref ListSavedQueries
         - *join_vpc
       Policies:
+        - PolicyName: queries
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: !Ref DatasetReaderSecret
+              - Effect: Allow
+                Action: dynamodb:BatchGetItem
+                Resource: !GetAtt StateTable.Arn
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [queries]}}
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !GetAtt StateTable.Arn
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [query-versions]}}
+              - Effect: Allow
+                Action: dynamodb:PutItem
+                Resource: !GetAtt StateTable.Arn
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [queries, query-versions]}}
         - PolicyName: own
           PolicyDocument:
             Version: "2012-10-17"

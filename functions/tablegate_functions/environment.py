@@ -43,6 +43,7 @@ class Settings(BaseModel):
     reader_secret: str = ""
     writer_secret: str = ""
     query_secret: str = ""
+    dataset_secret: str = ""
     oidc_issuer: str = ""
     oidc_client_id: str = ""
     # A secret that holds {"client_secret": "..."}. A public client has none.
@@ -92,6 +93,7 @@ def deployment_from(settings: Settings) -> Deployment:
         state=DynamoState(aws_client("dynamodb", timeout=3, endpoint=settings.dynamodb_endpoint), settings.state_table),
         open_engine=Once(lambda: open_engine(settings.reader_secret, settings.writer_secret)),
         open_query_engine=Once(lambda: open_engine(settings.query_secret)) if settings.query_secret else None,
+        open_dataset_engine=Once(lambda: open_engine(settings.dataset_secret)) if settings.dataset_secret else None,
         open_files=Once(lambda: bucket_files(settings.files_bucket, settings.s3_endpoint)),
         log=with_metrics(call_log("tablegate")),
         control_plane=ControlPlane(settings.dynamodb_endpoint),

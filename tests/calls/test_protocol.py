@@ -52,7 +52,7 @@ def test_no_client_has_a_reason_to_drop_a_tool(make_site):
     tools = listing.json()["result"]["tools"]
     datasets = ["dureach_contacts_query", "dureach_trade_query"]
     assert [tool["name"] for tool in tools] == datasets + [tool.name for tool in BUILT_IN_TOOLS]
-    assert len(listing.content) < 14_000
+    assert len(listing.content) < 21_000
 
     def walk(schema):
         assert not {"$ref", "$defs"} & schema.keys()
@@ -67,6 +67,10 @@ def test_no_client_has_a_reason_to_drop_a_tool(make_site):
         assert tool["inputSchema"]["additionalProperties"] is False
         assert not {"anyOf", "oneOf", "allOf"} & tool["inputSchema"].keys()
         walk(tool["inputSchema"])
+        if "outputSchema" in tool:
+            assert tool["outputSchema"]["type"] == "object"
+            assert not {"anyOf", "oneOf", "allOf"} & tool["outputSchema"].keys()
+            walk(tool["outputSchema"])
 
 
 def test_a_token_that_does_not_stand_gets_401_on_both_routes(make_site, state):
@@ -121,7 +125,7 @@ def test_a_dataset_is_listed_and_callable_by_one_rule(make_site):
         assert site.assistant(email).call("people.query", sql="SELECT count() FROM people")["rows"] == [[240]]
     omar = site.assistant(OMAR)
     assert "people_query" not in omar.tools()
-    with pytest.raises(MCPError, match=r"There is no tool 'people_query'\.$"):
+    with pytest.raises(MCPError, match=r"There is no tool 'people_query'\.(?!.*people)"):
         omar.result("people_query", sql="SELECT count() FROM people")
     assert site.post("people_query", site.token(OMAR), sql="SELECT 1").status_code == 404
     assert list(site.assistant(scopes=["write"]).tools()) == ["nirvai_execute"]

@@ -17,6 +17,7 @@ IS_RIGHT = {
     "TradeQuery": lambda answer: [row[0] for row in answer["rows"]] == ["export", "import"],
     "DatasetQuery": _has_three_rows,
     "RunQuery": lambda answer: answer["rows"][0][0] > 2025,
+    "ShowQuery": lambda answer: answer["rows"][0][0] > 2025 and "/query?sql=SELECT" in answer["url"],
     "DescribeSources": lambda answer: [each["name"] for each in answer["sources"]] == ["companies"],
     "ListResources": lambda answer: answer == {"tables": [], "spaces": [], "next_cursor": None},
     "Describe": lambda answer: "records" in answer["schema"]["properties"],

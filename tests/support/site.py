@@ -63,6 +63,9 @@ class Assistant:
     def tools(self):
         return {tool.name: tool for tool in self._portal.call(self.client.list_tools).tools}
 
+    def resource(self, uri):
+        return self._portal.call(self.client.read_resource, uri).contents
+
     def result(self, tool, /, **arguments):
         return self._portal.call(self.client.call_tool, tool, arguments)
 

@@ -56,6 +56,11 @@ class Deployment:
     without_prewhere: set[str] = field(default_factory=set)
     # Where the tables' user can't read datasets: the engine as run_query's user.
     open_query_engine: Once["Engine"] | None = None
+    # And as the user of the datasets' own tools.
+    open_dataset_engine: Once["Engine"] | None = None
+
+    def for_datasets(self) -> "Deployment":
+        return replace(self, open_engine=self.open_dataset_engine or self.open_engine)
 
     def for_queries(self) -> "Deployment":
         return replace(self, open_engine=self.open_query_engine or self.open_engine)

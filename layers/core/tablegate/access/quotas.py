@@ -55,6 +55,10 @@ def used_of(state: State, quotas: Sequence[Quota]) -> list[int]:
     return [int(each.data["count"]) if each else 0 for each in state.get_many([quota.key for quota in quotas])]
 
 
+def left_of(state: State, quotas: Sequence[Quota]) -> dict[Quota, int]:
+    return {quota: max(quota.limit - used, 0) for quota, used in zip(quotas, used_of(state, quotas), strict=True)}
+
+
 def require_some_left(state: State, quotas: Sequence[Quota], rows: int = 0) -> None:
     for quota, used in zip(quotas, used_of(state, quotas), strict=True):
         if used + max(rows, 1) > quota.limit:

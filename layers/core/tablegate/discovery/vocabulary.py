@@ -14,6 +14,7 @@ _FILLER = """
 """
 # Their words mislead when taken one at a time.
 _PHRASES = {"set up": "create", "get rid of": "remove", "how many": "count", "look up": "find", "fill in": "update"}
+_PHRASES |= {"show_query": "chart"}
 _PHRASE = re.compile(rf"\b({'|'.join(_PHRASES)})\b", re.IGNORECASE)
 # Each line's words are all read as its first, in requests and descriptions alike.
 _SAME = """
@@ -26,6 +27,7 @@ _SAME = """
     propose proposal suggest suggestion recommend
     people person
     image picture photo
+    chart plot graph visualise visualize diagram
 """
 # A request's words, on the right, hint at those on the left, and not the other way round.
 _HINTS = """

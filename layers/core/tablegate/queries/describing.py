@@ -1,17 +1,21 @@
 """describe_sources: what run_query can read, in pages."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
+from typing import Any
 
 from pydantic_core import to_json
 
 from tablegate.access.quotas import quota_for
 from tablegate.cells.base import CellType
+from tablegate.queries.examples import MOST_EXAMPLES, candidates, examples_of
 from tablegate.queries.sources import Readable
 from tablegate.sql.fields import fold
 from tablegate.sql.relations import TIMES
 from tablegate.tables.model.entries import TableEntry
-from tablegate.tables.model.gate import Table, open_tables
+from tablegate.tables.model.gate import Table, directory
+from tablegate.tables.spaces.saved_queries import all_saved
 from tablegate.tools.call import Call
 from tablegate.tools.queries import SourceColumn, SourceFacts, Sources, SourcesArguments
 
@@ -25,11 +29,17 @@ _MOST_OPTIONS = 100
 
 
 def describe_sources(call: Call, arguments: SourcesArguments) -> Sources:
-    readable, start = Readable(call), int(arguments.cursor or 0)
+    start = int(arguments.cursor or 0)
+    reads: list[Any] = call.state.together(partial(directory, call), lambda: [] if start else all_saved(call.state))
+    readable = Readable(call, listed=reads[0])
     entries = {entry.id: entry for namesakes in readable.tables.values() for entry in namesakes}
     names = _named(readable, entries, arguments.names) if arguments.names else [*readable.datasets, *entries]
     words = fold(arguments.search or "").split()
-    answer, size = Sources(sources=[]), 0
+    saved = candidates(call, readable, reads[1], names if arguments.names else None, words)
+    of_saved = (table.id for each in saved[:MOST_EXAMPLES] for table in each.tables)
+    readable.opened([*of_saved, *(name for name in names[start : start + _TABLES_AT_ONCE] if name in entries)])
+    examples, more = examples_of(call, readable, saved)
+    answer, size = Sources(sources=[]), len(to_json(examples))
     for position, facts in enumerate(_described(call, readable, entries, names[start:]), start):
         if not facts or (words and not _has_all(facts, words)):
             continue
@@ -44,10 +54,24 @@ def describe_sources(call: Call, arguments: SourcesArguments) -> Sources:
         for name in config.dataset_tools
         if name not in readable.datasets and call.caller.reads(name, config.datasets[name])
     ]
+    notes = [f"{more} more saved queries: narrow them by names or search."] * bool(more)
     if apart and not start and not arguments.names:
         tools = ", ".join(config.tools_for(name)[0] for name in apart[:20])
-        answer["note"] = f"Other datasets are read only through their own tools: {tools}."
+        notes.append(f"Other datasets are read only through their own tools: {tools}.")
+    if examples:
+        answer["saved_queries"] = examples
+    if notes:
+        answer["note"] = " ".join(notes)
     return answer
+
+
+def catalogue_of(call: Call, readable: Readable, most_tables: int) -> list[SourceFacts]:
+    """For a person's page: every dataset that they can query in some way, and the first tables."""
+    config, entries = call.deployment.config, {entry.id: entry for entry in readable.directory.tables}
+    datasets = [
+        name for name, each in config.datasets.items() if call.caller.reads(name, each) and config.tools_for(name)
+    ]
+    return list(filter(None, _described(call, readable, entries, [*list(entries)[:most_tables], *datasets])))
 
 
 def _named(readable: Readable, entries: dict[str, TableEntry], names: Sequence[str]) -> list[str]:
@@ -67,7 +91,7 @@ def _described(
     remaining = iter(names)
     while some := list(islice(remaining, _TABLES_AT_ONCE)):
         ids = [name for name in some if name in entries]
-        tables = open_tables(call, ids)
+        tables = readable.opened(ids)
         for name in some:
             if name not in entries:
                 yield _dataset(call, name)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from tablegate.errors import Refusal, did_you_mean, invalid, shown
 from tablegate.queries.filtering import readable_source
 from tablegate.sql.fields import Source
 from tablegate.tables.model.entries import TableEntry
-from tablegate.tables.model.gate import Table, open_tables, visible_tables
+from tablegate.tables.model.gate import Directory, Table, directory, open_tables
 from tablegate.tables.storage import sources
 from tablegate.tools.call import Call
 
@@ -18,8 +19,9 @@ Written = tuple[str, ...]
 
 
 class Readable:
-    def __init__(self, call: Call, *, has_whole_texts: bool = False) -> None:
+    def __init__(self, call: Call, *, has_whole_texts: bool = False, listed: Directory | None = None) -> None:
         self._call, self._config, self._has_whole_texts = call, call.deployment.config, has_whole_texts
+        self._directory = listed
         self._found: dict[str, Source] = {}
         self._opened: dict[str, Table] = {}
 
@@ -29,21 +31,40 @@ class Readable:
             name for name in self._config.datasets if self._may_read(name) and self._config.datasets[name].is_joinable
         ]
 
+    @property
+    def directory(self) -> Directory:
+        self._directory = self._directory or directory(self._call)
+        return self._directory
+
     @cached_property
     def tables(self) -> dict[str, list[TableEntry]]:
         """By their name in SQL, which two can share."""
         named = defaultdict(list)
-        for entry in visible_tables(self._call):
+        for entry in self.directory.tables:
             named[_sql_name(entry)].append(entry)
         return dict(named)
+
+    def afresh(self) -> "Readable":
+        """For guarding again after a row filter has been placed anew. It has the same tables open."""
+        other = copy(self)
+        other._found = {}
+        return other
 
     def name_of(self, entry: TableEntry) -> str:
         return _sql_name(entry) if len(self.tables.get(_sql_name(entry), ())) == 1 else entry.id
 
+    def parts_of(self, entry: TableEntry) -> Written:
+        return (entry.id,) if self.name_of(entry) == entry.id else (key_of(entry.space), key_of(entry.name))
+
     def open(self, names: Iterable[Written]) -> None:
         """Every table that a query may mean, in one round trip."""
-        if ids := {each for name in names for each in self.table_ids(name)[:1]}:
-            self._opened = open_tables(self._call, ids)
+        self.opened(each for name in names for each in self.table_ids(name)[:1])
+
+    def opened(self, table_ids: Iterable[str]) -> dict[str, Table]:
+        """Those that the caller may read. None is fetched twice."""
+        wanted = list(table_ids)
+        self._opened |= open_tables(self._call, set(wanted) - self._opened.keys())
+        return {each: self._opened[each] for each in wanted if each in self._opened}
 
     def find(self, name: Written) -> Source:
         dataset = self._config.datasets.get(name[0]) if len(name) == 1 else None

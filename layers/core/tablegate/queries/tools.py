@@ -1,9 +1,12 @@
-"""run_query, and each dataset's own tool."""
+"""run_query, show_query, and each dataset's own tool."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any, cast
 
 from tablegate.config import Dataset
 from tablegate.errors import did_you_mean, invalid, shown
+from tablegate.queries.addresses import QUERY_PATH, query_address
 from tablegate.queries.filtering import placing_filters, readable_source
 from tablegate.queries.pages import note_sources, open_quotas, pay, read_page
 from tablegate.sql.fields import Source
@@ -12,7 +15,7 @@ from tablegate.sql.profiles import FULL, IN_RUN_QUERY, NARROW
 from tablegate.sql.statement import Statement, guard_statement
 from tablegate.tools.call import Call
 from tablegate.tools.dataset import LAST_PAGE, QueryArguments, QueryPage
-from tablegate.tools.queries import Rows, RunQueryArguments
+from tablegate.tools.queries import Rows, RunQueryArguments, ShownRows, ShowQueryArguments
 from tablegate.tools.reading import rows_that_fit
 
 _NO_MORE_PAGES = f"Page {LAST_PAGE} is the last, and more rows match. Narrow the query with WHERE, or aggregate."
@@ -22,27 +25,50 @@ _LAST_BRANCH = (
 )
 
 
-@placing_filters
 def run_query(call: Call, arguments: RunQueryArguments) -> Rows:
+    return _run(call, (arguments, {}))
+
+
+def show_query(call: Call, arguments: ShowQueryArguments) -> ShownRows:
+    address = query_address(arguments.sql, arguments.chart, arguments.title) or QUERY_PATH
+    beside = arguments.model_dump(include={"title", "chart"}, exclude_none=True)
+    beside["url"] = call.deployment.public_url + address
+    return cast(ShownRows, _run(call, (RunQueryArguments(sql=arguments.sql, limit=arguments.limit), beside)))
+
+
+@placing_filters
+def _run(call: Call, given: tuple[RunQueryArguments, dict[str, Any]]) -> Rows:
     # Imported here, because a dataset's own tool needs nothing of the tables.
     from tablegate.queries.sources import Readable
 
-    limit, offset = arguments.limit, arguments.offset
+    arguments, beside = given
     readable, parser = Readable(call), Parser(arguments.sql, FULL)
     query = parser.statement()
     readable.open(parser.named_sources)
     guard = partial(guard_statement, query, FULL, readable.find, me=call.caller.email)
-    statement = guard(whole_in=0 if offset else limit)
+    return answer_rows(call, guard, arguments.limit, arguments.offset, partial(rows_that_fit, call), beside)
+
+
+def answer_rows(
+    call: Call,
+    guard: Callable[[int], Statement],
+    limit: int,
+    offset: int,
+    count_fitting: Callable[[list[list[Any]]], int],
+    beside: dict[str, Any],
+) -> Rows:
+    """`guard` takes guard_statement's `whole_in`. What goes `beside` the rows is measured before they are paid for."""
+    statement = guard(0 if offset else limit)
     note_sources(call, statement)
     if offset and not statement.ordered:
         raise invalid("sql", "An offset needs ORDER BY.", f"{_HOW_TO_ORDER} Then start again from offset 0.")
     quotas = open_quotas(call, statement)
     page = read_page(call, statement, limit, offset)
-    if rows_that_fit(call, page.rows) < len(page.rows):
+    if count_fitting(page.rows) < len(page.rows):
         if statement.ordered and (not statement.context.is_paged or (statement.may_waver and not offset)):
             # There is a second page after all, so rows that tie need a fixed order.
-            page = read_page(call, guard(), limit, offset, is_one_of_several=True)
-        fitting = rows_that_fit(call, page.rows)
+            page = read_page(call, guard(0), limit, offset, is_one_of_several=True)
+        fitting = count_fitting(page.rows)
         page.rows, page.has_more = page.rows[:fitting], page.has_more or fitting < len(page.rows)
     answer = Rows(columns=page.columns, rows=page.rows, has_more=page.has_more)
     if page.totals:
@@ -51,6 +77,7 @@ def run_query(call: Call, arguments: RunQueryArguments) -> Rows:
         answer["next_offset"] = offset + len(page.rows)
     elif page.has_more or statement.ends_last_branch:
         answer["hint"] = _LAST_BRANCH if statement.ends_last_branch else f"More rows match. To page: {_HOW_TO_ORDER}"
+    answer.update(cast(Rows, beside))
     if left := pay(call, statement, quotas, page, answer):
         answer["quotas"] = left
     return answer

@@ -72,12 +72,12 @@ class Call:
         rows: int | None = None,
         wrote: bool | None = None,
         rows_read: int | None = None,
+        saved_query: str | None = None,
     ) -> None:
         """What the log line says was touched. Declared names and counts only: never SQL, values or free text."""
         given = {"verb": verb, "dataset": dataset, "table": table, "columns": columns, "rows": rows, "wrote": wrote}
-        self._noted.update(
-            (name, value) for name, value in (given | {"rows_read": rows_read}).items() if value is not None
-        )
+        given |= {"rows_read": rows_read, "saved_query": saved_query}
+        self._noted.update((name, value) for name, value in given.items() if value is not None)
 
     def note_source(self, kind: str, name: str, columns: Sequence[str]) -> None:
         """One of the datasets and tables that a query reads."""

@@ -3,17 +3,19 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 from pydantic_core import ErrorDetails, from_json
 
 from tablegate.config import listed_name
 from tablegate.errors import did_you_mean, invalid, shown
 
 _MOST_FAULTS_NAMED = 5
+# Strict clients complain of {} and of a list of types, and a union of every type is slow to check for each cell.
+_ANY_VALUE = {"minItems": 0}
 
 
 class Arguments(BaseModel):
@@ -95,6 +97,7 @@ Right = Literal[
     "QueryDatasets",
     "RunQueries",
     "OpenTables",
+    "ListSavedQueries",
     "ReadFeed",
     "ReadTables",
     "WriteTables",
@@ -120,6 +123,8 @@ class Tool:
     meta: Mapping[str, str] = field(default_factory=dict, compare=False)
     dataset: str | None = None
     needs_databases: bool = False
+    # Whether a host that has MCP Apps shows its answer in the app.
+    has_view: bool = False
 
     @property
     def function(self) -> str:
@@ -132,6 +137,18 @@ class Tool:
     @cached_property
     def input_schema(self) -> dict[str, Any]:
         return self.arguments.json_schema()
+
+    @property
+    def output_schema(self) -> dict[str, Any] | None:
+        """None for an answer of several shapes: clients drop a tool over a union at a schema's root."""
+        return None if get_origin(self.answer) in (Union, UnionType) else _answer_schema(self.answer)
+
+
+@cache
+def _answer_schema(answer: Any) -> dict[str, Any]:
+    schema = TypeAdapter(answer).json_schema(mode="serialization")
+    plain: dict[str, Any] = _plain(schema, schema.pop("$defs", {}), keeps_null=True)
+    return plain
 
 
 def _path(fault: ErrorDetails) -> str:
@@ -157,23 +174,26 @@ def _is_structured(annotation: Any) -> bool:
     return isinstance(origin, type) and issubclass(origin, list | dict | BaseModel)
 
 
-def _plain(schema: Any, definitions: dict[str, Any]) -> Any:
+def _plain(schema: Any, definitions: dict[str, Any], keeps_null: bool = False) -> Any:
     """Clients drop a tool over a $ref, and titles and null alternatives only cost an assistant's attention."""
+    inside = partial(_plain, definitions=definitions, keeps_null=keeps_null)
     if isinstance(schema, list):
-        return [_plain(part, definitions) for part in schema]
+        return list(map(inside, schema))
     if not isinstance(schema, dict):
         return schema
     schema = dict(schema)
     if "$ref" in schema:
-        return _plain(definitions[schema.pop("$ref").rpartition("/")[2]] | schema, definitions)
-    choices = [choice for choice in schema.get("anyOf", []) if choice != {"type": "null"}]
+        return inside(definitions[schema.pop("$ref").rpartition("/")[2]] | schema)
+    choices = [choice for choice in schema.get("anyOf", []) if keeps_null or choice != {"type": "null"}]
     if len(choices) == 1:
         del schema["anyOf"]
-        return _plain(choices[0] | schema, definitions)
+        return inside(choices[0] | schema)
     plain = {}
     for keyword, value in schema.items():
         if keyword == "properties":
-            plain[keyword] = {name: _plain(part, definitions) for name, part in value.items()}
+            plain[keyword] = {name: inside(part) for name, part in value.items()}
+        elif (keyword, value) == ("items", {}):
+            plain[keyword] = _ANY_VALUE
         elif keyword not in ("title", "discriminator") and (keyword, value) != ("default", None):
-            plain[keyword] = _plain(value, definitions)
+            plain[keyword] = inside(value)
     return plain

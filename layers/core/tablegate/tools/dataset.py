@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from tablegate.config import Dataset
 from tablegate.tools.contract import Arguments, Tool
 
-LAST_PAGE = 20
+LAST_PAGE, MOST_PAGE_ROWS = 20, 50
 RUN_DATASET_QUERY = "tablegate.queries.tools:dataset_query"
 _RULES = (
     "One ClickHouse SELECT with optional DISTINCT, WHERE, GROUP BY, HAVING and ORDER BY. No LIMIT, OFFSET, joins, "
@@ -21,7 +21,7 @@ _RULES = (
 class QueryArguments(Arguments):
     sql: Annotated[str, Field(description=_RULES)]
     page: Annotated[int, Field(ge=1, le=LAST_PAGE, description="Page 2 and later need ORDER BY.")] = 1
-    limit: Annotated[int, Field(ge=1, le=50, description="Rows a page.")] = 25
+    limit: Annotated[int, Field(ge=1, le=MOST_PAGE_ROWS, description="Rows a page.")] = 25
 
 
 class FullQueryArguments(QueryArguments):

@@ -26,8 +26,12 @@ def read_guarded(call: Call, sql: str, context: Context) -> "Result":
 
 
 def rows_that_fit(call: Call, rows: Sequence[Any]) -> int:
+    return rows_within(MCP_PAGE_BYTES, rows) if call.over_mcp else len(rows)
+
+
+def rows_within(most_bytes: int, rows: Sequence[Any]) -> int:
     """At least one, if there is one."""
-    if not call.over_mcp or len(to_json(rows)) <= MCP_PAGE_BYTES:
+    if len(to_json(rows)) <= most_bytes:
         return len(rows)
     sizes = accumulate(len(to_json(row)) + 1 for row in rows)
-    return max(sum(1 for _ in takewhile(lambda size: size <= MCP_PAGE_BYTES, sizes)), 1)
+    return max(sum(1 for _ in takewhile(lambda size: size <= most_bytes, sizes)), 1)

@@ -50,7 +50,7 @@ def export_rows(call: Call, table: Table, selection: Selection, form: Literal["c
             types = deployment.engine.read(query.sql(source, 0, 0)).types
             columns = list(_columns(table, query, types))
             if form == "csv":
-                count = _write_csv(file, columns, _chunks(call, query, source))
+                count = write_csv(file, columns, _chunks(call, query, source))
             else:
                 from tablegate.tables.exchange.workbooks import require_room, write_workbook
 
@@ -103,7 +103,7 @@ def _chunks(call: Call, query: TableSelect, source: str) -> Iterator[list[list[A
             yield chunk
 
 
-def _write_csv(file: IO[bytes], columns: list[Any], chunks: Iterator[list[list[Any]]]) -> int:
+def write_csv(file: IO[bytes], columns: list[Any], chunks: Iterator[list[list[Any]]]) -> int:
     # The byte-order mark is what makes Excel read the file as UTF-8.
     text, count = TextIOWrapper(file, "utf-8-sig", newline=""), 0
     writer, writers = csv.writer(text, quoting=csv.QUOTE_ALL), [_writer(*each[1:]) for each in columns]

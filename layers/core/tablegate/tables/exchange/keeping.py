@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import Literal
 
 from tablegate.deployment import Deployment
@@ -12,7 +12,7 @@ from tablegate.tables.model.entries import new_id
 # The file store can't be listed, so each file is noted in one of these partitions, under its key there.
 Purpose = Literal["exports", "imports"]
 KEPT_SECONDS: dict[Purpose, int] = {"exports": 15 * 60, "imports": 6 * 3600}
-# In place of a table's id, for an upload that has none yet.
+# In place of a table's id, for an upload that has none yet, and for a query's result.
 NO_TABLE = "new"
 
 
@@ -34,7 +34,7 @@ def facts_of(deployment: Deployment, key: str) -> dict[str, str] | None:
 
 def kept_for(deployment: Deployment, table_id: str) -> list[str]:
     """Whatever could hold the table's rows."""
-    places = (("exports", table_id), ("imports", table_id), ("imports", NO_TABLE))
+    places = product(KEPT_SECONDS, (table_id, NO_TABLE))
     return [item.key.name for each, its in places for item in deployment.state.query(each, f"{each}/{its}/")]
 
 

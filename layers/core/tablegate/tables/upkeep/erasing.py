@@ -13,6 +13,7 @@ from tablegate.stores.state import Delete
 from tablegate.tables.exchange.keeping import discard, kept_for
 from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.rows.files import attachment_key, open_file
+from tablegate.tables.spaces.saved_queries import every_version
 from tablegate.tables.storage.journal import Head, Intent
 from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tables.storage.unfiltered import ROWS
@@ -44,6 +45,7 @@ class Preview:
     # Whether the table's options or views spell out a value, and the feed entries of edits that do.
     is_in_structure: bool
     edits_with_values: list[str]
+    saved_queries_with_values: list[str]
     # True when an earlier run got as far as its entry in the feed, and no row has come back since.
     was_erased: bool
 
@@ -67,6 +69,7 @@ def preview(call: Call, table_id: str, record_ids: Sequence[int]) -> Preview:
         len(kept_for(call.deployment, table.id)),
         scrubbing.is_mentioned_in([texts_of_columns, table.structure.views, table.description]),
         scrubbing.unreached,
+        sorted({each.id for each in every_version(call.state) if scrubbing.is_mentioned_in(each.words)}),
         was_erased=not traces.versions and erased.issuperset(record_ids),
     )
 

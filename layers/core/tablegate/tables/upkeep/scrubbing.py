@@ -84,7 +84,7 @@ class Scrubbing:
         return Put(item.key, item.data | {"answer": packed}, item.stamp, entry.data["at"] + ANSWER_SECONDS)
 
     def is_mentioned_in(self, stored: object) -> bool:
-        text = to_json(stored).decode()
+        text = stored if isinstance(stored, str) else to_json(stored).decode()
         mentions = self._mentions(text)
         return bool(mentions and mentions.search(text))
 

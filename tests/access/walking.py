@@ -13,6 +13,7 @@ from tests.web.person import Person
 
 # Where a parameter's name says what it takes. Any other is tried with every id and name.
 _KINDS = {"table_id": "tbl_", "table_session": "tbl_", "space_id": "spc_", "activity_id": "act_", "proposal_id": "prp_"}
+_KINDS |= {"query_id": "qry_"}
 _FORM = {"who": "everyone", "tier": "read", "name": "Typed", "cell.2": "Typed", "cell.3": "1", "version": "0"}
 _FORM |= {"days": "1", "scope": "read", "ids": "1"}
 _CHANGING = re.compile(
@@ -84,6 +85,10 @@ def walk_pages(site, email, known):
     person = Person(site, email)
     csrf = person.open("/").html.select_one("[name=csrf]")
     form = _FORM | {"csrf": csrf["value"] if csrf else "", "space": values_for("space_id", known)[-1]}
+    for address, each in product(("/query", "/query/rows", "/query/download"), known):
+        asked = {"sql": f"SELECT * FROM {each} ORDER BY ALL LIMIT 3", "saved": each, "space": each}
+        answer = person.http.post(address, data=form | asked)
+        yield f"{address} {each}", f"{answer.status_code} {text_of(answer)}"
     for route in sorted(ROUTES, key=lambda route: (route.method, route.path == "/logout")):
         path = route.path.replace(":path", "")
         names = re.findall(r"{(\w+)}", path)
@@ -107,4 +112,4 @@ def comparable(transcript):
         return numbers.setdefault(found[0], f"{found[1]}#{len(numbers)}")
 
     lines = (f"{asked}\n{answer}" for asked, answer in transcript)
-    return [_CHANGING.sub("…", re.sub(r"\b(tbl|spc|act|prp|file)_[0-9a-f]{16,}", numbered, line)) for line in lines]
+    return [_CHANGING.sub("…", re.sub(r"(tbl|spc|act|prp|qry|file)_[0-9a-f]{16,}", numbered, line)) for line in lines]

@@ -49,6 +49,14 @@ def test_the_demo_keeps_existing_rows_and_declares_its_database_once(tmp_path, s
     assert load_config(folder.config_path).databases == {}
 
 
+def test_the_demos_sales_space_has_three_saved_queries_that_give_rows(tmp_path, site):
+    for _ in range(2):
+        add_demo(target_of(DataFolder(tmp_path), site))
+    assistant = site.assistant()
+    examples = assistant.call("describe_sources", names=["sales_crm.deals"])["saved_queries"]
+    assert [bool(assistant.call("run_query", sql=each["sql"])["rows"]) for each in examples] == [True] * 3
+
+
 def test_the_demo_never_edits_a_configuration_given_by_name(tmp_path, site):
     given = tmp_path / "mine.toml"
     given.write_text("agents = []\n")

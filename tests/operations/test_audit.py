@@ -34,6 +34,8 @@ def test_it_tells_what_a_members_assistants_read_and_holds_no_sql_or_value(local
     )
     omar.call("search_tools", query="insert")
     Person(site, OMAR).http.get(f"{sheet.path}/export")
+    Person(site, OMAR).open("/query").press("Run", {"SQL": "SELECT city FROM contacts WHERE city != 'Atlantis'"})
+    saved = Person(site, JANE).open("/query").press("Save", {"SQL": "SELECT 'Atlantis'", "Name": "Atlantis"})
 
     printed = local.run("audit", "--since", "7d", "--member", OMAR.upper())
     assistants, pages = map(cells, printed.split("\n\n")[1:])
@@ -45,9 +47,11 @@ def test_it_tells_what_a_members_assistants_read_and_holds_no_sql_or_value(local
         ["refused", "table", deals, "1"],
         ["other", "1"],
     ]
-    assert pages[0] == [f"{OMAR}, through pages"] and pages[2][:5] == ["read", "table", deals, "1", "3"]
+    assert pages[0] == [f"{OMAR}, through pages"] and pages[3][:5] == ["read", "table", deals, "1", "3"]
+    assert pages[2] == ["read", "dataset", "contacts", "1", "100", "city"]
     everyone = local.run("audit", "--since", "7d")
     assert ["wrote", "table", deals, "2", "3"] in [row[:5] for row in cells(everyone)]
+    assert ["wrote", "query", saved.path.rpartition("/")[2], "1", "0"] in cells(everyone)
     lines = local.run("audit", "--since", "7d", "--json")
     assert [*map(json.loads, lines.splitlines())] == [*map(json.loads, local.folder.log_path.read_text().splitlines())]
     assert not re.search("Atlantis|SELECT|WHERE|Alpha|Beta|tg_", everyone + lines)

@@ -84,6 +84,7 @@ def original(tmp_path_factory):
         upload = (f"{SECRETS['file name']}.pdf", SECRETS["file"].encode())
         fields = {"csrf": [form.html.select_one("[name=csrf]")["value"]], "column": ["Scan"], "file": [upload]}
         assert person.send("post", f"/tables/{sheet.id}/records/1/files", fields).status == 200
+        saved = person.open("/query").press("Save", {"SQL": "SELECT count() FROM sales.deals", "Name": "Deals"}).path
         pages = every_page(person)
         while_serving = [tablegate(data, *line) for line in (["backup", archive], ["audit", "--since", "1d"])]
     made = tablegate(data, "backup", archive)
@@ -113,6 +114,7 @@ def test_a_restored_backup_has_the_same_tables_history_members_and_tokens(origin
         person.http.cookies = dict(original.person.http.cookies)
         pages = {address: text.replace(served.url, original.served.url) for address, text in every_page(person).items()}
         assert pages == original.pages and on_pages(pages) == set(SECRETS)
+        assert person.open(original.saved).texts("tbody td") == ["2"]
         assert Sheet(assistant, original.sheet.id).insert({"Name": "Cy"})["inserted_ids"] == [3]
 
 

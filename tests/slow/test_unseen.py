@@ -10,17 +10,20 @@ from tablegate.access.caller import OPERATOR, SCOPES
 from tablegate.access.credentials import DAY, issue
 from tablegate.access.members import add_member, change_member, find_member
 from tablegate.config_loading import parse_config
+from tablegate.queries.saved import Draft, save
 from tablegate.tables.model import entries
 from tablegate.tables.spaces.ownership import move_table
 from tablegate.tables.spaces.sharing import share
 from tablegate.tools.call import Call
 from tests.access.walking import comparable, walk_pages, walk_tools
 from tests.oauth.flow import App
-from tests.support.site import ADMIN, JANE, OMAR
+from tests.support.site import ADMIN, JANE, OMAR, call_as
 from tests.web.person import Person
 
 IDA = "ida@example.com"
-MARK = re.compile("mark(?:space|table|column|option|view|cell|body|file|why|plan|set|base|box|row)(?!x)", re.IGNORECASE)
+MARK = re.compile(
+    "mark(?:space|table|column|option|view|cell|body|file|why|plan|set|base|box|row|query)(?!x)", re.IGNORECASE
+)
 OPEN = """
 [datasets.trade]
 source = "{trade}"
@@ -46,6 +49,7 @@ table_name = "markbox"
 partition_key_path = "/id"
 readers = ["group:pay"]
 """
+KINDS_OF_MORE = ("tbl", "act", "prp", "spc", "qry", "qry", "qry")
 NEAR_NAMES = ["markspacex", "marksetx", "markbasex", "markspacex.marktablex", "sales.deals", "deals", "trade", "lines"]
 
 
@@ -72,15 +76,20 @@ class Workspace:
         link = [{"name": "Name", "type": "text"}, {"name": "Pay", "type": "relation", "table_session": closed}]
         # It has been in the private space, whose name must stay behind.
         deals = self.run(JANE, "db.create_table", space_id=self.private, name="Deals", columns=link)["table_session"]
+        # So has the table of this query, which has been saved with that name in it.
+        query = self.save(self.shared, "Names", f"SELECT name FROM {self.mark}space.deals")
         move_table(self.operator, deals, self.shared)
         seen = self.run(JANE, "db.insert", table_session=deals, records=[{"Name": "Deal", "Pay": 1}])["activity_id"]
         share(self.operator, self.private, IDA, "none")
-        more = self.add_more(closed) if marked else [f"{kind}_{'0' * 16}" for kind in ("tbl", "act", "prp", "spc")]
-        self.known = [deals, closed, seen, write, self.shared, self.private, *more, *NEAR_NAMES]
+        more = self.add_more(closed) if marked else [f"{kind}_{n:016}" for n, kind in enumerate(KINDS_OF_MORE)]
+        self.known = [deals, closed, seen, write, self.shared, self.private, query, *more, *NEAR_NAMES]
 
     def run(self, email, alias, why="", **args):
         answer = self.site.post("nirvai_execute", self.site.token(email), alias=alias, args=args, description=why)
         return answer.raise_for_status().json()
+
+    def save(self, space, name, sql):
+        return save(call_as(self.site.deployment, ADMIN), Draft(space, name, sql, name)).id
 
     def fill(self, email, space, name="table"):
         mark = self.mark
@@ -102,7 +111,7 @@ class Workspace:
         return table, write
 
     def add_more(self, closed):
-        """A namesake of the shared table, a table that was moved out of sight, a proposal, and an archived link."""
+        """A namesake of the shared table, one moved out of sight, a proposal, an archived link, and queries."""
         namesake = self.run(JANE, "db.create_database", "markwhy", name="Sales", private=True)["space_id"]
         self.fill(JANE, namesake, "Deals")
         moved, write = self.fill(JANE, self.shared)
@@ -118,7 +127,9 @@ class Workspace:
         assert "Created" in jane.open(proposal["url"]).press("Create").text
         self.run(JANE, "db.insert", table_session=closed, records=[{"markcolumn": "markcell"}] * 25)
         assert "is archived" in jane.open(f"/tables/{closed}/records/1").press("Archive").text
-        return [moved, write, proposal["proposal_id"], namesake]
+        places = ((self.shared, closed), (self.shared, "markset"), (self.private, "trade"))
+        queries = [self.save(space, "markquery", f"SELECT 'markquery' FROM {source}") for space, source in places]
+        return [moved, write, proposal["proposal_id"], namesake, *queries]
 
     def walk(self, caller):
         site, state = self.site, self.site.deployment.state

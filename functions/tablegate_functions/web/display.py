@@ -11,10 +11,12 @@ from tablegate.cells.column import Column
 from tablegate.cells.numeric import plain_number
 from tablegate.containers.visibility import readable_databases
 from tablegate.errors import counted
+from tablegate.queries.saved import saved_in
 from tablegate.tables.rows.files import MOST_FILE_BYTES, file_path
 from tablegate_functions.web.advice import for_people
 from tablegate_functions.web.differences import difference, from_first_change
 from tablegate_functions.web.grid_cells import SHOWN_CHARACTERS, drawn_rows
+from tablegate_functions.web.query_page import first_look
 from tablegate_functions.web.rendering import Renderer
 from tablegate_functions.web.visit import Visit
 
@@ -45,6 +47,7 @@ def pages_renderer() -> Renderer:
     )
     renderer.environment.filters.update((each.__name__, each) for each in filters)
     functions: tuple[Any, ...] = (navigation, drawn_rows, file_path, zip, difference, from_first_change)
+    functions += (saved_in, first_look)
     renderer.environment.globals.update((each.__name__, each) for each in functions)
     renderer.environment.globals.update(most_file_bytes=MOST_FILE_BYTES, shown_characters=SHOWN_CHARACTERS)
     return renderer

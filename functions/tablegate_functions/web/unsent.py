@@ -7,7 +7,7 @@ from tablegate_functions.web.sessions import CSRF_FIELD, safe_return
 from tablegate_functions.web.visit import Visit, is_upload
 
 # How the fields begin that people type into at any length.
-_TYPED = ("cell.", "body", "name", "description", "option")
+_TYPED = ("cell.", "body", "name", "description", "option", "sql")
 
 
 class Unsent(NamedTuple):

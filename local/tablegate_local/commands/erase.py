@@ -68,6 +68,9 @@ def _out_of_reach(target: Target, found: "Preview", is_embedded: bool) -> list[s
         places.append("A saved view or an option of this table that spells out one of the values.")
     if found.edits_with_values:
         places.append(f"Changes of structure in the feed that do so: {', '.join(found.edits_with_values)}.")
+    if found.saved_queries_with_values:
+        pages = ", ".join(f"/queries/{each}" for each in found.saved_queries_with_values)
+        places.append(f"Saved queries that spell out one of the values, now or in an earlier version: {pages}.")
     if not is_embedded:
         places.append(
             "The ClickHouse server's query log, detached or frozen parts, and the disks of its other replicas."

@@ -1,6 +1,7 @@
 """The demo's shared CRM, private salaries and open proposal, made through the verbs that an assistant uses."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -43,6 +44,26 @@ _SALARIES = [
     ("Tomas Lindqvist", "Sales", "61500"),
     ("Mei Tanaka", "Support", "54000"),
 ]
+_OPEN = "FROM {deals}\nWHERE stage NOT IN ('Won', 'Lost')"
+_QUERIES = [
+    (
+        "Open pipeline by stage",
+        "The full value of each deal that is neither won nor lost, in euros.",
+        f"SELECT stage, sum(value) AS euros\n{_OPEN}\nGROUP BY stage\n"
+        "ORDER BY indexOf(['Lead', 'Qualified', 'Proposal', 'Negotiation'], stage)",
+    ),
+    (
+        "Weighted forecast",
+        "Each open deal's value times its likelihood, in euros.",
+        f"SELECT round(sum(value * likelihood / 100)) AS forecast, count() AS open_deals\n{_OPEN}",
+    ),
+    (
+        "Closing by month",
+        "Open deals by the month of their close date, in full and weighted by likelihood.",
+        "SELECT toStartOfMonth(close_date) AS month, sum(value) AS full,\n"
+        f"       round(sum(value * likelihood / 100)) AS weighted\n{_OPEN}\nGROUP BY month\nORDER BY month",
+    ),
+]
 _NOTES = """## Call notes
 
 They will renew if the price holds for **two years**.
@@ -78,6 +99,7 @@ def add_crm(deployment: Deployment, owner_email: str) -> None:
 
     crm = _build_crm(run, owner_email, date.fromisoformat(progress["day"]))
     share(Call(deployment, OPERATOR, "demo"), crm, "group:sales", "rows")
+    _save_queries(Call(deployment, replace(caller, via="page"), "demo"), crm)
     _build_people(run)
     _propose(run)
     deployment.state.commit(Put(_PROGRESS, {"done": True}))
@@ -128,6 +150,18 @@ def _build_crm(run: Run, owner: str, today: date) -> str:
     change = {"condition": "WHERE name = 'Tariff alerts'", "values": {"Stage": "Negotiation", "Likelihood": 70}}
     run("db.update", "Bluegum asked for a contract draft", table_session=table, **change)
     return space
+
+
+def _save_queries(call: Call, space: str) -> None:
+    from tablegate.queries.saved import Draft, save, saved_in
+    from tablegate.queries.sources import Readable
+
+    readable = Readable(call)
+    (deals,) = (each for each in readable.directory.tables if (each.space_id, each.name) == (space, "Deals"))
+    done = {each.name for each in saved_in(call, readable.directory, space)}
+    for name, description, sql in _QUERIES:
+        if name not in done:
+            save(call, Draft(space, name, sql.format(deals=readable.name_of(deals)), description))
 
 
 def _build_people(run: Run) -> None:

@@ -20,7 +20,7 @@ class Actor(NamedTuple):
 class Touch(NamedTuple):
     # One of ACCESSES.
     access: str
-    # "dataset", "table" or "database", or "" for a call that names none.
+    # "dataset", "table", "query" or "database", or "" for a call that names none.
     kind: str
     subject: str
 
@@ -40,7 +40,7 @@ def summarise(lines: Iterable[Line]) -> dict[Actor, dict[Touch, Total]]:
         get = line.get
         columns, rows = get("columns"), get("rows")
         outcome = get("wrote"), "error" in line, not (columns or rows)
-        key = (line["member"], get("tool"), get("client"), get("dataset"), get("table"), outcome)
+        key = (line["member"], get("tool"), get("client"), get("dataset"), get("table"), get("saved_query"), outcome)
         _, total = alike.get(key) or alike.setdefault(key, (line, Total()))
         total.calls += 1
         total.rows += rows or 0
@@ -61,23 +61,25 @@ def summarise(lines: Iterable[Line]) -> dict[Actor, dict[Touch, Total]]:
 def _by_source(lines: Iterable[Line]) -> Iterator[Line]:
     """A query of several sources is a read of each, beside whatever it did to a table of its own."""
     for line in lines:
-        if "table" in line or not line.get("sources"):
+        if "table" in line or "saved_query" in line or not line.get("sources"):
             yield line
         for kind, sources in line["sources"].items() if "sources" in line else ():
-            read = {name: value for name, value in line.items() if name not in ("table", "wrote")}
+            read = {name: value for name, value in line.items() if name not in ("table", "wrote", "saved_query")}
             read["rows"] = line.get("rows_read", line.get("rows"))
             yield from (read | {kind: name, "columns": columns} for name, columns in sources.items())
 
 
 def _actor(line: Line) -> Actor:
-    # A dataset's tool may have any name, and only assistants read datasets.
-    route = None if "dataset" in line else _ROUTES.get(line["tool"].partition(".")[0])
+    # A dataset's own tool may have any name. It alone names a dataset and no sources.
+    route = None if "dataset" in line and "sources" not in line else _ROUTES.get(line["tool"].partition(".")[0])
     return Actor(line["member"], route or "assistants")
 
 
 def _touch(line: Line) -> Touch:
     subject: str = line.get("dataset") or line.get("table") or ""
     kind = "dataset" if "dataset" in line else "table" if subject.startswith("tbl_") else "database" if subject else ""
+    if "saved_query" in line:
+        kind, subject = "query", line["saved_query"]
     if "error" in line:
         return Touch("refused", kind, subject)
     if line.get("wrote"):

@@ -47,7 +47,7 @@ def use_tables(stack):
     assert sheet.rows(f"WHERE owner = '{OMAR}'")[0]["Company"]["label"] == "Acme"
     (source,) = assistant.call("describe_sources", names=[linked.id])["sources"]
     joined = f"SELECT 1 FROM companies, {sheet.id}, {source['name']} WHERE owner = '{OMAR}'"
-    assert assistant.call("run_query", sql=joined)["quotas"]
+    assert all(assistant.call(tool, sql=joined)["quotas"] for tool in ("run_query", "show_query"))
     assert sheet.run("db.insert", sql="SELECT company_name AS name FROM companies LIMIT 1")["quotas"]
     mistake = sheet.update("id = 1", Stage="Won")
     sheet.run("db.update_rich", record_id=1, body="Notes")
@@ -121,6 +121,17 @@ def use_grid(stack, jane):
     jane.open(space.path).press("Archive the space").press("Restore the space")
 
 
+def use_queries(stack, sheet):
+    jane, sql = Person(stack, JANE), f"SELECT count() FROM {sheet.id}, companies"
+    page = jane.open("/query").press("Save", {"SQL": sql, "Name": "Pairs"}).press("Save", {"Name": "All pairs"})
+    page.press("Remove").press("Bring back")
+    assert jane.http.get(f"{page.path}/rows").json()["sql"] == sql
+    assert jane.http.post("/query/rows", data=page.filled("Run")[2]).json()["answer"]["quotas"]
+    assert "count()" in page.press("Run").press("Download as CSV").response.text
+    assert jane.open("/").follow("bol_shipments").texts("tbody td")
+    assert sheet.assistant.call("describe_sources")["saved_queries"]
+
+
 def use_pages(stack, sheet, proposal, activity):
     jane, admin, record = Person(stack, JANE), Person(stack, ADMIN), f"{sheet.path}/records/1"
     stylesheet = jane.open("/").html.select_one("link[rel=stylesheet]")["href"]
@@ -128,6 +139,7 @@ def use_pages(stack, sheet, proposal, activity):
         jane.open(path)
     jane.open(f"{sheet.path}/mark")
     use_grid(stack, jane)
+    use_queries(stack, sheet)
     Person(stack).sign_in(link_for(stack, OMAR))
     jane.open(proposal).press("Decline Support").press("Reopen Support").press("Create")
     jane.open(activity).follow("Restore the table to just before this").press("Restore").press("Undo")
@@ -243,7 +255,13 @@ def test_no_tool_can_make_a_token_or_a_member_and_only_one_can_write_rows(stack)
         "Execute",
         "Web",
     }
-    assert able("secretsmanager:GetSecretValue", template.outputs["QueryReaderSecret"]) == {"RunQuery", "Execute"}
+    assert able("secretsmanager:GetSecretValue", template.outputs["QueryReaderSecret"]) == {
+        "RunQuery",
+        "ShowQuery",
+        "Execute",
+        "Web",
+    }
+    assert able("dynamodb:PutItem", table, "queries") == {"Web"}
     for action in ("Scan", "Query", "GetItem", "BatchGetItem"):
         assert able(f"dynamodb:{action}", iam.table_arn("a-container"), "members") == set()
 

@@ -7,12 +7,14 @@ import pytest
 
 from tablegate.access.caller import OPERATOR
 from tablegate.access.members import change_member
+from tablegate.queries.addresses import query_address
 from tablegate.tables.spaces.sharing import share
 from tablegate.tools.aliases import VERBS
 from tablegate.tools.call import Call
 from tests.stack.template import ROOT
 from tests.support.site import JANE, OMAR
 from tests.support.tables import DEAL_COLUMNS, Sheet
+from tests.web.person import Person
 
 STATED = {
     name: (int(dynamodb), int(clickhouse))
@@ -24,7 +26,7 @@ STATED = {
 }
 
 
-def calls_of(assistant):
+def calls_of(assistant, person):
     sheet = Sheet.create(assistant, records=[{"Name": "One"}])
     links = Sheet.create(assistant, [{"name": "Deal", "type": "relation", "table_session": sheet.id}], [{"Deal": 1}])
     space = assistant.call("nirvai_describe", ref=sheet.id)["space_id"]
@@ -34,6 +36,7 @@ def calls_of(assistant):
     named = Sheet.create(assistant, name="Named")
     joined = f'SELECT count() FROM "{spelt}".named, {sheet.id}, {links.id}, {named.id}'
     named.insert({})
+    saved = person.open("/query").press("Save", {"SQL": joined, "Name": "Joined"})
     new, undoable = count(), [named.update("true", {"Name": name}) for name in "ab"]
     return {
         "A metered dataset query": lambda: assistant.call("dureach_contacts_query", sql="SELECT count() FROM contacts"),
@@ -42,6 +45,9 @@ def calls_of(assistant):
         ),
         "`run_query`, of a metered dataset": lambda: assistant.call("run_query", sql="SELECT count() FROM companies"),
         "`run_query`, of any number of tables by name": lambda: assistant.call("run_query", sql=joined),
+        "`show_query`, of the same": lambda: assistant.call("show_query", sql=joined),
+        "The page `/query`, of the same": lambda: person.open(query_address(joined)),
+        "A saved query's chart on a space's page": lambda: person.open(f"{saved.path}/rows"),
         "`describe_sources`, of a page": lambda: assistant.call("describe_sources"),
         "`nirvai_list_resources`": lambda: assistant.call("nirvai_list_resources"),
         "`nirvai_describe`, of a table": lambda: assistant.call("nirvai_describe", ref=links.id),
@@ -85,7 +91,7 @@ def counted(stack):
 
 
 def test_each_warm_call_makes_the_round_trips_that_the_manual_states(stack, counted):
-    made = {name: counted(call) for name, call in calls_of(stack.assistant()).items()}
+    made = {name: counted(call) for name, call in calls_of(stack.assistant(), Person(stack, JANE)).items()}
     assert made["A metered dataset query"] == (3, 1)
     assert made == STATED
 

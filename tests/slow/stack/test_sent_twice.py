@@ -36,7 +36,9 @@ def test_every_post_route_does_its_work_once_and_shows_the_first_result_again(ma
         assert everything_stored(stack)[:3] == after[:3], request.url.path
         if after[:3] != before[:3]:
             worked.append(request.url.path)
-            result = first.headers.get("location") or first.headers["content-location"]
+            # A link to a file expires, so a download leads back to its page.
+            is_download = request.url.path.endswith("/download")
+            result = (not is_download and first.headers.get("location")) or first.headers["content-location"]
             assert (second.status_code, second.headers["location"]) == (303, result)
         told.extend(SECRET.findall(first.text + first.headers.get("set-cookie", "")))
         told.extend(re.findall(r"code=([\w-]+)", first.headers.get("location", "")))

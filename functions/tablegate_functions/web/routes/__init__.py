@@ -14,7 +14,9 @@ from tablegate_functions.web.routes import (
     imports,
     making,
     proposals,
+    queries,
     records,
+    saved_queries,
     settings,
     sign_in,
     spaces,
@@ -32,5 +34,6 @@ _MODULES = (
     # The first has /activity/undo, which the second would take for a write's id.
     *(taking_back, activity),
     *(spaces, making, proposals),
+    *(queries, saved_queries),
 )
 ROUTES = [route for module in _MODULES for route in module.ROUTES]

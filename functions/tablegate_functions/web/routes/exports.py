@@ -18,10 +18,14 @@ def download(visit: Visit, table_id: str, form: Literal["csv", "xlsx"] = "csv") 
         table = open_table(call, table_id)
         key = export_rows(call, table, query.selection(table), form)
         title = " - ".join(filter(None, [table.name, query.settings["view"]]))
-        page = send_file(visit, key, re.sub(r'[\\/:*?"<>|]', "_", title)[:100] + f".{form}")
-        if page.status_code == 200:
-            # The response has the file open, so its name can go.
-            discard(visit.deployment, key)
+        return send_export(visit, key, title, form)
+
+
+def send_export(visit: Visit, key: str, title: str, form: str) -> Page:
+    page = send_file(visit, key, re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", title)[:100] + f".{form}")
+    if page.status_code == 200:
+        # The response has the file open, so its name can go.
+        discard(visit.deployment, key)
     return page
 
 

@@ -14,7 +14,7 @@ from tablegate.tables.exchange import exporting
 from tablegate.tables.exchange.keeping import NO_TABLE
 from tablegate.tables.exchange.uploads import Upload, keep_upload
 from tablegate.tables.model.gate import open_table
-from tablegate.tables.rows.browsing import selection_of
+from tablegate.tables.rows.browsing import Asked, selection_of
 from tablegate.tables.rows.files import list_files, upload
 from tablegate.tables.storage import steps
 from tablegate.tables.undo import rewinding
@@ -42,7 +42,7 @@ class People(Sheet):
 
     def export(self):
         table = open_table(self.runner.call(), self.id)
-        return exporting.export_rows(self.runner.call(), table, selection_of(table))
+        return exporting.export_rows(self.runner.call(), table, selection_of(table, Asked()))
 
     def files(self):
         return list_files(self.runner.call(), open_table(self.runner.call(), self.id), 100)

@@ -43,7 +43,7 @@ def every_page(person):
         if (address := waiting.pop()) not in pages:
             answer = person.http.get(address)
             assert answer.status_code == 200, address
-            pages[address] = text_of(answer)
+            pages[address] = re.sub('name="once" value="[0-9a-f]+"', "", text_of(answer))
             waiting += re.findall(r'href="(/(?:tables|activity)[^"?#]*)"', answer.text)
     return pages
 

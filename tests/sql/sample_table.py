@@ -33,7 +33,7 @@ _TYPES = {
     "หมายเหตุ": ("text",),
 }
 _COLUMNS = [Column(slot, slot, name, *kind) for slot, (name, kind) in enumerate(_TYPES.items(), 2)]
-TABLE = Table("guarded", "", None, "", "read", None, Structure(_COLUMNS), WORKSPACE, False, None, None, ())
+TABLE = Table("guarded", "", None, "", "read", None, False, Structure(_COLUMNS), WORKSPACE, False, None, None, ())
 # The cases call it `cost`.
 FIELDS = [replace(field, key="cost") if field.key == "cost_eur" else field for field in TABLE.schema.fields]
 

@@ -86,8 +86,7 @@ def original(tmp_path_factory):
         assert person.send("post", f"/tables/{sheet.id}/records/1/files", fields).status == 200
         saved = person.open("/query").press("Save", {"SQL": "SELECT count() FROM sales.deals", "Name": "Deals"}).path
         pages = every_page(person)
-        while_serving = [tablegate(data, *line) for line in (["backup", archive], ["audit", "--since", "1d"])]
-    made = tablegate(data, "backup", archive)
+        audit, made = tablegate(data, "audit", "--since", "1d"), tablegate(data, "backup", archive)
     assert made.returncode == 0, made.stderr
     return SimpleNamespace(**locals())
 
@@ -96,10 +95,8 @@ def restore(archive, data):
     return CliRunner().invoke(main, ["restore", str(archive), "--data", str(data)], catch_exceptions=False)
 
 
-def test_while_serve_runs_the_audit_works_and_a_backup_says_why_it_cannot(original):
-    backup, audit = original.while_serving
-    assert backup.returncode == 1 and len(backup.stderr.splitlines()) == 1 and "tablegate serve" in backup.stderr
-    assert "Sales / Deals" in audit.stdout
+def test_while_serve_runs_the_audit_works(original):
+    assert "Sales / Deals" in original.audit.stdout
 
 
 def test_a_restored_backup_has_the_same_tables_history_members_and_tokens(original, tmp_path):

@@ -41,7 +41,7 @@ def writes_in_grid(site):
 
 
 def test_each_type_is_edited_with_its_own_control_faster_than_the_server_answers(jane, sheet):
-    jane.to_cell(3, NAME).type(MARKUP).press("Shift+Enter").type("two\tlo\t1.200,50\t03152025\t")
+    jane.to_cell(3, NAME).type(MARKUP).press("Shift+Enter").type("two\tlo\t1.200,50\t15/03/2025\t")
     jane.type("b ").press("Tab", "Space", "Tab").type("zen")
     expect(jane.tab.get_by_role("option", name="Zenith (#403)")).to_be_visible()
     assert not faults_of(jane.tab)
@@ -234,7 +234,49 @@ def test_a_pointer_selects_drags_edits_and_chooses(jane, sheet):
     jane.cell(3, SIGNED).dblclick()
     jane.cell(3, VALUE).click()
     jane.type("8").cell(1, DUE).click()
+    jane.cell(3, SIGNED).click()
+    jane.cell(3, SIGNED).drag_to(jane.cell(2, TAGS))
+    expect(jane.tab.locator("[aria-selected=true]")).to_have_count(4)
     jane.settled()
     assert row(sheet, 3, "Stage", "Signed", "Value") == ["Won", True, "8"]
-    jane.cell(1, VALUE).drag_to(jane.cell(2, DUE))
-    expect(jane.tab.locator("[aria-selected=true]")).to_have_count(4)
+
+
+def test_keys_that_outrun_the_server_mean_what_they_would_have_meant(jane, sheet):
+    sheet.update("id = 1", Name="long " * 200)
+    expect(jane.cell(1, NAME)).to_contain_text("long")
+    jane.to_cell(1, NAME).type("\nPS\t\t1.200,75\n").press("ArrowUp").type("777\n")
+    jane.press("ArrowUp", "Control+c", "ArrowDown", "Shift+ArrowDown", "Control+v").settled()
+    assert (row(sheet, 1, "Name"), [each["Value"] for each in sheet.rows("id <= 3")]) == (
+        ["long " * 200 + "PS"],
+        ["777"] * 3,
+    )
+    jane.to_cell(1, STAGE).press("Control+Shift+ArrowDown").paste("Lost").settled().to_cell(1, VALUE).paste(
+        "much"
+    ).settled()
+    jane.press("Control+z")
+    expect(jane.tab.locator("#problem")).to_be_hidden()
+    assert [each["Stage"] for each in sheet.rows()] == ["Lost"] * 4
+    jane.to_cell(1, NAME).paste('"Best" offer\tWon\n"Two\nlines"\t\n"Acme"\t\n').settled()
+    assert [each["Name"] for each in sheet.rows("id <= 3")] == ['"Best" offer', "Two\nlines", '"Acme"']
+
+
+def test_the_cursor_stays_with_its_row_and_the_address_follows_a_rename(jane, sheet):
+    sheet.update("id <= 2", Stage="Open")
+    sheet.edit({"op": "view", "view": {"name": "Mine"}})
+    jane.open(f"{sheet.path}?view=Mine&sort=Value&order=desc&column=Stage&test=is&value=Open").to_cell(1, VALUE)
+    sheet.update("id = 1", Stage="Won")
+    renames = [{"op": "rename", "column": name, "to": f"{name}s"} for name in ("Value", "Stage")]
+    sheet.edit(*renames, {"op": "rename_view", "view": "Mine", "to": "Ours"})
+    expect(jane.tab.locator("#views [aria-current]")).to_have_text("Ours")
+    jane.type("999\n").settled()
+    assert [each["Values"] for each in sheet.rows("id <= 2")] == ["999", "90"]
+    assert jane.tab.url.endswith("?view=Ours&sort=Values&order=desc&column=Stages&test=is&value=Open")
+
+
+def test_each_tab_keeps_its_own_unsaved_cells_until_it_is_closed(jane, sheet):
+    jane.to_cell(1, VALUE).type("much\n").settled().to_cell(5, NAME).type("Begun")
+    other = Worker(jane.tab.context.new_page()).open(sheet.path)
+    other.to_cell(2, VALUE).type("1\n").settled().tab.wait_for_timeout(2000)
+    expect(other.tab.locator("#problem")).to_be_hidden()
+    jane.tab.reload()
+    expect(jane.tab.locator(".typed.refused")).to_have_text(["much", "Begun"])

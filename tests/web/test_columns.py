@@ -68,6 +68,23 @@ def test_a_form_changes_only_what_was_changed_in_it(site):
     assert "has been dropped" in form.press("Save", {"Name": "Sum"}).text
 
 
+def test_a_description_that_someone_changed_meanwhile_is_shown_before_it_is_replaced(site):
+    sheet, label = make_sheet(site), "Description, for people and assistants"
+    forms = form_of(site, sheet, VALUE), Person(site, JANE).open(f"{sheet.path}/settings")
+    sheet.edit(
+        {"op": "describe", "column": "Value", "description": "Theirs"}, {"op": "describe", "description": "Theirs"}
+    )
+    for form in forms:
+        refused = form.press("Save", {label: "Mine"})
+        assert (refused.status, "is now 'Theirs'" in refused.text) == (409, True)
+        refused.press("Save")
+    assert (
+        described(sheet, "Value")["description"]
+        == sheet.assistant.call("nirvai_describe", ref=sheet.id)["description"]
+        == "Mine"
+    )
+
+
 def test_a_refused_column_keeps_its_form_and_only_those_at_write_have_one(site):
     sheet = make_sheet(site)
     form = form_of(site, sheet, "new", ADMIN)

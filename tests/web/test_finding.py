@@ -45,6 +45,10 @@ def test_search_and_filters_find_labels_options_people_amounts_and_days(site, sh
         "omar@": [1],
         "€1,200.50": [1],
         "200": [1],
+        "200.50": [1],
+        "0.00": [2],
+        "€1,20": [1],
+        "15 Ja": [2],
         "1 Mar": [1],
         "5 Jan": [],
         "jan 2025": [2],
@@ -66,6 +70,8 @@ def test_search_and_filters_find_labels_options_people_amounts_and_days(site, sh
         saved = Person(site, JANE).open(str(filtered.response.url)).press("Save the view", {"Name of the view": value})
         by_assistant = [row["id"] for row in sheet.run("db.select", view=value)["rows"]]
         assert ids(filtered) == ids(saved) == by_assistant == expected, (column, test, value)
+    top = page.follow("Top")
+    assert [ids(top.press("Search", {"Search the rows": words})) for words in ("2401", "omar@")] == [[1], []]
     assert ids(page.follow("Company")) == [3, 2, 1]
     assert page.follow("By firm").follow("Company").texts("tbody .chip") == ["2", "acme", "Zenith"]
 
@@ -99,6 +105,19 @@ def test_a_label_that_the_viewer_cannot_read_is_neither_found_nor_sorted_by(site
         [1, 2, 3],
     )
     assert "no names that you can see" in omar.open(f"{sheet.path}?column=Company&test=is&value=acme").text
+
+
+def test_no_name_of_a_column_breaks_a_page(site):
+    names = ["*", "(record)", "a.b", "ORDER BY"]
+    sheet, jane = (
+        make_sheet(site, [{"name": name, "type": "text"} for name in names], [dict.fromkeys(names, "x")]),
+        Person(site, JANE),
+    )
+    assert list(sheet.rows()[0]) == ["id", *names]
+    for address in ("?search=x&sort=*", "/records/1", "/archive?ids=1", "/set?ids=1&slot=2"):
+        assert jane.open(sheet.path + address).status == 200
+    saved = jane.open(f"{sheet.path}?hide=a.b&sort=*").press("Save the view", {"Name of the view": "Few"})
+    assert saved.texts("thead th") == ["id", "*", "(record)", "ORDER BY"]
 
 
 def test_more_links_than_a_query_can_join_are_searched(site, companies):

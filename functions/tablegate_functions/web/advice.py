@@ -2,7 +2,7 @@
 
 import re
 
-_FOR_ASSISTANTS = re.compile(r"\bdb\.|nirvai_|table_session|idempotency_key|call again|\$relation")
+_FOR_ASSISTANTS = re.compile(r"\bdb\.|nirvai_|table_session|idempotency_key|call again|\$relation|^The arguments are")
 
 
 def for_people(advice: str) -> str:

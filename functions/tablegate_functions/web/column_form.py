@@ -1,5 +1,7 @@
 """A column's form, and the changes that it stands for. What the person left as it was shown is not changed."""
 
+import hashlib
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +22,11 @@ class OptionLine:
     name: str
     is_removed: bool = False
 
+    @property
+    def key(self) -> str:
+        """In its controls' names. Its place would come to mean another option."""
+        return hashlib.sha256(self.was.encode()).hexdigest()[:12]
+
 
 @dataclass(frozen=True)
 class ColumnForm:
@@ -33,7 +40,7 @@ class ColumnForm:
     @classmethod
     def of(cls, column: Column | None, position: int) -> "ColumnForm":
         stored = (column.stored() if column else {"type": "text"}) | {"position": position}
-        shown = {name: str(stored.get(name, "")) for name in _PLAIN}
+        shown = {name: re.sub(r"[\r\n]+", " ", str(stored.get(name, ""))).strip() for name in _PLAIN}
         return cls(shown, shown, [OptionLine(each, each) for each in (column.options if column else ())])
 
     @classmethod

@@ -36,6 +36,7 @@ def pages_renderer() -> Renderer:
         tint,
         utc,
         thousands,
+        digits,
         total,
         type_name,
         money,
@@ -82,6 +83,11 @@ def long_date(text: str) -> str:
 
 def thousands(number: Any) -> str:
     return f"{number:,}" if isinstance(number, int | float) else str(number)
+
+
+def digits(number: Any) -> str:
+    """As the engine prints it, which is what a search goes by."""
+    return f"{Decimal(repr(number)):f}" if isinstance(number, float) and 1e-6 <= abs(number) < 1e21 else str(number)
 
 
 def total(number: Any) -> str:

@@ -14,8 +14,8 @@ from tablegate.tools.call import Call
 
 PAGE_ROWS = 50
 _SUMMED = ("number", "currency")
-# A view may leave the id out, or give its name to something else.
-_RECORD = "(record)"
+# A view may leave the id out, or give its name to something else. No column can have this one.
+_RECORD = "\nrecord"
 
 
 class Heading(NamedTuple):

@@ -1,8 +1,8 @@
 """Changing a table's structure from a page, by db.edit's own plan. What could lose anything is shown first."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from tablegate.errors import Refusal
+from tablegate.errors import Refusal, shown
 from tablegate.tables.columns.editing import apply_edit, plan_edit
 from tablegate.tables.model.gate import Table
 from tablegate.tables.storage.journal import Intent
@@ -13,6 +13,13 @@ from tablegate_functions.web.visit import Page, Visit
 
 _OF_THE_SENDING = ("csrf", "once", "acknowledge")
 _PLAN_AGAIN = ("PLAN_STALE", "ACKNOWLEDGEMENT_REQUIRED")
+
+
+def overtaken(was: Mapping[str, str], typed: Mapping[str, str], now: Mapping[str, str]) -> Refusal | None:
+    """If the person has changed a field that someone else changed meanwhile."""
+    theirs = [f"the {name} is now {shown(now[name])}" for name in now if len({was[name], typed[name], now[name]}) == 3]
+    message = f"Nothing was saved, because someone wrote here meanwhile: {', and '.join(theirs)}."
+    return Refusal("VERSION_CONFLICT", message, "Save again to replace that.") if theirs else None
 
 
 def restructure(visit: Visit, table: Table, changes: Sequence[Change], back: str = "") -> Page:

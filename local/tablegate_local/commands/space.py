@@ -20,8 +20,11 @@ def space() -> None:
 def list_spaces(target: Target) -> None:
     """List the spaces, and whom each is shared with."""
     spaces, tables = directory(target.call("space"))
-    sizes = Counter(table.space_id for table in tables)
-    rows = ((each.space_id, each.name, each.owner, sizes[each.space_id], _grants(each)) for each in spaces)
+    sizes = Counter(table.space_id for table in tables if table.home.archived or not table.archived)
+    rows = (
+        (each.space_id, each.name + " (archived)" * each.archived, each.owner, sizes[each.space_id], _grants(each))
+        for each in spaces
+    )
     print_table(["ID", "NAME", "OWNER", "TABLES", "SHARED WITH"], rows)
 
 

@@ -20,8 +20,7 @@ def show(visit: Visit, table_id: str, refusal: Refusal | None = None) -> Page:
         table = open_table(call, table_id, "rows")
         if not (cell := next((each for each in table.schema.cells if each.column.slot == slot), None)):
             raise invalid("slot", "That column has been dropped or retyped.", "Go back, and choose it again.")
-        names = dict.fromkeys(column.name for column in (table.structure.title_column, cell.column) if column)
-        rows = select_rows(call, table, f"WHERE id IN ({','.join(map(str, ids))}) LIMIT {MOST_ROWS}", ["id", *names])
+        rows = select_rows(call, table, f"WHERE id IN ({','.join(map(str, ids))}) LIMIT {MOST_ROWS}", None)
     nothing = shown_in_control(cell, None)
     control = Control(
         cell, None, nothing, typed_in(visit.form, slot, is_list=cell.kind == "list") if refusal else nothing

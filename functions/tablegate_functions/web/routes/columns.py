@@ -9,7 +9,7 @@ from tablegate.tables.columns.suggesting import options_among
 from tablegate.tables.model.gate import Table
 from tablegate.tools import shapes
 from tablegate_functions.web.column_form import ColumnForm
-from tablegate_functions.web.restructuring import restructure
+from tablegate_functions.web.restructuring import overtaken, restructure
 from tablegate_functions.web.visit import Page, Route, Visit, number_in, redirect
 
 _PATH = "/tables/{table_id}/columns"
@@ -28,6 +28,10 @@ def save(visit: Visit, table_id: str, number: str = "") -> Page:
     column = _find(table, number) if number else None
     if visit.form["do"] == "amend":
         return show(visit, table_id, number, form)
+    now = ColumnForm.of(column, 0).was if column else {}
+    if refusal := overtaken(form.was, form.typed, {name: now[name] for name in now if name != "position"}):
+        seen = {name: now[name] for name in now if name != "position" and form.typed[name] != form.was[name]}
+        return show(visit, table_id, number, replace(form, was=form.was | seen), refusal=refusal)
     try:
         if column and form.lacks_options:
             with visit.call("page.structure.plan") as call:

@@ -3,10 +3,10 @@
 from functools import partial
 
 from tablegate.errors import Refusal
-from tablegate.tables.model.gate import tables_linking_to
+from tablegate.tables.model.gate import Table, tables_linking_to
 from tablegate.tables.spaces.archiving import set_table_archived
 from tablegate.tools import shapes
-from tablegate_functions.web.restructuring import restructure
+from tablegate_functions.web.restructuring import overtaken, restructure
 from tablegate_functions.web.visit import Fields, Page, Route, Visit, redirect
 
 
@@ -14,12 +14,23 @@ def show(visit: Visit, table_id: str, refusal: Refusal | None = None) -> Page:
     table = visit.table(table_id, "write")
     linkers = [each for each in tables_linking_to(visit.looking, table.id) if each.id != table.id]
     typed = visit.form if refusal else Fields([])
-    return visit.page("table_settings.html", table=table, linkers=linkers, typed=typed, refusal=refusal)
+    now = _heading(table)
+    # Only after the person has been shown a newer value may they replace it.
+    was = {name: typed.get(f"was.{name}", now[name]) for name in now}
+    if refusal and refusal.code == "VERSION_CONFLICT":
+        was |= {name: now[name] for name in now if typed[name] != was[name]}
+    return visit.page("table_settings.html", table=table, linkers=linkers, was=was, typed=typed, refusal=refusal)
+
+
+def _heading(table: Table) -> dict[str, str]:
+    return {"name": table.name, "description": " ".join((table.description or "").split())}
 
 
 def save(visit: Visit, table_id: str) -> Page:
     table, form = visit.table(table_id, "write"), visit.form
     changes: list[shapes.Change] = []
+    if conflict := overtaken({name: form[f"was.{name}"] for name in _heading(table)}, form, _heading(table)):
+        return show(visit, table_id, conflict)
     try:
         if form["name"] != form["was.name"]:
             changes.append(shapes.RenameTable.parse({"op": "rename_table", "to": form["name"]}))

@@ -18,6 +18,7 @@ MOST_WATCHED = 50
 def show(visit: Visit, table_id: str, refusal: Refusal | None = None) -> Page:
     """`refusal` is that of a form on the page."""
     (table, mark), query = watch_table(visit.looking, table_id), TableQuery(visit.query)
+    query.follow(table)
     page, grid, fault = max(number_in(visit.query["page"] or "1"), 1), None, None
     try:
         with visit.call("page.table") as call:

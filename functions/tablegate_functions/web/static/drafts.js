@@ -30,10 +30,12 @@ function save(form) {
   else forget(keyOf(form));
 }
 
-function restore(form, wasRefused) {
+// What was typed into a control that the form no longer has is added to `homeless`.
+function restore(form, wasRefused, homeless) {
   let differs = false;
   for (const { name, values, basis } of recall(keyOf(form)) ?? []) {
     const controls = named(form, name).filter((each) => each.type !== "hidden");
+    if (!wasRefused && !controls.length && values.join("") && values[0] !== "on") differs = homeless.push(values.join(", ")) > 0;
     if (wasRefused) controls.forEach((each) => refused.add(each));
     else for (const control of controls) {
       if (isTicked(control)) control.checked = values.includes(control.value);
@@ -47,20 +49,22 @@ function restore(form, wasRefused) {
   return differs;
 }
 
-function offerDiscard(forms) {
+function offerDiscard(forms, homeless) {
   const discard = () => {
     forms.forEach((form) => forget(keyOf(form)));
     location.assign(document.querySelector("#live")?.dataset.page ?? location.pathname + location.search);
   };
   const toast = make("aside", { class: "toast row", "aria-label": "Typed text" }, "What you had typed is back, and not saved yet.");
+  if (homeless.length) toast.append(` This has no field any more: “${homeless.join("”, “")}”.`);
   toast.append(button("Discard it", discard), button("OK", () => toast.remove()));
   document.body.append(toast);
 }
 
 export function restoreDrafts(refusedKeys = []) {
   const forms = all(FORMS).filter((form) => !seen.has(form) && seen.add(form));
-  const restored = forms.filter((form) => restore(form, refusedKeys.includes(keyOf(form))));
-  if (restored.length) offerDiscard(restored);
+  const homeless = [];
+  const restored = forms.filter((form) => restore(form, refusedKeys.includes(keyOf(form)), homeless));
+  if (restored.length) offerDiscard(restored, homeless);
 }
 
 // The page that follows a sending tells what came of it. Back tells nothing: the answer may never have arrived.

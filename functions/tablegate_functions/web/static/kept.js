@@ -15,6 +15,7 @@ function ifPossible(action) {
 }
 
 export const keyFor = (name) => `${PREFIX}${member} ${name}`;
+export const keysFrom = (start) => ifPossible(() => ownKeys().filter((key) => key.startsWith(start))) ?? [];
 export const recall = (key) => ifPossible(() => JSON.parse(localStorage.getItem(key))?.value);
 export const forget = (key) => ifPossible(() => localStorage.removeItem(key));
 export const forgetAll = () => ifPossible(() => ownKeys().forEach(forget));

@@ -13,8 +13,12 @@ const light = document.getElementById("live");
 let mark = light?.dataset.mark;
 let refreshing = Promise.resolve();
 let isQueued = false;
+let ticks = 0;
 // What the reader may no longer see leaves the document. It is kept for a restore, with whatever they had typed.
 let takenAway = null;
+
+// For telling which of two things came first. The browser's clock is too coarse.
+export const tick = () => (ticks += 1);
 
 // "live:asking" lets a script add to the page's address, and "live:fresh" follows each update.
 export function pageAddress() {
@@ -37,7 +41,7 @@ export function refresh() {
 }
 
 async function fetchPage() {
-  const askedAt = performance.now();
+  const askedAt = tick();
   const fresh = new DOMParser().parseFromString(await fetchText(pageAddress(), 499), "text/html");
   const freshLight = fresh.getElementById("live");
   if (!freshLight) return takeAway(fresh);
@@ -46,6 +50,7 @@ async function fetchPage() {
   [takenAway, mark, document.title] = [null, freshLight.dataset.mark, fresh.title];
   // Another tab may have signed in anew.
   for (const field of document.querySelectorAll("[name=csrf]")) field.value = fresh.querySelector("[name=csrf]").value;
+  if (freshLight.dataset.address !== light.dataset.address) history.replaceState(null, "", freshLight.dataset.address);
   showLocalTimes(fresh);
   if ("swaps" in light.dataset) morphLiveParts(fresh);
   holdStill(fresh);
@@ -57,6 +62,7 @@ function takeAway(refusal) {
   takenAway ??= [...main.childNodes];
   const notice = refusal.querySelector("main .card");
   notice.querySelector("h1").textContent = "No longer available";
+  notice.querySelector(".muted").textContent = "It comes back here if it is restored or shared with you again, with whatever you had typed.";
   main.replaceChildren(notice);
   document.title = refusal.title;
 }

@@ -25,9 +25,15 @@ function showNewerValue(field, fresh) {
   field.querySelector(".now").replaceWith(note.cloneNode(true));
 }
 
+function beforeNodeRemoved(node) {
+  const note = node.matches?.("[data-field]") && controlsIn(node).some(isEdited) && node.querySelector(".now");
+  if (note) Object.assign(note, { hidden: false, textContent: "This column has just been dropped or retyped, so this can't be saved here." });
+  return !note && !node.matches?.("[data-own]");
+}
+
 const callbacks = {
   beforeNodeMorphed,
-  beforeNodeRemoved: (node) => !node.matches?.("[data-own]"),
+  beforeNodeRemoved,
   beforeAttributeUpdated: (name, _, change) => change !== "remove" || !OWN_ATTRIBUTE.test(name),
 };
 

@@ -172,7 +172,7 @@ def _parse_columns(entries: Sequence[str], fields: Sequence[Field]) -> list[Item
     room, names = MOST_BYTES, {name for field in fields for name in (field.name, field.key)}
     for entry in entries:
         check_length(entry)
-        if entry in names or is_a_name(entry, fields):
+        if entry != "*" and (entry in names or is_a_name(entry, fields)):
             items.append(Item(Name((entry.strip(),)), entry.strip()))
             continue
         room -= len(entry.encode())

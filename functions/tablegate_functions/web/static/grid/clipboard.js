@@ -1,5 +1,4 @@
 // Copying and pasting ranges, as the tab-separated text that spreadsheets use.
-/* global Papa */
 
 import { cursor, paintCursor, range } from "./cursor.js";
 import { editAt } from "./editor.js";
@@ -12,23 +11,26 @@ import { save } from "./writing.js";
 const MOST_ROWS = 1000;
 // Between two grids, a link keeps its record even where labels repeat.
 const OWN_FORMAT = "application/x-tablegate-cells";
-const TABBED = { delimiter: "\t", newline: "\n" };
+// A spreadsheet quotes only a cell with a tab, a line break or a quote in it. Other quotes are the cell's own.
+const CELL = /(?:"(?=[^"]*(?:""|[\t\n]))([^"]*(?:""[^"]*)*)"|([^\t\n]*))([\t\n])/gy;
 
 const hasFocus = () => grid()?.contains(document.activeElement);
 
 const quoted = (text) => (/^"|[\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
 const tabbed = (rows) => rows.map((row) => row.map(quoted).join("\t")).join("\n");
 
-function textsIn(cell, heading) {
-  const { text = cell.matches("th") ? cell.textContent.trim() : "", copy: copied = text } = cell.dataset;
-  return { text, copied, isLink: heading.dataset.look === "relation" };
+function textsAt(place, now) {
+  const [cell, entry] = [now.cell(place), entryAt(place)];
+  const typed = entry && { text: entry.text, copy: asText(entry.text).replace(/^(?=[=+@]|-\D)/, "'") };
+  const { text = cell.matches("th") ? cell.textContent.trim() : "", copy: copied = text } = typed ?? cell.dataset;
+  return { text: asText(text), copied, isLink: now.heading(place).dataset.look === "relation" };
 }
 
 function copy(event) {
   const now = layout();
   const places = range(now).filter(([{ row }]) => row !== BLANK);
-  const cells = places.map((row) => row.map((place) => textsIn(now.cell(place), now.heading(place))));
-  const long = places.flat().filter((place) => now.cell(place).dataset.digest);
+  const cells = places.map((row) => row.map((place) => textsAt(place, now)));
+  const long = places.flat().filter((place) => now.cell(place).dataset.digest && !entryAt(place));
   const copied = (wholeAt) => tabbed(places.map((row, y) => row.map((place, x) => (long.includes(place) ? wholeAt(place)[1] : cells[y][x].copied))));
   event.preventDefault();
   if (long.length) {
@@ -48,18 +50,20 @@ export function emptying(now = layout()) {
 
 function rowsIn(data) {
   if (data.types.includes(OWN_FORMAT)) return JSON.parse(data.getData(OWN_FORMAT));
-  const text = data.getData("text/plain").replace(/\r\n?/g, "\n").replace(/\n$/, "");
-  const { data: rows, errors } = Papa.parse(text, TABBED);
-  // A spreadsheet quotes only a cell that needs it. Other quotes are the cell's own.
-  const isQuoted = !errors.length && rows.flat().some((cell) => /["\t\n]/.test(cell));
-  return (isQuoted ? rows : Papa.parse(text, { ...TABBED, fastMode: true }).data).map((row) => row.map((cell) => ({ text: cell })));
+  const text = data.getData("text/plain").replace(/\r\n?/g, "\n").replace(/(?<=[^\n])$/, "\n");
+  const rows = [[]];
+  for (const [, inQuotes, bare, end] of text.matchAll(CELL)) {
+    rows.at(-1).push({ text: bare ?? inQuotes.replaceAll('""', '"') });
+    if (end === "\n") rows.push([]);
+  }
+  return rows.slice(0, -1);
 }
 
 function paste({ clipboardData }) {
   const now = layout();
   const [chosen, given] = [range(now), rowsIn(clipboardData)];
   const isOne = given.length === 1 && given[0].length === 1;
-  const rows = isOne ? chosen.map((row) => row.map(() => given[0][0])) : given;
+  const rows = isOne ? chosen.filter(([{ row }], y) => !y || row !== BLANK).map((row) => row.map(() => given[0][0])) : given;
   const [top, left] = [now.y(chosen[0][0]), now.x(chosen[0][0])];
   const [below, width] = [now.rows.slice(top).filter((row) => row !== BLANK), Math.max(...rows.slice(0, MOST_ROWS).map((row) => row.length))];
   if (!rows.length || !now.rows.includes(BLANK)) return complain(rows.length ? "You can't change these rows." : "");

@@ -4,7 +4,7 @@ import { among, fromServer, offerChoices } from "../choosing.js";
 import { all, make } from "../dom.js";
 
 const KEYBOARDS = { email: "email", url: "url", phone: "tel", rating: "decimal", progress: "decimal" };
-const HINTS = { relation: "Type a name", colour: "#1a73e8", rating: "0 to 5", progress: "0 to 100" };
+const HINTS = { date: "2025-01-31", relation: "Type a name", colour: "#1a73e8", rating: "0 to 5", progress: "0 to 100" };
 const ASKED_OF_SERVER = ["relation", "person", "file", "agent"];
 
 function field(tag, heading, text, attributes) {
@@ -15,7 +15,7 @@ function field(tag, heading, text, attributes) {
     element.focus({ preventScroll: true });
     if (element.type !== "date") element.setSelectionRange(type === "text" ? text.length : 0, text.length);
   };
-  return { element, start, read: () => (element.validity.badInput ? element.reportValidity() && null : element.value) };
+  return { element, start, read: () => (element.validity.badInput && !element.reportValidity() ? null : element.value) };
 }
 
 function choice(heading, text, picked) {
@@ -59,13 +59,13 @@ function colour(heading, text) {
   return { ...control, element: make("div", { class: "beside" }, control.element, picker) };
 }
 
-// `picked` follows a click on a choice.
-export function controlFor(heading, text, picked) {
+// `picked` follows a click on a choice. A date that `isTyped` stays text, since a date field would bend 31/01 to its own order.
+export function controlFor(heading, text, isTyped, picked) {
   const { look: type, options } = heading.dataset;
   if (type === "multi_select") return ticks(heading, Array.isArray(text) ? text : text.split(", "));
   if (options || ASKED_OF_SERVER.includes(type)) return choice(heading, text, picked);
   if (type === "colour") return colour(heading, text);
   if (type === "text") return field("textarea", heading, text, { rows: 1 });
-  if (type === "date" && /^(\d{4}-\d\d-\d\d)?$/.test(text)) return field("input", heading, text, { type: "date", min: "1900-01-01", max: "2299-12-31" });
+  if (type === "date" && !isTyped && /^(\d{4}-\d\d-\d\d)?$/.test(text)) return field("input", heading, text, { type: "date", min: "1900-01-01", max: "2299-12-31" });
   return field("input", heading, text, { inputmode: KEYBOARDS[type] ?? "text" });
 }

@@ -10,6 +10,7 @@ let [lastY, lastX] = [1, 1];
 const within = (value, length) => Math.min(Math.max(value, 0), length - 1);
 
 export function moveTo(place, extend = false) {
+  if (!grid()) return;
   cursor.place = place;
   cursor.anchor = extend && place.row !== HEADINGS ? cursor.anchor : place;
   const cell = paintCursor();

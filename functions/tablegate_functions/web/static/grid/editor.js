@@ -32,34 +32,47 @@ function finish(begun, text) {
 }
 
 // With a `key`, it starts empty and the key goes into it.
-export async function edit(place, key = "") {
+export function edit(place, key = "") {
   const now = layout();
   if (open || !now.isEditable(place)) return;
-  const [heading, cell, begun] = [now.heading(place), now.cell(place), editAt(place, now)];
+  const [heading, cell, begun, entry] = [now.heading(place), now.cell(place), editAt(place, now), entryAt(place)];
   if (heading.dataset.look === "checkbox") return key ? undefined : toggle(place);
-  let text = key && heading.dataset.look !== "multi_select" ? "" : (entryAt(place)?.text ?? shownIn(cell).was);
-  if (!key && !entryAt(place) && begun.digest) {
-    try {
-      [text] = (await fetchTexts([place], now))(place);
-    } catch {
-      return complain("That cell's whole text couldn't be fetched. Try again, or open its record.");
-    }
-    if (open || !isSame(cursor.place, place)) return;
-    Object.assign(begun, { was: text, digest: "" });
-  }
-  show(begun, controlFor(heading, text, () => commit()), JSON.stringify(shownIn(cell)), key);
-}
-
-function show(begun, control, shown, key) {
+  const text = key && heading.dataset.look !== "multi_select" ? "" : (entry?.text ?? shownIn(cell).was);
+  const control = controlFor(heading, text, Boolean(key), () => commit());
   const note = make("p", { class: "notice warn small", role: "status", hidden: "" });
   const box = makeOwn("div", "editor", { class: "editor" }, control.element, note);
-  // A text box changes line breaks by itself, which is no edit.
-  const untouched = key || entryAt(begun) ? null : asText(control.read());
-  open = { edit: begun, control, box, note, shown, untouched };
+  open = { edit: begun, control, box, note, shown: JSON.stringify(shownIn(cell)), isTouched: Boolean(entry) };
+  if (!key && !entry && begun.digest) open.loading = loadWhole(open, now);
+  show(open, key);
+}
+
+// What is typed while a long text is on its way goes at its end. Gives whether it came.
+async function loadWhole(editor, now) {
+  const { element } = editor.control;
+  element.placeholder = "Fetching the whole text…";
+  try {
+    const [whole] = (await fetchTexts([editor.edit], now))(editor.edit);
+    Object.assign(editor.edit, { was: whole, digest: "" });
+    Object.assign(element, { value: whole + element.value, placeholder: "" });
+    editor.loading = null;
+    return true;
+  } catch {
+    if (open === editor) close();
+    complain(`That cell's whole text couldn't be fetched, so it is unchanged.${element.value && ` You had typed “${element.value}”.`}`);
+    return false;
+  }
+}
+
+function show(editor, key) {
+  const { box, control, edit: begun } = editor;
+  const row = begun.row === BLANK ? newKey() : begun.row;
   box.addEventListener("keydown", onKey);
-  box.addEventListener("input", ({ target }) => target.validity.badInput || keepUnsaved({ ...begun, row: begun.row === BLANK ? `${BLANK}-typed` : begun.row, text: control.read() }));
+  box.addEventListener("input", ({ target }) => {
+    editor.isTouched = true;
+    if (!target.validity.badInput && !editor.loading) keepUnsaved({ ...begun, row, text: control.read() });
+  });
   // Another window taking the focus is no reason to save.
-  box.addEventListener("focusout", ({ relatedTarget }) => setTimeout(() => open?.box === box && !box.contains(relatedTarget) && !box.contains(document.activeElement) && commit(false)));
+  box.addEventListener("focusout", () => setTimeout(() => open === editor && !box.contains(document.activeElement) && commit(false)));
   document.getElementById("rows").append(box);
   followCell();
   new ResizeObserver(followCell).observe(box);
@@ -88,11 +101,13 @@ function close() {
 // False if the text is unfinished, and the editor stays.
 export function commit(keepsFocus = true) {
   if (!open) return true;
-  const [{ edit: begun, untouched }, text, focused] = [open, open.control.read(), document.activeElement];
-  if (text === null || text === false) return false;
+  const [{ edit: begun, control, isTouched, loading, note }, text, focused] = [open, open.control.read(), document.activeElement];
+  if (text === null) return false;
   close();
-  if (asText(text) === untouched) paintCursor()?.focus({ preventScroll: true });
-  else finish(begun, text);
+  // Even the old value is an edit, once someone else has changed it.
+  if (isTouched && !loading) finish({ ...begun, isOvertaken: !note.hidden }, text);
+  else paintCursor()?.focus({ preventScroll: true });
+  if (isTouched) loading?.then((hasCome) => hasCome && save([{ ...begun, text: control.read() }]));
   if (!keepsFocus) focused.focus({ preventScroll: true });
   return true;
 }

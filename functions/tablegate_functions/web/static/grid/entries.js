@@ -1,9 +1,13 @@
 // What has been typed into cells and isn't on the server's page yet: on its way, or refused with a `fault`.
 
-import { forget, keep, keyFor, recall } from "../kept.js";
-import { idOf } from "./places.js";
+import { forget, keep, keyFor, keysFrom, recall } from "../kept.js";
+import { idOf, nonce } from "./places.js";
 
-const KEY = keyFor(`cells of ${location.pathname}`);
+// Each open page keeps its own, and holds a lock of that name for as long as it lives.
+const OF_TABLE = keyFor(`cells of ${location.pathname} `);
+const KEY = OF_TABLE + nonce();
+const HANDOVER_MS = 1500;
+const UNSURE = "The page was left before this was confirmed.";
 const byPlace = new Map();
 const nameOf = ({ row, column }) => `${row} ${column}`;
 let beingTyped = null;
@@ -31,11 +35,21 @@ export function basisAt(place, cell) {
 // For a reload, a sign-in or a crash.
 export function keepUnsaved(typed = beingTyped) {
   beingTyped = typed;
-  const unsaved = [...entries().filter((each) => each.fault), ...(typed ? [{ ...typed, fault: "This was never saved." }] : [])];
+  const unsaved = [...entries().filter((each) => !each.landedAt), ...(typed ? [{ ...typed, fault: "This was never saved." }] : [])];
   const plain = unsaved.map(({ row, column, slot, label, text, was, digest, fault, isConflict }) =>
-    ({ row: String(idOf(row) ?? row), column, slot, label, text, was, digest, fault, isConflict }));
+    ({ row: String(idOf(row) ?? row), column, slot, label, text, was, digest, fault: fault || UNSURE, isConflict }));
   if (plain.length) keep(KEY, plain);
   else forget(KEY);
 }
 
-for (const entry of recall(KEY) ?? []) put(entry);
+function takeOver(key) {
+  (recall(key) ?? []).forEach(put);
+  forget(key);
+  keepUnsaved();
+  document.dispatchEvent(new CustomEvent("grid:recalled"));
+}
+
+navigator.locks?.request(KEY, () => new Promise(() => {}));
+for (const key of keysFrom(OF_TABLE)) {
+  navigator.locks?.request(key, { signal: AbortSignal.timeout(HANDOVER_MS) }, () => takeOver(key)).catch(() => {});
+}

@@ -14,8 +14,8 @@ const FAR = 1e6;
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [-15, 0], PageDown: [15, 0], Home: [0, -FAR], End: [0, FAR] };
 const MOST_KEPT = 50;
 let hadFocus = false;
-let lastEdited = null;
-let isChoosingCell = false;
+// The last press of the pointer on a cell.
+let pressed = null;
 
 function activate(now, place, event) {
   const cell = now.cell(place);
@@ -63,22 +63,25 @@ function cancel(now) {
 document.addEventListener("keydown", (event) => placeOf(event.target) && press(event) && event.preventDefault());
 
 document.addEventListener("mousedown", (event) => {
-  const place = event.button === 0 && placeOf(event.target);
-  isChoosingCell = false;
+  const [place, before] = [event.button === 0 && placeOf(event.target), pressed];
+  pressed = null;
   if (!place) return;
   const isAgain = isSame(place, cursor.place) && grid().contains(document.activeElement) && !event.shiftKey;
   // A link may fill its cell. Where that can be edited, the first click chooses the cell and a later one follows the link.
-  isChoosingCell = layout().isEditable(place) && (!isAgain || event.detail > 1) && !event.ctrlKey && !event.metaKey;
-  if (event.target.closest("a, button, input") && !isChoosingCell) return;
+  const isForCell = layout().isEditable(place) && (!isAgain || event.detail > 1) && !event.ctrlKey && !event.metaKey;
+  if (event.target.closest("a, button, input") && !isForCell) return;
   event.preventDefault();
   if (!commit()) return;
   moveTo(place, event.shiftKey);
   // A double click on a tick must not take it away again.
-  if (isAgain && !(event.detail > 1 && isSame(lastEdited, place))) edit((lastEdited = place));
-  else lastEdited = null;
+  pressed = { place, edits: isAgain && !(event.detail > 1 && before?.edits) };
 });
 
-document.addEventListener("click", (event) => isChoosingCell && event.detail && placeOf(event.target) && event.preventDefault());
+document.addEventListener("click", (event) => {
+  if (!event.detail || !pressed || !isSame(placeOf(event.target), pressed.place)) return;
+  event.preventDefault();
+  if (pressed.edits) edit(pressed.place);
+});
 
 document.addEventListener("mouseover", (event) => {
   const place = event.buttons === 1 && grid()?.contains(document.activeElement) && placeOf(event.target);
@@ -102,7 +105,7 @@ document.addEventListener("submit", (event) => {
 
 // A row that is being worked on stays in sight, though it may now belong on another page or not match at all.
 document.addEventListener("live:asking", ({ detail: query }) => {
-  const inHand = history.writes.length || editedPlace() ? [cursor.place] : [];
+  const inHand = editedPlace() || grid()?.contains(document.activeElement) ? [cursor.place] : [];
   const ids = [...inHand, ...entries().filter((each) => each.fault)].map((each) => each && idOf(each.row));
   for (const id of [...new Set([...ids, ...history.added.toReversed()])].filter(Boolean).slice(0, MOST_KEPT)) query.append("with", id);
   if (history.told) query.set("wrote", history.told);
@@ -121,7 +124,11 @@ function repaint() {
 document.addEventListener("live:changing", () => (hadFocus = grid()?.contains(document.activeElement)));
 document.addEventListener("live:fresh", repaint);
 document.addEventListener("grid:changed", repaint);
+document.addEventListener("grid:recalled", () => {
+  repaint();
+  refresh();
+});
 document.addEventListener("grid:moved", paintReason);
 
 repaint();
-if (document.querySelector("[data-totals]") || entries().length) refresh();
+if (document.querySelector("[data-totals]")) refresh();

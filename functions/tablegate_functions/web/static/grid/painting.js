@@ -3,7 +3,7 @@
 import { all, button, make, makeOwn } from "../dom.js";
 import { cursor, moveTo, paintCursor } from "./cursor.js";
 import { asText, entries, entryAt } from "./entries.js";
-import { BLANK, cornerOf, grid, idOf, keyOf, layout } from "./places.js";
+import { BLANK, cornerOf, grid, idOf, isNew, keyOf, layout } from "./places.js";
 import { discard, progress, retry } from "./writing.js";
 
 const reason = makeOwn("p", "reason", { class: "reason", hidden: "" });
@@ -39,7 +39,7 @@ export function paint() {
 function paintNewRows() {
   const blank = document.getElementById(`row-${BLANK}`);
   const real = new Set(all("tr[data-key]:not([data-own])", grid()).map(keyOf));
-  const wanted = new Set(entries().map(({ row }) => row).filter((row) => row.startsWith(BLANK) && !real.has(row)));
+  const wanted = new Set(entries().filter(({ row, fault }) => row.startsWith(BLANK) && !real.has(row) && (isNew(row) || !fault)).map(({ row }) => row));
   for (const tr of all("tr[data-own]", grid())) {
     if (tr.cells.length !== blank?.cells.length || !wanted.delete(tr.dataset.key)) tr.remove();
     else blank.before(tr);
@@ -80,7 +80,8 @@ function paintProblem(now) {
   const count = faulty.length === 1 ? "1 cell is" : `${faulty.length} cells are`;
   const text = complaint || (first ? `${count} not saved. ${first.question?.text ?? `${where}: ${reasonFor(first, now)}`}${lost.slice(0, 20).join("")}` : "");
   problem.hidden = !text;
-  if (problem.nextElementSibling?.id !== "paging") document.getElementById("paging")?.before(problem);
+  if (!document.getElementById("paging")) document.querySelector("main").append(problem);
+  else if (problem.nextElementSibling?.id !== "paging") document.getElementById("paging").before(problem);
   if (summary.textContent === text) return;
   summary.textContent = text;
   remedies.replaceChildren(...(complaint ? [button("OK", () => back(complain("")))] : first ? remediesFor(first) : []));

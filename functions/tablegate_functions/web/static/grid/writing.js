@@ -1,14 +1,14 @@
 // Sends edits one write at a time, in the order in which they were made.
 
-import { refresh } from "../live.js";
-import { asText, drop, entries, entryAt, isCurrent, keepUnsaved, put } from "./entries.js";
-import { giveId, idOf, isNew, nonce } from "./places.js";
+import { refresh, tick } from "../live.js";
+import { asText, drop, entries, entryAt, isCurrent, keepUnsaved, put, shownIn } from "./entries.js";
+import { giveId, idOf, isNew, layout, nonce } from "./places.js";
 
 const PATH = location.pathname;
 const MOST_PAUSE_MS = 8000;
 const SIGNED_OUT = "You aren't signed in any more. Sign in in another tab, and then try again.";
 
-// The writes made here that Undo can take back, the one that the page tells of, and the rows that were added.
+// What Undo takes back, each with its cells and any write that came of them, the one that the page tells of, and the rows that were added.
 export const history = { writes: [], told: new URLSearchParams(location.search).get("wrote"), added: [] };
 export const progress = { waiting: 0, isOffline: false };
 let queue = Promise.resolve();
@@ -31,7 +31,7 @@ function enqueue(job) {
 export function save(edits, options = {}) {
   const batch = [];
   for (const edit of edits) {
-    const isNoChange = !edit.follows && !edit.digest && asText(edit.text) === asText(edit.was);
+    const isNoChange = !edit.follows && !edit.digest && !edit.isOvertaken && asText(edit.text) === asText(edit.was);
     if (isNoChange && entryAt(edit)) drop(entryAt(edit));
     if (!isNoChange) put(batch[batch.push({ ...edit, fault: "", isConflict: false, question: null }) - 1]);
   }
@@ -45,11 +45,13 @@ async function send(batch, options) {
     const { landedAt, text, was, digest } = entry.follows;
     Object.assign(entry, landedAt ? { was: text, digest: "" } : { was, digest }, { follows: null });
   }
+  const step = { batch, write: null };
+  history.writes.push(step);
   for (let left = batch; left.length; left = left.filter((each) => !each.fault)) {
     const rows = [...Map.groupBy(left, (each) => each.row)];
     const sent = rows.map(([row, cells]) => ({ id: idOf(row), cells: cells.map(({ slot, text, was, digest }) => ({ slot, text, was, digest })) }));
     const response = await post(`${PATH}/cells`, { rows: JSON.stringify(sent), ...options });
-    if (response.ok) return land(left, resultOf(response));
+    if (response.ok) return land(left, step, resultOf(response));
     const { message, faults = [], question } = await refusalIn(response);
     for (const { row, slot, message: fault, is_conflict: isConflict } of faults) {
       for (const entry of rows[row][1].filter((each) => each.slot === slot)) Object.assign(entry, { fault, isConflict });
@@ -59,18 +61,20 @@ async function send(batch, options) {
   refresh();
 }
 
-function land(batch, result) {
+function land(batch, step, result) {
   const added = [...new Set(batch.map((each) => each.row))].filter(isNew);
   added.forEach((row, place) => giveId(row, Number(result.get("with")) + place));
   history.added.push(...added.map(idOf));
-  history.writes.push((history.told = result.get("wrote")));
-  for (const entry of batch) entry.landedAt = performance.now();
+  step.write = history.told = result.get("wrote");
+  for (const entry of batch) entry.landedAt = tick();
   refresh();
 }
 
 export function undo() {
   enqueue(async () => {
-    const write = history.writes.pop() ?? document.querySelector("#wrote form")?.action.split("/").at(-2);
+    history.writes = history.writes.filter((step) => step.write || step.batch.some(isCurrent));
+    const { batch = [], write = document.querySelector("#wrote form")?.action.split("/").at(-2) } = history.writes.pop() ?? {};
+    batch.filter((each) => each.fault).forEach(drop);
     if (!write) return;
     const response = await post(`/activity/${write}/undo`, { back: `${PATH}/mark` });
     // The write's own page says why not.
@@ -97,6 +101,7 @@ const resultOf = (response) => new URL(response.headers.get("content-location") 
 
 async function refusalIn(response) {
   if (response.status === 401) return { message: SIGNED_OUT };
+  if (response.status === 404 && !document.getElementById("grid")) return { message: "The table was not available just then." };
   const text = await response.text();
   if (response.headers.get("content-type")?.includes("json")) return JSON.parse(text);
   const alert = new DOMParser().parseFromString(text, "text/html").querySelector("[role=alert]");
@@ -113,7 +118,10 @@ export function discard(faulty) {
 }
 
 document.addEventListener("live:fresh", ({ detail: askedAt }) => {
-  for (const entry of entries()) if (entry.landedAt < askedAt) drop(entry);
+  const now = layout();
+  const isThere = (entry) => entry.fault && !isNew(entry.row) && now.cell(entry) && !now.cell(entry).dataset.digest && asText(shownIn(now.cell(entry)).was) === asText(entry.text);
+  for (const entry of entries()) if (entry.landedAt < askedAt || isThere(entry)) drop(entry);
+  keepUnsaved();
 }, { capture: true });
 
 addEventListener("beforeunload", (event) => progress.waiting && event.preventDefault());

@@ -173,7 +173,10 @@ class Draft:
 
     def _retype(self, old: Column, to: shapes.TypeShape) -> None:
         new = replace(declare_column(to, old.name, old.id, old.slot, old.managed), description=old.description)
-        self._convert("retype", f"to {to.type}", old, new.with_options_like(new.options, old))
+        unit = f" in {new.currency}, with the amounts as they are" * bool(
+            old.currency and new.currency not in (None, old.currency)
+        )
+        self._convert("retype", f"to {to.type}{unit}", old, new.with_options_like(new.options, old))
 
     def _change_options(self, column: Column, change: shapes.ChangeOptions) -> None:
         if not column.options or not (change.add or change.remove or change.rename):

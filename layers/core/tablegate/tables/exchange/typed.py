@@ -9,6 +9,7 @@ from tablegate.cells.base import BadCell, CellType
 from tablegate.cells.links import Label, Relation
 from tablegate.cells.numeric import Currency, Number
 from tablegate.cells.plain import Checkbox, Date
+from tablegate.errors import Refusal
 from tablegate.tables.exchange.exporting import unmistakable
 from tablegate.tables.exchange.formulas import guarded, unguarded
 
@@ -24,7 +25,8 @@ def as_typed(cell: CellType, value: Any) -> str:
 
 
 def chosen_record(record_id: int, label: str | None) -> str:
-    return f"{label.strip()} (#{record_id})" if label and label.strip() and label.isprintable() else f"#{record_id}"
+    name = " ".join((label or "").split())
+    return f"{name} (#{record_id})" if name and "\0" not in name else f"#{record_id}"
 
 
 def as_copied(cell: CellType | None, value: Any) -> str:
@@ -54,6 +56,9 @@ def values_of(cell: CellType, texts: Sequence[Typed], is_pasted: bool, spellings
 def value_seen(cell: CellType, text: Typed) -> Any:
     """What a cell is expected to hold. A link is known by its id, whatever has become of its label."""
     value = _value(cell, text)
+    # It may be the person's own spelling, where they change a cell again before the page has shown it.
+    with suppress(Refusal):
+        value = value if isinstance(read := values_of(cell, [text], False, {})[0], BadCell) else read
     with suppress(BadCell):
         if isinstance(cell, Relation) and isinstance(link := cell.store(value), Label):
             return link.record_id if link.is_both or link.startswith("#") else value

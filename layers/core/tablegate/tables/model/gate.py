@@ -113,7 +113,7 @@ def workspace_of(call: Call, opened: Mapping[str, Table] | None = None) -> Works
 
     @cache
     def linked(table_id: str) -> Source | None:
-        table = (opened or {}).get(table_id) or open_tables(call, [table_id]).get(table_id)
+        table = (opened or {}).get(table_id) or linkable_tables(call, [table_id]).get(table_id)
         return table.schema.as_source(table) if table else None
 
     people = cache(lambda: {member.email: member.active for member in all_members(call.state)})

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from tablegate.cells.base import CellType
@@ -10,7 +9,8 @@ from tablegate.errors import invalid
 from tablegate.sql.fields import fold
 from tablegate.sql.links import find_field
 from tablegate.sql.quoting import quote_name, quote_text
-from tablegate.sql.table import TableSelect, guard_tree, parse_filter, parse_select
+from tablegate.sql.table import Output, TableSelect, guard_tree, parse_filter, parse_select
+from tablegate.sql.tokens import scan
 from tablegate.sql.tree import (
     Aliased,
     Item,
@@ -97,11 +97,19 @@ class Selection:
         own = view.condition or ""
         own = f"WHERE {quote_name(own.strip())}" if table.schema.find(own) else own
         condition = amended(own, filters, self.select.order_by if asked.sort and self.is_whole else ())
-        everything = [column.name for column in table.structure.columns]
+        everything = [quote_name("*") if column.name == "*" else column.name for column in table.structure.columns]
         entries = [each for entry in view.columns or ["*"] for each in (everything if entry == "*" else [entry])]
         kept = [entry for entry in entries if not self._hides(entry)]
         if not kept:
             raise invalid("columns", "Every column is hidden.", "Show at least one.")
+        aliases = {
+            fold(item.label): item.label for item in self.select.items if isinstance(item, Item) and item.aliased
+        }
+        used = {fold(token.text) for token in scan(condition) if token.kind in ("word", "quoted")}
+        for alias in (aliases[each] for each in used & aliases.keys() if aliases[each] in asked.hidden):
+            raise invalid(
+                "columns", f"The view is sorted or filtered by {alias}, so it must keep that column.", "Show it."
+            )
         return View(name, condition or None, view.columns if kept == entries else kept)
 
     def _hides(self, entry: str) -> bool:
@@ -110,31 +118,26 @@ class Selection:
 
     def _guarded(self, select: Select) -> TableSelect:
         query = guard_tree(select, self.table.schema.fields, self.table.workspace.me, is_saved=True)
-        if self.asked.search:
-            linked = {item.label for item in select.items if isinstance(item, Item) and _is_through_link(item)}
-            texts = (f"toString({each.value.sql})" for each in query.outputs if each.label in linked)
-            found = " OR ".join([self._found, *(f"{text} ILIKE {self._pattern}" for text in texts)])
-            query = replace(query, where=" AND ".join(f"({each})" for each in (query.where, found) if each))
         shown = [each for each in query.outputs if each.label not in self.asked.hidden] or query.outputs
-        return replace(query, outputs=shown, selected=", ".join(each.value.sql for each in shown))
+        tests = [query.where, self._found(shown, query.grouped)] if self.asked.search else []
+        where = " AND ".join(f"({each})" for each in tests if each) or query.where
+        return replace(query, outputs=shown, where=where, selected=", ".join(each.value.sql for each in shown))
 
-    @property
-    def _pattern(self) -> str:
-        return quote_text(pattern_for(self.asked.search))
-
-    @cached_property
-    def _found(self) -> str:
+    def _found(self, shown: Sequence[Output], is_grouped: bool) -> str:
         """SQL for the rows that show the search's words. A link is not joined, since a query may join only a few."""
-        fields, words = self.table.schema.fields, self.asked.search
+        words, pattern = self.asked.search, quote_text(pattern_for(self.asked.search))
+        names = {each.field.name for each in shown if each.field}
+        fields = [each for each in self.table.schema.fields if each.name in names]
         own = Operation(
             "or", (*filter(None, (shows(each, words) for each in fields)), *[Value("boolean", "false")] * 2)
         )
-        tests = [guard_tree(Select([Item(Name(("id",)), "id")], where=own), fields).where]
+        tests = [guard_tree(Select([Item(Name(("id",)), "id")], where=own), self.table.schema.fields).where]
         for field in fields:
             if (source := labelled_source(field)) and source.label:
-                labelled = sources.rows(source.table, f"{source.label.sql} ILIKE {self._pattern}")
+                labelled = sources.rows(source.table, f"{source.label.sql} ILIKE {pattern}")
                 tests.append(f"{field.sql} IN (SELECT toInt64(id) FROM {labelled})")
-        return " OR ".join(tests)
+        others = [each for each in shown if not (is_grouped or (each.field and "." not in each.field.key))]
+        return " OR ".join([*tests, *(f"toString({each.value.sql}) ILIKE {pattern}" for each in others)])
 
 
 def selection_of(table: Table, asked: Asked) -> Selection:
@@ -151,10 +154,6 @@ def selection_of(table: Table, asked: Asked) -> Selection:
             key = call_of("max", label) if select.group_by else label
         select.order_by = [SortKey(key, " DESC" * asked.descending)]
     return selection
-
-
-def _is_through_link(item: Item) -> bool:
-    return isinstance(item.node, Name) and len(item.node.parts) > 1
 
 
 def narrowed_view(table: Table, name: str, condition: str, columns: Sequence[str] | None) -> TableSelect:

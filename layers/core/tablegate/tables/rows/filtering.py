@@ -11,7 +11,7 @@ from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.fields import Field, Source
 from tablegate.sql.functions import find_function
 from tablegate.sql.links import find_field
-from tablegate.sql.tree import Call, Name, Node, Operation, Value
+from tablegate.sql.tree import Call, Name, Node, Operation, Value, number
 from tablegate.tables.model.gate import Table
 
 _COMPARISONS = {
@@ -24,9 +24,9 @@ TESTS = ("contains", "is", "is not", *_COMPARISONS, "is empty", "is not empty")
 _NUMERIC = ("number", "integer", "decimal")
 _UNIT = re.compile(r"[€$£₹]|%$|(?<![^-+])[A-Z]{3} ")
 _NUMBER = re.compile(r"[+-]?(([0-9]{1,40}|[1-9][0-9]{0,2}(,[0-9]{3}){1,12})\.?[0-9]{0,40}|\.[0-9]{1,40})")
-_PART_OF_A_DAY = re.compile(r"[0-9-]+|([0-9]{1,2} )?[a-z]{3}( [0-9]{1,4})?", re.IGNORECASE)
+_PART_OF_A_DAY = re.compile(r"[0-9-]+|[0-9]{1,2} [a-z]{1,2}|([0-9]{1,2} )?[a-z]{3}( [0-9]{1,4})?", re.IGNORECASE)
 _RECORD = re.compile(r"#?([0-9]{1,15})")
-_FALSE = Value("boolean", "false")
+_FALSE, _NOTHING = Value("boolean", "false"), Value("text", "")
 
 
 class Filter(NamedTuple):
@@ -72,10 +72,22 @@ def shows(field: Field, words: str) -> Node | None:
         # The engine pads the day with a blank, which keeps 1 Mar from finding 11 Mar.
         in_words = like(call_of("formatDateTime", name, Value("text", " %e %b %Y")), " " * (" " in words) + words)
         return Operation("or", (in_words, like(call_of("toString", name), words)))
-    if field.kind in _NUMERIC and not field.target and (digits := _digits(words)):
-        is_equal = Operation("equals", (name, Value("number", digits)))
-        return is_equal if field.key == "id" else Operation("or", (like(call_of("toString", name), digits), is_equal))
+    if field.key == "id":
+        return Operation("equals", (name, Value("number", found[1]))) if (found := _RECORD.fullmatch(words)) else None
+    part = _UNIT.sub("", words).replace(",", "")
+    if field.kind in _NUMERIC and not field.target and re.fullmatch(r"-?[0-9]*\.?[0-9]+\.?", part):
+        text = call_of("toString", name)
+        if field.kind == "decimal" and "." in part:
+            text = call_of(
+                "concat", text, call_of("multiIf", *_padding(name, 0, ".00"), *_padding(name, 1, "0"), _NOTHING)
+            )
+        return like(text, part)
     return None
+
+
+def _padding(amount: Name, decimals: int, zeros: str) -> tuple[Node, Node]:
+    """An amount is shown with two decimals at least."""
+    return Operation("equals", (amount, call_of("round", amount, number(decimals)))), Value("text", zeros)
 
 
 def labelled_source(field: Field) -> Source | None:

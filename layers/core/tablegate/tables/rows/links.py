@@ -66,7 +66,7 @@ class Targets:
         table_id, record_id = str(cell.column.table_session), _id_in(target)
         meant = {record_id} if (table_id, record_id) in self._live else set()
         if isinstance(target, Label) and target.is_both and meant:
-            if (label := self._live[table_id, record_id] or "").strip() == target.strip():
+            if (label := self._live[table_id, record_id] or "").split() == target.split():
                 return float(record_id)
             message = f"Record {record_id} is {shown(label)}, not {shown(str(target))}. Empty the label, or mend one."
             return BadCell("AMBIGUOUS_LABEL", message, record_ids=[record_id])

@@ -39,7 +39,8 @@ class Channel:
         self._engine, self._about = engine, about
         self._open: set[Connection] = set()
         self._used_at = time.monotonic()
-        (folder / _SOCKET).unlink(missing_ok=True)
+        self._path = folder / _SOCKET
+        self.close()
         with _short_path(folder) as address:
             self._listener = Listener(address, "AF_UNIX", backlog=64)
             # Its own clean-up would look for the socket by the short path, which is gone by then.
@@ -49,6 +50,9 @@ class Channel:
     @property
     def seconds_unused(self) -> float:
         return 0 if self._open else time.monotonic() - self._used_at
+
+    def close(self) -> None:
+        self._path.unlink(missing_ok=True)
 
     def _accept(self) -> None:
         while True:

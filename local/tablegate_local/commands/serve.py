@@ -1,8 +1,9 @@
 import os
+import signal
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -98,4 +99,7 @@ def _run(target: Target, listener: socket.socket, while_used: bool) -> None:
     if while_used:
         threading.Thread(target=end_when_unused, daemon=True).start()
     click.echo(f"Tablegate is ready at {deployment.public_url}, with its data in {folder.path}. Ctrl-C stops it.")
-    server.run([listener])
+    # The server raises the signal again once it has stopped, which would end the process on the spot.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with closing(channel):
+        server.run([listener])

@@ -812,7 +812,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:Query
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, grants]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt StateTable.Arn

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tablegate.access.credentials import DAY, list_credentials
-from tablegate.access.grants import end_grant, list_grants
+from tablegate.access.grants import GRACE_SECONDS, MOST_TOKENS, end_grant, list_grants
 from tablegate.access.members import add_member, change_member
+from tablegate.stores.state import Put, StateUnavailable
 from tests.oauth.flow import App, oauth_error, works
 from tests.support.site import JANE, OMAR, Assistant
 
@@ -90,12 +91,13 @@ def test_a_code_cannot_be_redeemed_for_more_than_was_allowed(app):
     assert app.redeem(app.code(scope=["read"]), scope="read write").json()["scope"] == "read"
 
 
-def test_refresh_tokens_rotate_and_reusing_any_old_one_ends_the_grant(site):
+def test_refresh_tokens_rotate_and_reusing_any_old_one_ends_the_grant(site, pass_time):
     app = App(site)
     issued = [app.connect()]
     for _ in range(4):
         issued.append(app.refresh(issued[-1]).json())
-    assert [works(site, tokens["access_token"]) for tokens in issued] == [False, False, False, True, True]
+    pass_time(GRACE_SECONDS + 1)
+    assert all(works(site, tokens["access_token"]) for tokens in issued)
     assert oauth_error(app.refresh(issued[1])) == INVALID_GRANT
     assert oauth_error(app.refresh(issued[-1])) == INVALID_GRANT
     assert stored_tokens(site) == list_grants(site.deployment.state, JANE) == []
@@ -150,19 +152,81 @@ def test_a_token_request_must_be_a_form(app):
     assert "x-www-form-urlencoded" in answer.json()["error_description"]
 
 
-@pytest.mark.parametrize("spent", ["code", "refresh token"])
-def test_of_racing_uses_only_one_gets_tokens_and_the_rest_end_them(make_site, state, spent):
-    app = App(make_site(state=state))
-    use, secret = (app.redeem, app.code()) if spent == "code" else (app.refresh, app.connect())
-    start = threading.Barrier(4)
+def at_once(times, use, secret):
+    start = threading.Barrier(times)
 
     def race(_):
         start.wait()
-        return use(secret).status_code
+        return use(secret)
 
-    with ThreadPoolExecutor(4) as pool:
-        assert sorted(pool.map(race, range(4))) == [200, 400, 400, 400]
+    with ThreadPoolExecutor(times) as pool:
+        return list(pool.map(race, range(times)))
+
+
+def test_of_racing_uses_of_a_code_only_one_gets_tokens_and_the_rest_end_them(make_site, state):
+    app = App(make_site(state=state))
+    assert sorted(answer.status_code for answer in at_once(4, app.redeem, app.code())) == [200, 400, 400, 400]
     assert stored_tokens(app.site) == []
+
+
+def test_ten_refreshes_at_once_all_leave_working_tokens_and_a_late_one_ends_them(site, pass_time):
+    app = App(site)
+    first = app.connect()
+    siblings = [answer.raise_for_status().json() for answer in at_once(10, app.refresh, first)]
+    # Each use within the grace leaves its end where it was.
+    pass_time(GRACE_SECONDS - 30)
+    siblings.append(app.refresh(first).raise_for_status().json())
+    pass_time(31)
+    assert len({each["refresh_token"] for each in siblings}) == 11
+    later = [app.refresh(each).raise_for_status().json() for each in siblings]
+    assert all(works(site, each["access_token"]) for each in siblings + later)
+    assert oauth_error(app.refresh(first)) == INVALID_GRANT
+    assert stored_tokens(site) == []
+
+
+def test_the_grace_gives_nothing_once_the_grant_has_ended(app):
+    first = app.connect()
+    app.post("/revoke", token=app.refresh(first).json()["access_token"])
+    assert oauth_error(app.refresh(first)) == INVALID_GRANT
+
+
+def test_a_grant_keeps_its_newest_tokens_and_can_still_be_ended(site):
+    app = App(site)
+    first = app.connect()
+    siblings = [app.refresh(first).json() for _ in range(MOST_TOKENS + 1)]
+    assert len(stored_tokens(site)) == 2 * MOST_TOKENS
+    assert oauth_error(app.refresh(siblings[0])) == INVALID_GRANT
+    app.post("/revoke", token=app.refresh(siblings[1]).json()["access_token"])
+    assert stored_tokens(site) == []
+
+
+@pytest.mark.parametrize("landed", [True, False])
+def test_a_refresh_survives_a_batch_that_the_store_did_not_confirm(app, monkeypatch, landed):
+    tokens, state = app.connect(), app.site.deployment.state
+    commit = state.commit
+
+    def fail_once(*changes):
+        if landed or len(changes) == 1:
+            commit(*changes)
+        if len(changes) > 1:
+            monkeypatch.setattr(state, "commit", commit)
+            raise StateUnavailable
+
+    monkeypatch.setattr(state, "commit", fail_once)
+    assert works(app.site, app.refresh(tokens).json()["access_token"])
+
+
+def test_a_grant_of_the_first_format_is_refreshed_and_its_spent_tokens_have_no_grace(site):
+    app, state = App(site), site.deployment.state
+    spent = app.connect()
+    tokens = app.refresh(spent).json()
+    for item in [*state.query("grants"), *state.query("oauth-spent")]:
+        newer = ("only", "used_at", "withdrawn", "grace_until")
+        state.commit(Put(item.key, {name: value for name, value in item.data.items() if name not in newer}))
+    assert "Helper" in app.browser.get("/settings").text
+    app.connect(scope=["read"])
+    assert app.refresh(tokens).json()["scope"] == "read"
+    assert oauth_error(app.refresh(spent)) == INVALID_GRANT
 
 
 @pytest.mark.parametrize("interrupted", ["refresh", "ending"])

@@ -48,6 +48,7 @@ def test_nobody_revokes_anothers_token(site):
 def test_revoking_a_connected_client_ends_its_tokens(site):
     state = site.deployment.state
     grant = grants.Grant(JANE, find_member(state, JANE).membership, "id", "<b>Chat</b>", "chat.example", ["read"], "")
+    grants.issue_code(state, grants.Code(grant, "", "", False), "code")
     tokens = grants.redeem_code(state, "code", grant)
     assert "Chat" not in Person(site, OMAR).open("/settings").text
     Person(site, JANE).open("/settings").press("Revoke <b>Chat</b>")

@@ -130,14 +130,14 @@ def test_pages_carry_a_strict_policy_and_answer_only_to_their_own_host(site):
 def test_requests_run_side_by_side_and_each_keeps_its_own_event(site, monkeypatch):
     people = {email: Person(site, email) for email in (ADMIN, JANE, OMAR)}
     together = threading.Barrier(len(people), timeout=20)
-    list_grants = settings.list_grants
+    list_connections = settings.list_connections
 
     def list_together(*arguments):
         # By now every request is inside its route, and none has been answered.
         together.wait()
-        return list_grants(*arguments)
+        return list_connections(*arguments)
 
-    monkeypatch.setattr(settings, "list_grants", list_together)
+    monkeypatch.setattr(settings, "list_connections", list_together)
     with ThreadPoolExecutor(len(people)) as threads:
         pages = dict(zip(people, threads.map(lambda person: person.open("/settings"), people.values()), strict=True))
     for email, page in pages.items():

@@ -4,7 +4,8 @@ from dataclasses import replace
 from urllib.parse import urlencode
 
 from tablegate.access import clients
-from tablegate.access.grants import Code, Grant, awaits_its_client, issue_code
+from tablegate.access.connections import connect, connection_id
+from tablegate.access.grants import Code, Grant, awaits_its_client
 from tablegate.discovery.limiting import checked_limit, reachable
 from tablegate.errors import Refusal, invalid
 from tablegate.tools.admitting import in_words
@@ -76,8 +77,8 @@ def _allow(visit: Visit, request: Authorization, secret: str) -> Page:
     call = Call(deployment, replace(visit.session.caller, client=client.name), "oauth.consent", visit.request_id)
     with call.logged():
         clients.keep_client(deployment.state, client.id)
-        call.note_access(f"client {grant.id}", member.email, in_words(grant.scopes, only), only)
-        issue_code(deployment.state, code, secret)
+        call.note_access(f"client {connection_id(client.id)}", member.email, in_words(grant.scopes, only), only)
+        connect(deployment.state, code, secret)
     return with_result(redirect(request.way_back(code=secret)), "/settings#clients")
 
 

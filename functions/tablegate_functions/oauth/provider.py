@@ -17,6 +17,7 @@ from mcp.server.auth.provider import (
 )
 from mcp.shared.auth import DEFAULT_GRANT_TYPES, OAuthClientInformationFull, OAuthToken
 from pydantic import AnyUrl, SkipValidation
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from tablegate.access import clients, grants
@@ -92,7 +93,7 @@ class Provider(OAuthAuthorizationServerProvider[_Code, _Token, _Token]):
         # After a change of address, refreshing would give tokens that the router refuses, over and over.
         if grant is None or grant.resource != self._resource:
             return None
-        return _Token(token=token, grant=grant, client_id=grant.client_id, scopes=grant.scopes)
+        return _Token(token=token, grant=grant, client_id=grant.client_id, scopes=grant.scopes + grant.withdrawn)
 
     async def load_refresh_token(self, client: OAuthClientInformationFull, refresh_token: str) -> _Token | None:
         return await self.load_access_token(refresh_token)
@@ -101,7 +102,10 @@ class Provider(OAuthAuthorizationServerProvider[_Code, _Token, _Token]):
         self, client: OAuthClientInformationFull, refresh_token: _Token, scopes: list[str]
     ) -> OAuthToken:
         clients.keep_client(self.state, client.client_id)
-        tokens = grants.refresh_grant(self.state, refresh_token.token, refresh_token.grant, scopes)
+        # It may wait for the others of a burst.
+        tokens = await run_in_threadpool(
+            grants.refresh_grant, self.state, refresh_token.token, refresh_token.grant, scopes
+        )
         return _answer(tokens, "refresh token")
 
     async def revoke_token(self, token: _Token) -> None:

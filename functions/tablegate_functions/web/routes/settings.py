@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tablegate.access.caller import SCOPES
+from tablegate.access.connections import disconnect, list_connections
 from tablegate.access.credentials import TOKEN_DAYS, list_credentials
 from tablegate.access.digests import digest
-from tablegate.access.grants import end_grant, list_grants
 from tablegate.access.invitations import invited
 from tablegate.access.members import Member, Role, current_members, require_member
 from tablegate.access.quotas import Quota, quota_for, quota_name, used_of
@@ -51,7 +51,7 @@ def show(visit: Visit, section: str = "", refusal: Refusal | None = None, made: 
         done=done,
         made=made,
         tokens=list_credentials(state, ["token"], me.email),
-        grants=list_grants(state, me.email),
+        connections=list_connections(state, me.email),
         members=members,
         invited=invited(state, members),
         quotas=_quota_lines(visit, members),
@@ -94,12 +94,10 @@ def revoke_token(visit: Visit, call: Call, token_id: str) -> Outcome:
     raise invalid("token", "You have no such token.", "It may have been revoked already.")
 
 
-def revoke_client(visit: Visit, call: Call, grant_id: str) -> Outcome:
-    for grant in list_grants(call.state, call.caller.email):
-        if grant.id == grant_id:
-            end_grant(call.state, grant)
-            call.note_access(f"client {grant.id}", grant.email, "revoked")
-            return Outcome(f"Revoked the client {_named(grant.client_name, grant.id[:12])}. That connection has ended.")
+def revoke_client(visit: Visit, call: Call, connection_id: str) -> Outcome:
+    if grant := disconnect(call.state, call.caller.email, connection_id):
+        call.note_access(f"client {connection_id}", grant.email, "revoked")
+        return Outcome(f"Revoked the client {_named(grant.client_name, connection_id)}. It no longer has access.")
     raise invalid("client", "You have no such connected client.", "It may have been revoked already.")
 
 
@@ -204,7 +202,7 @@ ROUTES = [
     Route("GET", "/settings/members/remove", confirm_removal),
     _change("tokens", "page.token.create", make_token),
     _change("tokens/{token_id}/revoke", "page.token.revoke", revoke_token),
-    _change("clients/{grant_id}/revoke", "page.client.revoke", revoke_client),
+    _change("clients/{connection_id}/revoke", "page.client.revoke", revoke_client),
     _change("members", "page.member.add", add),
     _change("members/link", "page.member.link", make_link),
     _change("members/role", "page.member.role", set_role),

@@ -808,7 +808,7 @@ Resources:
                 Condition:
                   ForAllValues:StringLike:
                     dynamodb:LeadingKeys:
-                      [grants, oauth-clients, oauth-codes, oauth-spent, sendings]
+                      [grants, oauth-clients, oauth-documents, oauth-codes, oauth-spent, sendings]
               - Effect: Allow
                 Action: dynamodb:Query
                 Resource: !GetAtt StateTable.Arn
@@ -819,7 +819,7 @@ Resources:
                 Condition:
                   ForAllValues:StringLike:
                     dynamodb:LeadingKeys:
-                      [credentials, grants, oauth-clients, oauth-codes, oauth-spent, sendings]
+                      [credentials, grants, oauth-clients, oauth-documents, oauth-codes, oauth-spent, sendings]
               - Effect: Allow
                 Action: dynamodb:UpdateItem
                 Resource: !GetAtt StateTable.Arn

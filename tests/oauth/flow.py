@@ -62,11 +62,11 @@ class Browser(httpx2.Client):
 
 
 class App:
-    """A registered client, whose user is signed in. A change of None leaves a parameter out."""
+    """A client, registered unless it has a `document`, whose user is signed in. None leaves a parameter out."""
 
-    def __init__(self, site, email=JANE, **metadata):
+    def __init__(self, site, email=JANE, document=None, **metadata):
         self.site, self.browser = site, Browser(site, email)
-        self.registration = register(site, **metadata).raise_for_status().json()
+        self.registration = document or register(site, **metadata).raise_for_status().json()
         self.id, self.redirect = self.registration["client_id"], self.registration["redirect_uris"][0]
         self.verifier = secrets.token_urlsafe(32)
 

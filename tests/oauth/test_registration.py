@@ -23,7 +23,7 @@ def test_a_refused_call_leads_to_every_endpoint(shared_site):
     assert server["scopes_supported"] == resource["scopes_supported"] == ["read", "write", "create"]
     assert server["code_challenge_methods_supported"] == ["S256"]
     assert server["authorization_response_iss_parameter_supported"] is True
-    assert "client_id_metadata_document_supported" not in server
+    assert server["client_id_metadata_document_supported"]
     endpoints = [server[f"{name}_endpoint"] for name in ("authorization", "token", "registration", "revocation")]
     assert endpoints == [site.url + path for path in ("/authorize", "/token", "/register", "/revoke")]
 

@@ -15,10 +15,12 @@ from mcp.client.streamable_http import streamable_http_client
 from tablegate_local.gateway import gateway
 from tests.slow.node_tools import finish, start_node
 from tests.support.oidc_provider import OidcProvider
+from tests.support.publisher import Publisher
 from tests.support.site import JANE
 
 TOOL, ARGUMENTS = "dureach_trade_query", {"sql": "SELECT count(*) AS shipments FROM bol_shipments"}
 ROWS = [[240]]
+REDIRECTS = ["http://127.0.0.1/callback", "http://127.0.0.1/cimd/callback"]
 
 
 def without_challenge(*arguments):
@@ -46,6 +48,22 @@ def site(request, make_site, monkeypatch):
         yield site
 
 
+@pytest.fixture(params=["registering", "by a metadata document"])
+def document_for(request, site):
+    """Gives the address of a client's document, or None for a client that is to register."""
+    published = []
+
+    def publish(name):
+        if request.param != "registering":
+            published.append(publisher.publish(client_name=name, redirect_uris=REDIRECTS)["client_id"])
+        return next(iter(published), None)
+
+    with Publisher() as publisher:
+        yield publish
+    assert [item.key.name for item in site.deployment.state.query("oauth-clients", "https:")] == published
+    assert len(site.deployment.state.query("oauth-clients")) == 1
+
+
 def sign_in(tab, address):
     tab.goto(address)
     tab.get_by_role("link", name="Continue with").click()
@@ -61,14 +79,16 @@ def sign_in_and_allow(tab, address, client_name):
     tab.get_by_role("button", name="Allow").click()
 
 
-def test_the_python_client_connects_and_is_cut_off_in_settings(site, open_browser):
+def test_the_python_client_connects_and_is_cut_off_in_settings(site, open_browser, document_for):
     opened, answers, revoked = queue.Queue(), queue.Queue(), queue.Queue()
 
     async def open_url(address):
         opened.put(address)
 
     async def assistant():
-        http = httpx2.AsyncClient(auth=BrowserAuth("Python client", open_url=open_url), timeout=60)
+        document = document_for("Python client")
+        auth = BrowserAuth("Python client", open_url=open_url, client_metadata_url=document)
+        http = httpx2.AsyncClient(auth=auth, timeout=60)
         async with http, Client(streamable_http_client(f"{site.url}/mcp", http_client=http)) as client:
             answers.put((await client.call_tool(TOOL, ARGUMENTS)).structured_content)
             await anyio.to_thread.run_sync(lambda: revoked.get(timeout=30))
@@ -87,7 +107,7 @@ def test_the_python_client_connects_and_is_cut_off_in_settings(site, open_browse
         assert "write" in row.inner_text()
         assert "create" not in row.inner_text()
         row.get_by_role("button").click()
-        tab.get_by_text("Revoked.").wait_for()
+        tab.get_by_text("Revoked the client").wait_for()
         revoked.put(True)
         assert opened.get(timeout=30), "the client asks its user to sign in again"
         assert answers.empty()
@@ -95,9 +115,10 @@ def test_the_python_client_connects_and_is_cut_off_in_settings(site, open_browse
 
 
 @pytest.mark.parametrize("major", ["1", "2"])
-def test_the_typescript_client_connects_and_refreshes(site, open_browser, tmp_path, major):
+def test_the_typescript_client_connects_and_refreshes(site, open_browser, tmp_path, document_for, major):
     tab = open_browser(site)
-    with start_node("client.mjs", major, f"{site.url}/mcp", TOOL, json.dumps(ARGUMENTS), home=tmp_path) as client:
+    arguments = [f"{site.url}/mcp", TOOL, json.dumps(ARGUMENTS), *filter(None, [document_for("TypeScript client")])]
+    with start_node("client.mjs", major, *arguments, home=tmp_path) as client:
         try:
             sign_in_and_allow(tab, client.stdout.readline().strip() or finish(client)[1], "TypeScript client")
             tab.get_by_text("You can close this tab.").wait_for()

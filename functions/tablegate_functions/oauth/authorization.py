@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from pydantic import AnyUrl, ValidationError
 
-from tablegate.access.clients import Client, find_client
+from tablegate.access.clients import Client, find_client, names_a_document
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, shown
 from tablegate_functions.oauth import protocol
@@ -48,7 +48,7 @@ class Authorization:
 def read_authorization(deployment: Deployment, query: Fields) -> Authorization:
     """Until the client and its redirect are known to belong together, there is nowhere to send an answer."""
     protocol.require_single_values((name, value) for name in query for value in query.every(name))
-    client = find_client(deployment.state, query["client_id"])
+    client = _client(deployment, query["client_id"])
     if not client:
         raise Refusal("invalid_client", "This client isn't registered, or its registration has expired.", _START_AGAIN)
     only_one = client.redirect_uris[0] if len(client.redirect_uris) == 1 else ""
@@ -59,3 +59,11 @@ def read_authorization(deployment: Deployment, query: Fields) -> Authorization:
     if not client.returns_to(redirect_uri):
         raise Refusal("invalid_request", "The redirect_uri isn't one that this client registered.", _START_AGAIN)
     return Authorization(deployment, client, redirect_uri, query)
+
+
+def _client(deployment: Deployment, client_id: str) -> Client | None:
+    if not names_a_document(client_id):
+        return find_client(deployment.state, client_id)
+    from tablegate_functions.oauth.documents import described_client
+
+    return described_client(deployment, client_id)

@@ -24,6 +24,9 @@ _MEANINGS = {
 
 
 def ask(visit: Visit) -> Page:
+    # Only a member can make Tablegate fetch an address.
+    if clients.names_a_document(visit.query["client_id"]) and not visit.session_if_any:
+        return _to_sign_in(visit)
     request = read_authorization(visit.deployment, visit.query)
     try:
         scopes = request.checked_scopes()
@@ -36,12 +39,12 @@ def ask(visit: Visit) -> Page:
 
 
 def decide(visit: Visit) -> Page:
-    deployment = visit.deployment
-    request = read_authorization(deployment, visit.query)
-    request.checked_scopes()
     if not visit.session_if_any:
         return _to_sign_in(visit)
     visit.session.require_csrf(visit.form[CSRF_FIELD])
+    deployment = visit.deployment
+    request = read_authorization(deployment, visit.query)
+    request.checked_scopes()
     if visit.form["decision"] != "allow":
         return redirect(request.way_back(error="access_denied"))
     secret = secret_of_sending(visit)
@@ -91,6 +94,7 @@ def _consent_page(visit: Visit, request: Authorization, scopes: list[str], refus
         "consent.html",
         client=request.client,
         host=clients.redirect_host(request.redirect_uri),
+        publisher=clients.document_host(request.client.id),
         on_device=clients.stays_on_device(request.redirect_uri),
         scopes={scope: _MEANINGS[scope] for scope in scopes},
         reachable=reachable(visit.looking),

@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from tablegate.access.caller import SCOPES
-from tablegate.access.clients import HOUR, may_register
+from tablegate.access.clients import HOUR, may_register, reaches_documents
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
 from tablegate_functions.http import Application, json_response, with_body
@@ -72,11 +72,15 @@ async def _resource_metadata(request: Request) -> Response:
 
 async def _server_metadata(request: Request) -> Response:
     # Only through these settings does the issuer stay without a last slash, as `iss` has it.
-    issuer = {"issuer_url": request.state.deployment.public_url, "resource_server_url": None}
+    deployment = request.state.deployment
+    issuer = {"issuer_url": deployment.public_url, "resource_server_url": None}
     settings = AuthSettings.model_validate(issuer)
     metadata = build_metadata(settings.issuer_url, None, _REGISTRATION, RevocationOptions(enabled=True))
     metadata.scopes_supported = list(SCOPES)
     metadata.authorization_response_iss_parameter_supported = True
+    metadata.client_id_metadata_document_supported = deployment.config.client_documents and reaches_documents(
+        deployment.state
+    )
     return json_response(metadata.model_dump(mode="json", exclude_none=True))
 
 

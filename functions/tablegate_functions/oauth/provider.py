@@ -21,7 +21,6 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from tablegate.access import clients, grants
-from tablegate.access.caller import SCOPES
 from tablegate.access.digests import digest
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
@@ -43,7 +42,7 @@ class Provider(OAuthAuthorizationServerProvider[_Code, _Token, _Token]):
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
         # The handler answers with client_info, so the client learns what was put in place of its wishes.
-        scopes = [scope for scope in SCOPES if scope in (client_info.scope or "").split()] or list(SCOPES)
+        scopes = clients.claimed_scopes(client_info.scope)
         client_info.scope, client_info.grant_types = " ".join(scopes), DEFAULT_GRANT_TYPES
         client = clients.Client(
             id=client_info.client_id,
@@ -120,7 +119,11 @@ class Authenticator(ClientAuthenticator):
     async def authenticate_request(self, request: Request) -> OAuthClientInformationFull:
         form: Any = await request.form()
         basic_id, basic_secret = _basic_credentials(request.headers.get("authorization", ""))
-        client = clients.find_client(self.provider.state, basic_id or form.get("client_id", ""))
+        client_id = basic_id or form.get("client_id", "")
+        # Such a client is public, and its code or token says whose it is. So no refresh waits for its document.
+        if clients.names_a_document(client_id):
+            return OAuthClientInformationFull(client_id=client_id)
+        client = clients.find_client(self.provider.state, client_id)
         if not client or not client.accepts(basic_secret or form.get("client_secret", "")):
             raise AuthenticationError("The client is unknown or has expired, or its secret is wrong. Register again.")
         return OAuthClientInformationFull(client_id=client.id)

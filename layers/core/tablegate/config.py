@@ -120,6 +120,8 @@ class Config(Section):
     agents: list[Annotated[str, Field(min_length=1)]] = []
     # Web origins, other than Tablegate's own, whose scripts may call the tools.
     allowed_origins: list[Annotated[str, Field(pattern=r"^https?://[^/*\s]+$")]] = []
+    # Whether Tablegate fetches the description of an OAuth client whose id is an address.
+    client_documents: bool = True
     datasets: dict[SqlName, Dataset] = {}
     databases: dict[Lookup, Database] = {}
 

@@ -1,9 +1,10 @@
-// The official TypeScript client, given only a URL: node client.mjs <1|2> <MCP URL> <tool> <arguments as JSON>.
+// The official TypeScript client, given only a URL: node client.mjs <1|2> <MCP URL> <tool> <arguments as JSON>
+// [<its metadata document's URL>].
 // It prints the address for a browser to open, and then, as one line of JSON, what two calls answered.
 import { once } from "node:events";
 import { createServer } from "node:http";
 
-const [major, url, name, toolArguments] = process.argv.slice(2);
+const [major, url, name, toolArguments, clientMetadataUrl] = process.argv.slice(2);
 const modules =
   major === "2"
     ? ["client"]
@@ -25,6 +26,7 @@ const redirectUrl = `http://127.0.0.1:${listener.address().port}/callback`;
 const kept = {};
 const authProvider = {
   redirectUrl,
+  clientMetadataUrl,
   clientMetadata: { client_name: "TypeScript client", redirect_uris: [redirectUrl] },
   clientInformation: () => kept.client,
   saveClientInformation: (client) => void (kept.client = client),

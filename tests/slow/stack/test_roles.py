@@ -15,6 +15,7 @@ from tablegate_functions.web.routes import ROUTES
 from tests.oauth.flow import App
 from tests.stack import iam
 from tests.stack.template import EVENTS
+from tests.support.publisher import Publisher
 from tests.support.site import ADMIN, JANE, OMAR, Refused
 from tests.web.crm import DEALS, PACKAGES, Sheet, make_sheet
 from tests.web.person import Person, link_for
@@ -98,6 +99,10 @@ def use_oauth(stack):
     tokens = app.connect()
     assert [app.refresh(tokens).status_code for _ in range(2)] == [200, 200]
     app.connect()
+    with Publisher() as publisher:
+        document = publisher.publish(client_name="Described")
+        App(stack, document=document).connect()
+        assert App(stack, document=document | {"client_id": "https://gone.example/a"}).consent_page().status_code == 503
     # A refused form may be sent again, and one that was taken is answered as it was.
     page = app.consent_page()
     assert [app.browser.answer(page, scope=scope).status_code for scope in ([], ["read"], ["read"])] == [400, 303, 303]

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from ipaddress import IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
+from tablegate.access.caller import SCOPES
 from tablegate.access.credentials import DAY
 from tablegate.access.digests import digest
 from tablegate.errors import invalid, shown
@@ -19,6 +20,7 @@ HOUR = 3600
 HOURLY_PER_NETWORK = 100
 HOURLY_IN_ALL = 2000
 MOST_REDIRECTS = 10
+_DOCUMENTS_UNREACHABLE = Key("oauth-documents", "unreachable")
 
 LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 # A browser would open these itself, or hand them to another browser, so the code could go to any site.
@@ -45,6 +47,29 @@ class Client:
         return _comparable(uri) in map(_comparable, self.redirect_uris)
 
 
+def names_a_document(client_id: str) -> bool:
+    """A registered client's id is a UUID."""
+    return "://" in client_id
+
+
+def document_host(client_id: str) -> str:
+    """The one thing about such a client that it can't make up."""
+    return urlsplit(client_id).netloc.lower() if names_a_document(client_id) else ""
+
+
+def stop_offering_documents(state: State) -> None:
+    """A client that is offered them never registers, so with no way out to the internet it could never connect."""
+    state.commit(Put(_DOCUMENTS_UNREACHABLE, {}, expires_at=time.time() + HOUR))
+
+
+def reaches_documents(state: State) -> bool:
+    return not state.get(_DOCUMENTS_UNREACHABLE)
+
+
+def claimed_scopes(scope: str | None) -> list[str]:
+    return [each for each in SCOPES if each in (scope or "").split()] or list(SCOPES)
+
+
 def may_register(state: State, address: str) -> bool:
     """Count one registration from an IP address, unless this hour's ration is spent."""
     hour = int(time.time() // HOUR)
@@ -60,16 +85,16 @@ def register_client(state: State, client: Client) -> None:
     if len(client.redirect_uris) > MOST_REDIRECTS:
         raise invalid("redirect_uris", f"There are over {MOST_REDIRECTS} redirect URIs.", "Register fewer.")
     for uri in client.redirect_uris:
-        if not _is_safe(uri):
+        if not is_safe_redirect(uri):
             remedy = "Use https, http on a loopback address, or an application's own scheme, with no user or fragment."
             raise invalid("redirect_uris", f"{shown(uri)} can't be a redirect URI.", remedy)
-    _store(state, client, UNUSED_SECONDS)
+    store_client(state, client, UNUSED_SECONDS)
 
 
 def keep_client(state: State, client_id: str) -> None:
     """For a client that a member has let in, each time that it shows it is still in use."""
-    if client := find_client(state, client_id):
-        _store(state, client, IDLE_SECONDS)
+    if not names_a_document(client_id) and (client := find_client(state, client_id)):
+        store_client(state, client, IDLE_SECONDS)
 
 
 def find_client(state: State, client_id: str) -> Client | None:
@@ -96,7 +121,7 @@ def stays_on_device(uri: str) -> bool:
     return parts.scheme not in ("http", "https") or parts.hostname in LOOPBACK
 
 
-def _is_safe(uri: str) -> bool:
+def is_safe_redirect(uri: str) -> bool:
     parts = urlsplit(uri)
     if "#" in uri or "@" in parts.netloc or _BROWSER_SCHEMES.fullmatch(parts.scheme):
         return False
@@ -113,7 +138,7 @@ def _network(address: str) -> str:
     return str(ip_network((address, 64), strict=False)) if isinstance(ip_address(address), IPv6Address) else address
 
 
-def _store(state: State, client: Client, seconds: int) -> None:
+def store_client(state: State, client: Client, seconds: float) -> None:
     state.commit(Put(_key(client.id), asdict(client), expires_at=time.time() + seconds))
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tablegate.access.caller import SCOPES
+from tablegate.access.clients import document_host
 from tablegate.access.credentials import Credential
 from tablegate.access.digests import digest
 from tablegate.access.grants import Code, Grant, end_grant, issue_code, list_grants
@@ -20,6 +21,10 @@ class Connection(NamedTuple):
     created_at: int
     # Only a refresh is recorded, since checking a token writes nothing. 0 where it isn't known.
     used_at: int
+
+    @property
+    def publisher(self) -> str:
+        return document_host(self.newest.client_id)
 
 
 def connection_id(client_id: str) -> str:

@@ -808,18 +808,18 @@ Resources:
                 Condition:
                   ForAllValues:StringLike:
                     dynamodb:LeadingKeys:
-                      [grants, oauth-clients, oauth-documents, oauth-codes, oauth-spent, sendings]
+                      [grants, oauth-accounts, oauth-clients, oauth-documents, oauth-codes, oauth-spent, sendings]
               - Effect: Allow
                 Action: dynamodb:Query
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, grants]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces, credentials, grants, oauth-accounts]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt StateTable.Arn
                 Condition:
                   ForAllValues:StringLike:
                     dynamodb:LeadingKeys:
-                      [credentials, grants, oauth-clients, oauth-documents, oauth-codes, oauth-spent, sendings]
+                      [credentials, grants, oauth-accounts, oauth-clients, oauth-documents, oauth-codes, oauth-spent, sendings]
               - Effect: Allow
                 Action: dynamodb:UpdateItem
                 Resource: !GetAtt StateTable.Arn
@@ -827,7 +827,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:DeleteItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, sendings]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, oauth-accounts, sendings]}}
               - !If
                 - HasOidcSecret
                 - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref OidcSecretArn}
@@ -835,6 +835,19 @@ Resources:
   OAuthPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref OAuth}
+  # It asks the provider about each member who is due. Without that, they are paused after a day.
+  OAuthSchedule:
+    Type: AWS::Events::Rule
+    Properties:
+      ScheduleExpression: rate(10 minutes)
+      Targets: [{Id: oauth, Arn: !GetAtt OAuth.Arn, Input: '{"ask": "provider"}'}]
+  OAuthSchedulePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref OAuth
+      Principal: events.amazonaws.com
+      SourceArn: !GetAtt OAuthSchedule.Arn
   OAuthIntegration:
     Type: AWS::ApiGatewayV2::Integration
     Properties: {<<: *proxy, IntegrationUri: !GetAtt OAuth.Arn}
@@ -980,6 +993,9 @@ Resources:
       AllowedOAuthFlows: [code]
       AllowedOAuthScopes: [openid, email]
       CallbackURLs: [!If [HasPublicUrl, !Sub "${PublicUrl}/oauth/callback", !Sub "${Api.ApiEndpoint}/oauth/callback"]]
+      # The longest. Tablegate can't tell a refresh token that has expired from an account that was disabled.
+      RefreshTokenValidity: 3650
+      TokenValidityUnits: {RefreshToken: days}
       PreventUserExistenceErrors: ENABLED
 
   # Managed login shows no pages for a client that has no style.

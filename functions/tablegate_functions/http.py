@@ -50,7 +50,7 @@ def admit_program(request: Request) -> Response | None:
 def refuse_as_json(request: Request, refusal: Refusal) -> Response:
     response = json_response(refusal.answer(request.state.request_id), refusal.http_status)
     if refusal.http_status == 401:
-        metadata = f"{request.state.deployment.public_url}/.well-known/oauth-protected-resource/mcp"
+        metadata = f"{url_as_asked(request)}/.well-known/oauth-protected-resource/mcp"
         response.headers["www-authenticate"] = f'Bearer resource_metadata="{metadata}", scope="{" ".join(SCOPES)}"'
     return response
 
@@ -128,6 +128,13 @@ def require_own_host(request: Request) -> None:
     own, asked = urlsplit(public_url).hostname, host_of(request)
     if asked != own and not {own, asked} <= _LOOPBACK:
         raise Refusal("forbidden", "The Host header names another server.", f"Use {public_url}.")
+
+
+def url_as_asked(request: Request) -> str:
+    """The public address, by whichever name for loopback the request used. Clients compare it with what was typed."""
+    public_url: str = request.state.deployment.public_url
+    own, asked = urlsplit(public_url).hostname or "", host_of(request)
+    return public_url.replace(own, asked, 1) if {own, asked} <= _LOOPBACK else public_url
 
 
 def bearer_caller(deployment: Deployment, headers: Mapping[str, str]) -> Caller:

@@ -49,6 +49,11 @@ class Browser(httpx2.Client):
         if email:
             self.post("/login", data=query_of(link_for(site, email)))
 
+    def sign_in_at_provider(self, email, start="/oauth/login"):
+        """Gives the page that the sign-in ends on."""
+        form = self.get(start, follow_redirects=True)
+        return self.post(form.url, data={"email": email}, follow_redirects=True)
+
     def answer(self, page, headers=None, **changes):
         """Send the consent page's form as it stands, but for the changes."""
         fields = {

@@ -13,6 +13,7 @@ from tablegate_local.folder import DataFolder
 from tests.oauth.flow import App, Browser, onward, query_of, works
 from tests.support.oidc_provider import CLIENT_ID, OidcProvider, signing_key
 from tests.support.site import JANE, OMAR, Site
+from tests.web.person import link_for
 
 
 @pytest.fixture(scope="module")
@@ -175,6 +176,62 @@ def test_a_provider_that_is_down_is_named_and_tried_again(make_site):
         for page in (at_start, browser.get(callback)):
             assert page.status_code == 503
             assert "identity provider" in page.text
+
+
+@pytest.mark.parametrize("fails", ["at the start", "at the end", "by saying so", "by taking too long"])
+def test_a_sign_in_that_fails_keeps_the_consent_that_waits(make_site, fails):
+    with OidcProvider() as provider:
+        app = App(make_site(identity_provider=provider.settings), None)
+        browser = app.browser
+        wanted = browser.get(app.address(), follow_redirects=True).url.params["next"]
+        step = (
+            f"/oauth/login?{urlencode({'next': wanted})}" if fails == "at the start" else begin(browser, wanted=wanted)
+        )
+        provider.down = True
+        if fails == "by saying so":
+            step = f"/oauth/callback?error=temporarily_unavailable&state={query_of(step)['state']}"
+        if fails == "by taking too long":
+            browser.cookies.delete("tablegate_attempts")
+            assert query_of(onward(browser.get(step)))["next"] == wanted
+            return
+        page = browser.get(step)
+        assert (page.status_code, "provider is down" in page.text) == (503, True)
+        assert 'name="next" value="/authorize?' in browser.get(link_for(app.site, JANE), follow_redirects=True).text
+        provider.down = False
+        assert "Connect <bdi>Helper" in browser.sign_in_at_provider(JANE, onward(page)).text
+
+
+@pytest.mark.parametrize("has_own_host", [True, False])
+def test_a_client_that_was_given_localhost_connects(make_site, has_own_host):
+    with OidcProvider() as provider:
+        site = make_site(identity_provider=provider.settings)
+        if not has_own_host:
+            site.deployment.pages_host, site.pages_url = "", site.url
+        app, typed = App(site, None), site.url.replace("127.0.0.1", "localhost")
+        challenge = site.http.post(f"{typed}/mcp").headers["www-authenticate"]
+        resource = site.http.get(challenge.split('"')[1]).json()["resource"]
+        assert resource == f"{typed}/mcp"
+        start = f"{typed}/oauth/login?{urlencode({'next': app.address(resource=resource)})}"
+        back = app.browser.answer(app.browser.sign_in_at_provider(JANE, start)).headers["location"]
+        assert works(site, app.redeem(query_of(back)["code"], resource=resource).json()["access_token"])
+
+
+def test_after_signing_out_the_provider_is_told_to_ask_again(browser):
+    def prompt():
+        return query_of(browser.get("/oauth/login").headers["location"]).get("prompt")
+
+    page = browser.sign_in_at_provider(JANE)
+    assert prompt() is None
+    browser.post("/logout", data={"csrf": page.text.split('name="csrf" value="')[1][:64]})
+    assert prompt() == prompt() == "login"
+    browser.sign_in_at_provider(OMAR)
+    assert prompt() is None
+
+
+def test_google_is_asked_for_a_refresh_token_in_its_own_words(provider, browser, monkeypatch):
+    monkeypatch.setattr("tablegate_functions.oauth.relying_party._GOOGLE", provider.issuer)
+    asked = query_of(browser.get("/oauth/login").headers["location"])
+    assert (asked["access_type"], asked["prompt"], asked["scope"]) == ("offline", "consent", "openid email")
 
 
 def test_with_no_provider_the_page_says_how_to_sign_in(shared_site):

@@ -54,7 +54,12 @@ def test_each_function_has_an_event_that_the_api_would_send_to_it():
 
 def test_each_function_has_a_role_to_itself_and_lets_this_api_call_it():
     assert len({each["Role"] for each in TEMPLATE.functions.values()}) == len(TEMPLATE.functions)
-    permissions = TEMPLATE.of_type("Lambda::Permission").values()
+    every = TEMPLATE.of_type("Lambda::Permission").values()
+    permissions = [each for each in every if each["Principal"] == "apigateway.amazonaws.com"]
+    for each in every:
+        if each not in permissions:
+            (target,) = TEMPLATE.of_type("Events::Rule")[each["SourceArn"].removesuffix(".Arn")]["Targets"]
+            assert target["Arn"] == f"{each['FunctionName']}.Arn"
     assert {each["FunctionName"] for each in permissions} == TEMPLATE.functions.keys()
     assert all(each["SourceArn"].endswith(":Api/*") for each in permissions)
 

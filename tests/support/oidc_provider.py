@@ -38,7 +38,9 @@ class OidcProvider:
         self.secret, self.secret_method = secret, secret_method
         self.id_claims, self.userinfo_claims = {}, {}
         self.signs_with = self.publishes = signing_key("first")
-        self.down = False
+        self.down, self.gives_refresh_tokens, self.scopes = False, True, ["openid", "email"]
+        # Emails, and the email of each renewal. A refresh token works once.
+        self.disabled, self.renewed, self._refresh_tokens = set(), [], {}
         self._codes, self._people = {}, {}
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         self._server = make_server("127.0.0.1", 0, Request.application(self._answer), threaded=True)
@@ -75,6 +77,7 @@ class OidcProvider:
             {f"{name}_endpoint": f"{self.issuer}/{path}" for name, path in endpoints.items()}
             | {
                 "issuer": self.issuer,
+                "scopes_supported": self.scopes,
                 "jwks_uri": f"{self.issuer}/keys",
                 "id_token_signing_alg_values_supported": ["RS256"],
                 "token_endpoint_auth_methods_supported": [self.secret_method],
@@ -86,6 +89,8 @@ class OidcProvider:
         expected = {"client_id": CLIENT_ID, "response_type": "code", "code_challenge_method": "S256"}
         if any(asked.get(name) != value for name, value in expected.items()) or "openid" not in asked["scope"]:
             return Response("Not a sign-in request", 400)
+        if not set(asked["scope"].split()) <= set(self.scopes):
+            return Response("An unknown scope", 400)
         if request.method == "GET":
             form = '<label>Email <input name="email"></label><button>Sign in</button>'
             return Response(f'<form method="post" action="{escape(request.url)}">{form}</form>', mimetype="text/html")
@@ -98,6 +103,12 @@ class OidcProvider:
         given = (basic.username, basic.password) if basic else (form.get("client_id"), form.get("client_secret", ""))
         if given != (CLIENT_ID, self.secret) or bool(basic) != (bool(self.secret) and "basic" in self.secret_method):
             return _json({"error": "invalid_client"}, 401)
+        if form["grant_type"] == "refresh_token":
+            email = self._refresh_tokens.pop(form["refresh_token"], None)
+            if not email or email in self.disabled:
+                return _json({"error": "invalid_grant"}, 400)
+            self.renewed.append(email)
+            return _json({"access_token": "unused", "token_type": "Bearer"} | self._refresh_token(email))
         asked, email = self._codes.pop(form["code"], ({}, ""))
         proof = s256(form["code_verifier"]), form["redirect_uri"]
         if proof != (asked.get("code_challenge"), asked.get("redirect_uri")):
@@ -107,7 +118,13 @@ class OidcProvider:
         claims = person | {"iss": self.issuer, "aud": CLIENT_ID, "nonce": asked["nonce"], "iat": now, "exp": now + 300}
         header = {"alg": "RS256", "kid": self.signs_with.kid}
         id_token = jwt.encode(header, _changed(claims, self.id_claims), self.signs_with)
-        return _json({"access_token": access_token, "token_type": "Bearer", "expires_in": 300, "id_token": id_token})
+        answer = {"access_token": access_token, "token_type": "Bearer", "expires_in": 300, "id_token": id_token}
+        is_asked_for = "offline_access" in asked["scope"] or "offline_access" not in self.scopes
+        return _json(answer | (self._refresh_token(email) if self.gives_refresh_tokens and is_asked_for else {}))
+
+    def _refresh_token(self, email):
+        self._refresh_tokens[token := secrets.token_hex()] = email
+        return {"refresh_token": token}
 
     def _userinfo(self, request):
         return _json(_changed(self._people[request.authorization.token], self.userinfo_claims))

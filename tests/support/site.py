@@ -120,9 +120,9 @@ class Site:
         self._exits = ExitStack()
         self.http = self._exits.enter_context(httpx2.Client(base_url=self.url, timeout=60, verify=False))
 
-    def token(self, email=JANE, scopes=SCOPES):
+    def token(self, email=JANE, scopes=SCOPES, days=1):
         state = self.deployment.state
-        return issue(state, find_member(state, email), "token", scopes, DAY)
+        return issue(state, find_member(state, email), "token", scopes, days * DAY)
 
     def assistant(self, email=JANE, scopes=SCOPES, mode="auto"):
         return self._exits.enter_context(Assistant(f"{self.url}/mcp", self.token(email, scopes), mode))

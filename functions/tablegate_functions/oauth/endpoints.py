@@ -17,7 +17,7 @@ from tablegate.access.caller import SCOPES
 from tablegate.access.clients import HOUR, may_register, reaches_documents
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
-from tablegate_functions.http import Application, json_response, with_body
+from tablegate_functions.http import Application, json_response, url_as_asked, with_body
 from tablegate_functions.oauth import protocol
 from tablegate_functions.oauth.provider import Authenticator, Provider
 
@@ -61,7 +61,7 @@ def build(deployment: Deployment) -> Application:
 
 async def _resource_metadata(request: Request) -> Response:
     metadata = {
-        "resource": request.state.deployment.mcp_url,
+        "resource": f"{url_as_asked(request)}/mcp",
         "resource_name": "Tablegate",
         "authorization_servers": [request.state.deployment.public_url],
         "scopes_supported": SCOPES,

@@ -1,5 +1,6 @@
 """Rules that the authorization request and the token request share."""
 
+import re
 from collections.abc import Iterable
 
 from tablegate.deployment import Deployment
@@ -11,8 +12,14 @@ _OPENID_SCOPES = {"openid", "profile", "email", "offline_access"}
 
 def require_own_resource(deployment: Deployment, resource: str | None) -> None:
     """A token is for this server whether or not the client names it. Some name it without the path."""
-    if resource and resource.lower().rstrip("/").removesuffix("/mcp") != deployment.public_url.lower():
+    if resource and _server(resource) != _server(deployment.mcp_url):
         raise Refusal("invalid_target", "The resource is another server.", f"Ask for {deployment.mcp_url}.")
+
+
+def _server(url: str) -> str:
+    return re.sub(
+        r"^http://(localhost|\[::1\])(?=:|$)", "http://127.0.0.1", url.lower().rstrip("/").removesuffix("/mcp")
+    )
 
 
 def require_single_values(parameters: Iterable[tuple[str, str]]) -> None:

@@ -20,11 +20,13 @@ from pydantic import AnyUrl, SkipValidation
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from tablegate.access import clients, grants
+from tablegate.access import clients, grants, vouching
 from tablegate.access.digests import digest
+from tablegate.access.members import find_member
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
 from tablegate.stores.state import StateUnavailable
+from tablegate_functions.oauth.confirming import confirm, party_of
 
 
 class _Code(AuthorizationCode):
@@ -38,7 +40,7 @@ class _Token(AccessToken, RefreshToken):
 class Provider(OAuthAuthorizationServerProvider[_Code, _Token, _Token]):
     def __init__(self, deployment: Deployment) -> None:
         self.state = deployment.state
-        self._resource = deployment.mcp_url
+        self._deployment, self._party = deployment, party_of(deployment)
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
         # The handler answers with client_info, so the client learns what was put in place of its wishes.
@@ -90,7 +92,7 @@ class Provider(OAuthAuthorizationServerProvider[_Code, _Token, _Token]):
     async def load_access_token(self, token: str) -> _Token | None:
         grant = grants.find_grant(self.state, token)
         # After a change of address, refreshing would give tokens that the router refuses, over and over.
-        if grant is None or grant.resource != self._resource:
+        if grant is None or grant.resource != self._deployment.mcp_url:
             return None
         return _Token(token=token, grant=grant, client_id=grant.client_id, scopes=grant.scopes + grant.withdrawn)
 
@@ -100,6 +102,7 @@ class Provider(OAuthAuthorizationServerProvider[_Code, _Token, _Token]):
     async def exchange_refresh_token(
         self, client: OAuthClientInformationFull, refresh_token: _Token, scopes: list[str]
     ) -> OAuthToken:
+        await run_in_threadpool(self._require_vouching, refresh_token.grant.email)
         clients.keep_client(self.state, client.client_id)
         # It may wait for the others of a burst.
         tokens = await run_in_threadpool(
@@ -109,6 +112,22 @@ class Provider(OAuthAuthorizationServerProvider[_Code, _Token, _Token]):
 
     async def revoke_token(self, token: _Token) -> None:
         grants.end_grant(self.state, token.grant)
+
+    def _require_vouching(self, email: str) -> None:
+        """Before the token is spent, so that it still works once the provider is back."""
+        if not self._is_paused(email):
+            return
+        confirm(self._deployment, self._party, email)
+        if not self._is_paused(email):
+            return
+        if self._deployment.identity_provider and vouching.can_ask_about(self.state, email):
+            message = "The identity provider hasn't confirmed this account for a day, and gives no usable answer."
+            raise Refusal("unavailable", message, "Try again later: this refresh token stays good.")
+        raise TokenError("invalid_grant", "The identity provider no longer vouches for this account. Sign in again.")
+
+    def _is_paused(self, email: str) -> bool:
+        member = find_member(self.state, email)
+        return bool(member and vouching.paused(self.state, [member]))
 
 
 class Authenticator(ClientAuthenticator):

@@ -3,21 +3,22 @@
 import base64
 import hmac
 import secrets
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from pydantic import TypeAdapter
 
 from tablegate.access.caller import NOBODY
 from tablegate.access.identity import admitted_member
-from tablegate.deployment import Deployment, Once
+from tablegate.access.vouching import by_provider
+from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
 from tablegate.tools.call import Call
+from tablegate_functions.http import url_as_asked
+from tablegate_functions.oauth.confirming import party_of
 from tablegate_functions.web import sessions
+from tablegate_functions.web.signing_in import has_signed_out, note_signing_out, remember, remembered, ways_in
 from tablegate_functions.web.visit import Page, Visit, redirect, with_cookies
-
-if TYPE_CHECKING:
-    from tablegate_functions.oauth.relying_party import RelyingParty
 
 CALLBACK_PATH = "/oauth/callback"
 _COOKIE = "tablegate_attempts"
@@ -42,16 +43,26 @@ _ATTEMPTS = TypeAdapter(list[_Attempt])
 class SignIn:
     def __init__(self, deployment: Deployment) -> None:
         self._deployment = deployment
-        self._party = Once(self._open_party)
+        self._party = party_of(deployment)
+        self._callback = deployment.public_url + CALLBACK_PATH
 
     def begin(self, visit: Visit) -> Page:
-        party, wanted = self._party(), sessions.safe_return(visit.query["next"])
+        deployment, wanted = self._deployment, sessions.safe_return(visit.query["next"])
+        if not deployment.pages_host and url_as_asked(visit.request) != deployment.public_url:
+            # The provider returns to the public address, which wouldn't be sent a cookie that was set here.
+            return redirect(deployment.public_url + visit.address)
         attempt = _Attempt(secrets.token_urlsafe(16), secrets.token_urlsafe(16), secrets.token_urlsafe(32), wanted)
         if len(_encoded([attempt])) > _MOST_COOKIE_BYTES:
             message = "The address that you were going to is too long to keep while you sign in."
             refusal = Refusal("invalid_request", message, "Sign in first, then start again from your assistant.")
             return visit.page("stopped.html", refusal=refusal, onward="/oauth/login", label="Sign in")
-        url = party.sign_in_url(attempt.state, attempt.nonce, attempt.verifier, ask_again=bool(visit.query["again"]))
+        ask_again = bool(visit.query["again"]) or has_signed_out(visit)
+        try:
+            url = self._party().sign_in_url(
+                self._callback, attempt.state, attempt.nonce, attempt.verifier, ask_again=ask_again
+            )
+        except Refusal as refusal:
+            return self._stopped(visit, refusal, wanted, ask_again=ask_again)
         return redirect(url, self._cookie([attempt, *self._attempts(visit)]))
 
     def finish(self, visit: Visit) -> Page:
@@ -60,29 +71,38 @@ class SignIn:
         if attempt is None:
             message = "This sign-in didn't start in this browser, or it took too long."
             refusal = Refusal("forbidden", message, "Start again from your assistant, or sign in here.")
-            return visit.page("stopped.html", refusal=refusal, onward="/login", label="Sign in")
-        others, wanted = self._cookie([each for each in attempts if each != attempt]), attempt.wanted
+            onward = sessions.sign_in_address(sessions.safe_return(remembered(visit)))
+            return visit.page("stopped.html", refusal=refusal, onward=onward, label="Sign in")
+        others, wanted = (
+            self._cookie([each for each in attempts if each != attempt]),
+            sessions.safe_return(attempt.wanted),
+        )
         try:
-            if not visit.query["code"]:
-                raise Refusal("forbidden", "The sign-in was cancelled, or the provider turned it down.", "Try again.")
-            claims = self._party().claims(visit.query["code"], attempt.nonce, attempt.verifier)
-            member = admitted_member(self._deployment.state, claims)
+            session = self._admit(visit, attempt)
         except Refusal as refusal:
-            Call(self._deployment, NOBODY, "oauth", visit.request_id).failed(refusal)
-            # Without `again`, the provider would remember the same account and send it straight back.
-            onward = f"/oauth/login?{urlencode({'next': wanted, 'again': 1})}"
-            page = visit.page("stopped.html", refusal=refusal, onward=onward, label="Sign in again")
-            return with_cookies(page, others)
-        return redirect(sessions.safe_return(wanted), sessions.start_session(self._deployment, member), others)
+            # Unless it asks again, the provider remembers an account that was refused, and sends it straight back.
+            return with_cookies(self._stopped(visit, refusal, wanted, ask_again=refusal.code == "forbidden"), others)
+        return redirect(wanted, session, others, remember(visit, "/"), note_signing_out(visit, False))
 
-    def _open_party(self) -> "RelyingParty":
-        provider = self._deployment.identity_provider
-        if provider is None:
-            remedy = "Use a link from `tablegate login-link`."
-            raise Refusal("invalid_request", "This Tablegate has no identity provider.", remedy)
-        from tablegate_functions.oauth.relying_party import RelyingParty
+    def _admit(self, visit: Visit, attempt: _Attempt) -> str:
+        from tablegate_functions.oauth.relying_party import refusal_for
 
-        return RelyingParty(provider, self._deployment.public_url + CALLBACK_PATH)
+        if not visit.query["code"]:
+            raise refusal_for(visit.query["error"])
+        party = self._party()
+        claims, refresh_token = party.finish(self._callback, visit.query["code"], attempt.nonce, attempt.verifier)
+        member = admitted_member(self._deployment.state, claims)
+        return sessions.start_session(self._deployment, member, *by_provider(member, party.provider, refresh_token))
+
+    def _stopped(self, visit: Visit, refusal: Refusal, wanted: str, *, ask_again: bool) -> Page:
+        """With both ways on to where they were going: the provider again, or a link."""
+        if self._deployment.identity_provider is None:
+            return ways_in(visit, wanted, refusal)
+        Call(self._deployment, NOBODY, "oauth", visit.request_id).failed(refusal)
+        onward = f"/oauth/login?{urlencode({'next': wanted} | ({'again': '1'} if ask_again else {}))}"
+        by_link = sessions.sign_in_address(wanted)
+        page = visit.page("stopped.html", refusal=refusal, onward=onward, label="Sign in again", by_link=by_link)
+        return with_cookies(page, remember(visit, wanted))
 
     def _attempts(self, visit: Visit) -> list[_Attempt]:
         try:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from tablegate.access import vouching
 from tablegate.access.caller import SCOPES, Caller
 from tablegate.access.credentials import DAY, LINK_SECONDS, Verified, mint, revoke, verify, with_seed
 from tablegate.access.invitations import end_invitation
@@ -80,8 +81,12 @@ def end_session(deployment: Deployment, session: Session) -> str:
 def spend_link(deployment: Deployment, link: str, seed: str) -> str | None:
     """The Set-Cookie value of its session. Of any number of uses, only those with the first one's `seed` get it."""
     if verified := verify(deployment.state, link, ["link"]):
+        spending, word = (
+            Delete(verified.item.key, verified.item.stamp),
+            vouching.by_link(verified, deployment.identity_provider),
+        )
         with suppress(Conflict):
-            return start_session(deployment, verified.member, Delete(verified.item.key, verified.item.stamp), seed=seed)
+            return start_session(deployment, verified.member, spending, *word, seed=seed)
     secret = with_seed(link, seed)
     first = verify(deployment.state, secret, ["session"])
     is_recent = first and first.credential.created_at > time.time() - LINK_SECONDS

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote, unquote
 
-from tablegate.access.credentials import LINK_SECONDS
+from tablegate.access.credentials import DAY
 from tablegate.errors import Refusal
 from tablegate_functions.web import sessions
 from tablegate_functions.web.unsent import Unsent, page_of_form, unsent_form
@@ -10,6 +10,10 @@ from tablegate_functions.web.visit import Page, Visit, redirect, with_cookies
 
 # The link is made elsewhere and can't know where its user was going, so the browser remembers.
 _WANTED_COOKIE = "tablegate_next"
+# Long enough to ask someone for a link, or to outlast a sign-in that took too long.
+_WANTED_SECONDS = 60 * 60
+# The provider has a session of its own, and would let the next person at this browser straight in.
+_SIGNED_OUT_COOKIE = "tablegate_signed_out"
 NOT_DONE = Refusal(
     "unauthorized", "You aren't signed in any more, so that was not done.", "Sign in, and send it again."
 )
@@ -30,9 +34,17 @@ def ways_in(visit: Visit, wanted: str, refusal: Refusal | None, unsent: Unsent |
 
 
 def remember(visit: Visit, wanted: str) -> str:
-    seconds = 0 if wanted == "/" else LINK_SECONDS
+    seconds = 0 if wanted == "/" else _WANTED_SECONDS
     return sessions.set_cookie(visit.deployment, _WANTED_COOKIE, quote(wanted, safe="/"), seconds)
 
 
 def remembered(visit: Visit) -> str:
     return unquote(sessions.read_cookie(visit.deployment, visit.request.cookies, _WANTED_COOKIE))
+
+
+def note_signing_out(visit: Visit, is_out: bool) -> str:
+    return sessions.set_cookie(visit.deployment, _SIGNED_OUT_COOKIE, "1", 365 * DAY if is_out else 0)
+
+
+def has_signed_out(visit: Visit) -> bool:
+    return bool(sessions.read_cookie(visit.deployment, visit.request.cookies, _SIGNED_OUT_COOKIE))

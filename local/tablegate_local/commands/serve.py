@@ -29,6 +29,7 @@ _UNUSED_SECONDS = 15
 def serve(target: Target, files: tuple[Path, ...], demo: bool, port: int, admin: str, while_used: bool) -> None:
     """Run every function on 127.0.0.1, on embedded stores. Each FILE becomes a dataset, with all of its columns."""
     from tablegate.tables.upkeep.installing import create_layout, keep_clearing_up, settle_all
+    from tablegate_functions.oauth.confirming import keep_confirming
     from tablegate_local.server import listen, take_address
 
     folder, deployment = target.require_folder(), target.deployment
@@ -56,6 +57,7 @@ def serve(target: Target, files: tuple[Path, ...], demo: bool, port: int, admin:
 
         add_demo(target)
     keep_clearing_up(deployment)
+    keep_confirming(deployment)
     with suppress(KeyboardInterrupt):
         _run(target, listener, while_used)
 

@@ -1,8 +1,9 @@
 import click
 
 from tablegate.access.caller import Caller
-from tablegate.access.credentials import TOKEN_DAYS, list_credentials, verify
+from tablegate.access.credentials import TOKEN_DAYS, list_credentials, look_up
 from tablegate.access.members import Member, members_named, require_member
+from tablegate.access.vouching import paused
 from tablegate.errors import invalid
 from tablegate.tools import admitting
 from tablegate.tools.call import Call
@@ -28,6 +29,10 @@ def create(target: Target, email: str, scopes: str, days: int, name: str, only: 
         member = require_member(call.state, email)
         limit = None if only is None else _limit(call, member, only)
         click.echo(admitting.make_token(call, member, scopes.split(","), days, name, limit))
+        if paused(call.state, [member]):
+            click.echo(
+                f"It won't work until {member.email} signs in again: the provider no longer vouches for them.", err=True
+            )
 
 
 def _limit(call: Call, member: Member, only: str) -> list[str]:
@@ -67,7 +72,7 @@ def list_tokens(target: Target, email: str | None) -> None:
 def revoke_token(target: Target, token_id: str) -> None:
     """End a token, given its id or the token itself."""
     state = target.deployment.state
-    if verified := verify(state, token_id, ["token"]):
+    if verified := look_up(state, token_id, ["token"]):
         token_id = verified.credential.id
     matching = [each for each in list_credentials(state, ["token"]) if each.id == token_id]
     if not matching:

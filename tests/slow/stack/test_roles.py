@@ -6,15 +6,17 @@ from unittest import mock
 
 import pytest
 
+from tablegate.access.members import add_member
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import Key, Put
 from tablegate.tables.rows import bodies
 from tablegate.tools.aliases import VERBS
 from tablegate_functions.web.routes import ROUTES
-from tests.oauth.flow import App
+from tests.oauth.flow import App, works
 from tests.stack import iam
 from tests.stack.template import EVENTS
+from tests.support.oidc_provider import CLIENT_ID, OidcProvider
 from tests.support.publisher import Publisher
 from tests.support.site import ADMIN, JANE, OMAR, Refused
 from tests.web.crm import DEALS, PACKAGES, Sheet, make_sheet
@@ -103,9 +105,32 @@ def use_oauth(stack):
         document = publisher.publish(client_name="Described")
         App(stack, document=document).connect()
         assert App(stack, document=document | {"client_id": "https://gone.example/a"}).consent_page().status_code == 503
+    use_provider(stack)
     # A refused form may be sent again, and one that was taken is answered as it was.
     page = app.consent_page()
     assert [app.browser.answer(page, scope=scope).status_code for scope in ([], ["read"], ["read"])] == [400, 303, 303]
+
+
+def use_provider(stack):
+    state, leaver = stack.deployment.state, add_member(stack.deployment.state, "leaver@example.com").email
+    ((schedule,),) = (
+        rule["Targets"] for rule in stack.template.of_type("Events::Rule").values() if "OAuth.Arn" in str(rule)
+    )
+    with OidcProvider() as provider:
+        variables = {"TABLEGATE_OIDC_ISSUER": provider.issuer, "TABLEGATE_OIDC_CLIENT_ID": CLIENT_ID}
+        with (
+            mock.patch.dict(stack.template.functions["OAuth"]["Environment"], variables),
+            mock.patch.dict(stack._handlers, clear=True),
+        ):
+            app = App(stack, None)
+            app.browser.sign_in_at_provider(leaver)
+            tokens = app.connect()
+            for is_enabled in (True, False):
+                (account,) = state.query("oauth-accounts")
+                state.commit(Put(account.key, account.data | {"ask_at": 0}))
+                stack.invoke("OAuth", json.loads(schedule["Input"]))
+                assert works(stack, tokens["access_token"]) == is_enabled
+                provider.disabled.add(leaver)
 
 
 def use_grid(stack, jane):

@@ -10,6 +10,7 @@ from tablegate.access.digests import digest
 from tablegate.access.invitations import invited
 from tablegate.access.members import Member, Role, current_members, require_member
 from tablegate.access.quotas import Quota, quota_for, quota_name, used_of
+from tablegate.access.vouching import paused
 from tablegate.discovery.limiting import checked_limit, reachable
 from tablegate.errors import Refusal, counted, invalid, shown
 from tablegate.tables.spaces.ownership import remove_member
@@ -54,6 +55,7 @@ def show(visit: Visit, section: str = "", refusal: Refusal | None = None, made: 
         connections=list_connections(state, me.email),
         members=members,
         invited=invited(state, members),
+        paused=paused(state, members),
         quotas=_quota_lines(visit, members),
         unmetered=[quota_name(view) for view, dataset in datasets.items() if dataset.daily_rows is None],
         reachable=reachable(visit.looking, visit.directory.spaces),

@@ -4,7 +4,7 @@ from tablegate.access.credentials import verify
 from tablegate.errors import Refusal
 from tablegate_functions.web import sessions
 from tablegate_functions.web.once import secret_of_sending
-from tablegate_functions.web.signing_in import NOT_DONE, remember, remembered, ways_in
+from tablegate_functions.web.signing_in import NOT_DONE, note_signing_out, remember, remembered, ways_in
 from tablegate_functions.web.visit import Page, Route, Visit, redirect
 
 _SPENT = Refusal("unauthorized", "That link has expired or was already used.", "A link works once, for 15 minutes.")
@@ -30,9 +30,9 @@ def sign_in(visit: Visit) -> Page:
 
 def sign_out(visit: Visit) -> Page:
     if not visit.session_if_any:
-        return redirect("/login")
+        return redirect("/login", note_signing_out(visit, True))
     visit.session.require_csrf(visit.form[sessions.CSRF_FIELD])
-    return redirect("/login", sessions.end_session(visit.deployment, visit.session))
+    return redirect("/login", sessions.end_session(visit.deployment, visit.session), note_signing_out(visit, True))
 
 
 ROUTES = [

@@ -9,12 +9,14 @@ from typing import Any, Literal, NamedTuple
 
 from tablegate.access.caller import Caller, checked_scopes
 from tablegate.access.digests import digest
-from tablegate.access.members import Member, all_members, member_id, member_key
+from tablegate.access.members import Member, all_members, find_member, member_id, member_key
 from tablegate.errors import Refusal
 from tablegate.stores.state import Delete, Item, Key, Put, State
 
 # "token" is made by a person for a script or an assistant; "access" and "refresh" come from an OAuth grant.
-Kind = Literal["token", "access", "refresh", "link", "session"]
+Kind = Literal["token", "access", "refresh", "link", "session", "vouching"]
+# A refresh token or a link of a paused member is how their access comes back.
+_PAUSABLE = ("token", "access", "session")
 
 DAY = 86_400
 TOKEN_DAYS = 90
@@ -57,6 +59,12 @@ class Verified(NamedTuple):
     member: Member
     item: Item
     member_stamp: str
+    # Only for a member who has signed in through the identity provider.
+    vouching: Item | None
+
+    @property
+    def is_paused(self) -> bool:
+        return self.credential.kind in _PAUSABLE and has_lapsed(self.vouching, self.member)
 
     def caller(self, client: str = "") -> Caller:
         credential, member = self.credential, self.member
@@ -111,15 +119,40 @@ def login_link(state: State, member: Member, public_url: str) -> str:
 
 
 def verify(state: State, secret: str, kinds: Collection[Kind]) -> Verified | None:
+    found = look_up(state, secret, kinds)
+    return None if found and found.is_paused else found
+
+
+def look_up(state: State, secret: str, kinds: Collection[Kind]) -> Verified | None:
+    """Also one whose member is paused, which must open nothing but can be revoked."""
     shape = _SECRET.fullmatch(secret)
     if not shape:
         return None
-    item, member_item = state.get_many([_key(shape[1], digest(secret)), member_key(shape[1])])
+    keys = _key(shape[1], digest(secret)), member_key(shape[1]), vouching_key(shape[1])
+    item, member_item, vouching = state.get_many(keys)
     if not item or not member_item:
         return None
     credential, member = Credential(**item.data), Member(**member_item.data)
     is_good = credential.kind in kinds and _stands(credential, member)
-    return Verified(credential, member, item, member_item.stamp) if is_good else None
+    vouching = vouching if vouching and vouching.data["membership"] == member.membership else None
+    return Verified(credential, member, item, member_item.stamp, vouching) if is_good else None
+
+
+def vouching_key(member: str) -> Key:
+    """Among the credentials, which every function may read. No secret has its digest, so it opens nothing."""
+    return _key(member, "vouching")
+
+
+def vouching_put(member: Member, seconds: int) -> Put:
+    """The item outlasts its time, since having none means that the member needs nobody's word."""
+    now = int(time.time())
+    word = Credential("vouching", "vouching", member.email, member.membership, [], now, now + seconds)
+    return Put(word.key, asdict(word))
+
+
+def has_lapsed(vouching: Item | None, member: Member) -> bool:
+    word = vouching and Credential(**vouching.data)
+    return bool(word and _stands(word, member) and word.expires_at <= time.time())
 
 
 def standing_keys(caller: Caller) -> list[Key]:
@@ -141,18 +174,22 @@ def as_now(caller: Caller, member_item: Item | None, item: Item | None) -> Calle
 def authenticate(state: State, authorization: str, resource: str, user_agent: str) -> Caller:
     """The caller behind an Authorization header, on the server whose MCP address is `resource`."""
     scheme, _, secret = authorization.strip().partition(" ")
-    verified = verify(state, secret.strip(), ("token", "access")) if scheme.lower() == "bearer" else None
+    verified = look_up(state, secret.strip(), ("token", "access")) if scheme.lower() == "bearer" else None
     if not verified or verified.credential.resource not in ("", resource):
         message = "The bearer token is missing, wrong, expired or revoked."
         raise Refusal("unauthorized", message, "Sign in again, or make a token with `tablegate token create`.")
+    if verified.is_paused:
+        message = f"The identity provider no longer vouches for {verified.member.email}, or hasn't for a day."
+        raise Refusal("unauthorized", message, "Sign in on Tablegate's pages, and this token works again.")
     return verified.caller(user_agent.partition(" ")[0][:60])
 
 
 def list_credentials(state: State, kinds: Collection[Kind], email: str | None = None) -> list[Credential]:
     """Those that still work, oldest first."""
-    members = {member.email: member for member in all_members(state)}
+    members = {each.email: each for each in ([find_member(state, email)] if email else all_members(state)) if each}
     stored = (Credential(**item.data) for item in state.query(_PARTITION, member_id(email) if email else ""))
-    working = (each for each in stored if each.kind in kinds and _stands(each, members[each.email]))
+    wanted = (each for each in stored if each.kind in kinds and each.email in members)
+    working = (each for each in wanted if _stands(each, members[each.email]))
     return sorted(working, key=lambda credential: credential.created_at)
 
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from tablegate.access.credentials import DAY, Credential, mint, verify
+from tablegate.access.credentials import DAY, Credential, look_up, mint, verify
 from tablegate.access.digests import digest
 from tablegate.access.members import Member, find_member, member_id
 from tablegate.stores.state import ABSENT, Change, Conflict, Delete, Item, Key, Put, State, StateUnavailable
@@ -123,7 +123,7 @@ def redeem_code(state: State, secret: str, grant: Grant) -> Tokens | None:
 
 def find_grant(state: State, token: str) -> Grant | None:
     """The grant behind a working access token, or behind a refresh token, spent or not."""
-    if verified := verify(state, token, ("access", "refresh")):
+    if verified := look_up(state, token, ("access", "refresh")):
         item = _grant_item(state, verified.credential)
     else:
         spent = state.get(_spent_key(token))

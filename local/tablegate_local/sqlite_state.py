@@ -42,10 +42,10 @@ _SELECT = "SELECT pk, sk, data, stamp, tally FROM items"
 class _Connection:
     """One thread at a time waits on a lock here, which is much quicker than SQLite's own sleeping and retrying."""
 
-    def __init__(self, path: Path, synchronous: str) -> None:
+    def __init__(self, path: Path) -> None:
         self._lock = threading.Lock()
         self._connection = sqlite3.connect(path, timeout=10, isolation_level=None, check_same_thread=False)
-        self._connection.executescript(f"PRAGMA synchronous = {synchronous}; PRAGMA secure_delete = ON")
+        self._connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
 
     @contextmanager
     def held(self) -> Iterator[sqlite3.Connection]:
@@ -59,15 +59,13 @@ class _Connection:
 class SqliteState(State):
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._writer = _Connection(path, "FULL")
+        self._writer = _Connection(path)
         with self._writer.held() as database:
             (stored_format,) = database.execute("PRAGMA user_version").fetchone()
             require_known_format(stored_format)
             if stored_format < FORMAT:
                 database.executescript("PRAGMA journal_mode = WAL;" + _SCHEMA)
-        self._reader = _Connection(path, "FULL")
-        # A count survives a crash of the process without a sync. Only a power cut can lose the last few.
-        self._counter = _Connection(path, "NORMAL")
+        self._reader = _Connection(path)
 
     def query(
         self,
@@ -87,7 +85,7 @@ class SqliteState(State):
     def add(self, key: Key, amount: int, cap: int, expires_at: float) -> Added:
         sql = """INSERT INTO items (pk, sk, tally, expires_at) SELECT ?1, ?2, ?3, ?5 WHERE ?3 <= ?4
                  ON CONFLICT DO UPDATE SET tally = tally + ?3, expires_at = ?5 WHERE tally + ?3 <= ?4 RETURNING tally"""
-        with self._counter.held() as database:
+        with self._writer.held() as database:
             added = database.execute(sql, (*key, amount, cap, int(expires_at))).fetchall()
         if added:
             return Added(True, added[0][0])

@@ -173,7 +173,7 @@ def test_a_table_moves_with_its_id_links_and_history(site):
     page = jane.open(f"/spaces/{space_of(pay)}")
     assert page.press("Move Pay", {"Where to move Pay": closed}).status == 403
     assert "in this space now" in page.press("Move Pay", {"Where to move Pay": private}).text
-    assert "already" in page.press("Move Pay", {"Where to move Pay": private}).text
+    assert "already" in page.anew().press("Move Pay", {"Where to move Pay": private}).text
 
     assert links.rows()[0]["Who"]["label"] == "Ines Okafor"
     jane.open(write["activity_url"]).press("Undo")
@@ -338,7 +338,7 @@ def test_me_is_whoever_asks_in_every_kind_of_sql_and_in_a_saved_view(site):
         assert sheet.assistant.call("dureach_trade_query", sql="SELECT DISTINCT me() FROM bol_shipments")["rows"] == [
             [email]
         ]
-        assert person.open(f"{sheet.path}?view=Mine").texts("tbody td")[:-1] == [email, email]
+        assert person.open(f"{sheet.path}?view=Mine").texts("td[data-text]") == [email, email]
         assert person.http.get(f"{sheet.path}/export?view=Mine").text.count("@example.com") == 2
     assert owned.update("rep = me()", Name="Mine")["updated_count"] == 1
     assert "no argument" in owned.assistant.refusal("run_query", sql="SELECT me(1)")["message"]

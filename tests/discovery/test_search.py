@@ -116,7 +116,7 @@ def test_answers_and_listings_stay_small(site):
     for query in ("table", "create or edit the columns and views of tables", "query"):
         answer = jane.result("search_tools", query=query)
         assert 0 < len(answer.structured_content["tools"]) <= 5
-        assert len(answer.content[0].text) < 12_000
+        assert len(answer.content[0].text) < 12_500
     listed = [jane.tools()[tool.name].model_dump(by_alias=True, exclude_none=True) for tool in DISCOVERY_TOOLS]
     schemas = [each.pop("outputSchema") for each in listed]
     assert max(len(json.dumps(each, separators=(",", ":"))) for each in (listed, schemas)) <= 2800

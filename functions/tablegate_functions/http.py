@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from mangum import Mangum
 from pydantic_core import to_json
@@ -111,8 +111,8 @@ def behind_api_gateway(app: ASGIApp) -> Handler:
     adapter: Handler = Mangum(app, lifespan="off")  # type: ignore[arg-type]
 
     def handler(event: dict[str, Any], context: Any) -> Any:
-        # Mangum unquotes this path, which is unquoted already: the file "a%20b" would be taken for "a b".
-        event["requestContext"]["http"]["path"] = event["rawPath"]
+        # An HTTP API has decoded even rawPath, and Mangum decodes again: the file "a%20b" would be taken for "a b".
+        event["requestContext"]["http"]["path"] = quote(event["rawPath"])
         return adapter(event, context)
 
     return handler

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from unittest import mock
+from urllib.parse import unquote
 
 import httpx2
 from click.testing import CliRunner
@@ -161,18 +162,20 @@ class MotoStack(Site):
         return Response(answer.content, answer.status_code, answer.headers.multi_items())
 
     def _api_gateway(self, request):
-        key = self.template.route(request.method, request.path)
+        # As an HTTP API does it, to rawPath too.
+        path = unquote(request.environ["RAW_URI"].partition("?")[0]).partition("?")[0]
+        key = self.template.route(request.method, path)
         headers = {name.lower(): value for name, value in request.headers}
         event = {
             "version": "2.0",
             "routeKey": key,
-            "rawPath": request.environ["RAW_URI"].partition("?")[0],
+            "rawPath": path,
             "rawQueryString": request.query_string.decode(),
             "cookies": headers.pop("cookie", "").split("; "),
             "headers": headers,
             "requestContext": {
                 "stage": "$default",
-                "http": {"method": request.method, "path": request.path, "sourceIp": "127.0.0.1"},
+                "http": {"method": request.method, "path": path, "sourceIp": "127.0.0.1"},
             },
             "body": base64.b64encode(request.get_data()).decode(),
             "isBase64Encoded": True,

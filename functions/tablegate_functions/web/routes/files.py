@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, StreamingResponse
 from tablegate.errors import Refusal
 from tablegate.tables.exchange.uploads import form_for_upload, invite_upload
 from tablegate.tables.model.gate import open_table
-from tablegate.tables.rows.files import open_file
+from tablegate.tables.rows.files import name_in_path, open_file
 from tablegate.tables.rows.uploading import Place, attach
 from tablegate.tables.storage.journal import Intent
 from tablegate_functions.web.routes import records
@@ -41,6 +41,7 @@ def show_invitation(visit: Visit, upload_id: str) -> Page:
 
 
 def download(visit: Visit, table_id: str, name: str) -> Page:
+    name = name_in_path(name)
     with visit.call("page.download") as call:
         call.note(columns=["(a file)"])
         return send_file(visit, open_file(call, open_table(call, table_id), name).store_key, name)

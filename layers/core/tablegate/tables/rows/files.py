@@ -23,6 +23,8 @@ from tablegate.tools.verbs import Media
 MOST_FILE_BYTES = 50 * 2**20
 _MOST_NAME_CHARACTERS = 200
 _WORD = r"[^\W_]+"
+# API Gateway decodes a path and then ends it at the first "?". No file's name has this private character.
+_QUESTION_MARK = "\uf03f"
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,11 @@ def attachment_key(table: Table, name: str) -> Key:
 
 
 def file_path(table_id: str, name: str) -> str:
-    return f"/tables/{table_id}/files/{quote(name, safe='')}"
+    return f"/tables/{table_id}/files/{quote(name.replace('?', _QUESTION_MARK), safe='')}"
+
+
+def name_in_path(decoded: str) -> str:
+    return decoded.replace(_QUESTION_MARK, "?")
 
 
 def upload(call: Call, table: Table, file_name: str, content: bytes) -> Attachment:
@@ -176,7 +182,7 @@ def files_linked(table_id: str, media: Iterable[Media], *, by_name_too: bool = T
 def file_named_by(table_id: str, address: str) -> str | None:
     """The name of the table's file that a body's link would lead to: by its path, or by the name alone."""
     name = address.removeprefix(file_path(table_id, ""))
-    return unquote(name) if name and not re.search("[/:]|^#", name) else None
+    return name_in_path(unquote(name)) if name and not re.search("[/:]|^#", name) else None
 
 
 def media_in(body: str) -> list[Media]:

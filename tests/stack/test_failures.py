@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest import mock
 
 import pytest
@@ -20,6 +21,7 @@ from tests.support.site import ADMIN, JANE, OMAR
 
 QUERY = "dureach_contacts_query", {"sql": "SELECT count() FROM contacts"}
 WRITE = "nirvai_execute", {"alias": "db.create_database", "args": {"name": "Sales"}, "description": "A test's write"}
+SELECT = "nirvai_execute", {"alias": "db.select", "args": {"table_session": "tbl_0"}}
 TRACE = {"errorType": "KeyError", "errorMessage": "'hidden_column'", "stackTrace": ["File /var/task/query.py"]}
 FORGED = {"email": ADMIN, "role": "admin", "scopes": ["read", "write", "create"], "token_id": "x", "client": "x"}
 MORE_CONFIG = """
@@ -39,15 +41,24 @@ def stack(make_stack):
     return make_stack(MORE_CONFIG)
 
 
-def through_router(stack, endpoint, call, timeout=10):
-    """The refusal that the router gives, when Lambda is at `endpoint`."""
+def router_at(stack, endpoint):
+    """Takes a call and gives the response, when Lambda is at `endpoint`."""
     functions = stack.template.functions["Router"]["Environment"]["TABLEGATE_FUNCTIONS"]
     settings = Settings(public_url="", state_table="", functions=functions, lambda_endpoint=endpoint)
-    router = Router(stack.deployment, LambdaInvoker(settings))
-    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": call[0], "arguments": call[1]}}
+    handler = behind_api_gateway(Router(stack.deployment, LambdaInvoker(settings)).app)
     stack.deployment.log = stack.log.append
+
+    def send(call):
+        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": call[0], "arguments": call[1]}}
+        return handler(EVENTS["Router"] | {"body": json.dumps(request)}, None)
+
+    return send
+
+
+def through_router(stack, endpoint, call, timeout=10):
+    """The refusal that the router gives."""
     with mock.patch.object(invoking, "INVOKE_SECONDS", timeout):
-        response = behind_api_gateway(router.app)(EVENTS["Router"] | {"body": json.dumps(request)}, None)
+        response = router_at(stack, endpoint)(call)
     result = json.loads(response["body"])["result"]
     assert result["isError"] and "hidden_column" not in response["body"] and "/var/task" not in response["body"]
     error = json.loads(result["content"][0]["text"])["error"]
@@ -108,6 +119,37 @@ def test_a_connection_that_breaks_leaves_a_write_in_doubt_and_one_never_made_doe
     refused = through_router(stack, endpoint, WRITE)
     assert broken["code"] == refused["code"] == "unavailable"
     assert "may have landed" in broken["remedy"] and "nothing was done" in refused["message"]
+
+
+class _Lambda(BaseHTTPRequestHandler):
+    """Keeps a connection after one answer, and then drops it without a word, as Lambda does with an idle one."""
+
+    protocol_version = "HTTP/1.1"
+    has_answered = False
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        self.close_connection = self.has_answered
+        if not self.has_answered:
+            self.wfile.write(b'HTTP/1.1 200 OK\r\nContent-Length: 14\r\n\r\n{"answer": {}}')
+        self.has_answered = True
+
+
+@pytest.mark.parametrize(
+    ("call", "idle_seconds", "is_answered"),
+    [(QUERY, 3600, True), (SELECT, 3600, True), (WRITE, 3600, False), (WRITE, -1, True)],
+)
+def test_a_dropped_connection_repeats_only_a_read_and_an_idle_one_is_not_used(
+    stack, monkeypatch, call, idle_seconds, is_answered
+):
+    monkeypatch.setattr(invoking, "IDLE_SECONDS", idle_seconds)
+    monkeypatch.setattr(invoking, "_RETRY_WITHIN_SECONDS", 3600)
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Lambda) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        send = router_at(stack, f"http://127.0.0.1:{server.server_port}")
+        answered = ["structuredContent" in send(call)["body"] for _ in range(2)]
+        server.shutdown()
+    assert answered == [True, is_answered]
 
 
 def test_a_dead_clickhouse_gives_a_coded_refusal_and_costs_no_quota(make_stack):

@@ -8,6 +8,8 @@ from aws_lambda_powertools import Logger
 from aws_lambda_powertools.logging.formatter import LambdaPowertoolsFormatter
 from pydantic_core import to_json
 
+from tablegate.stores.engine_errors import is_unknown
+
 Log = Callable[[dict[str, Any]], None]
 _FAULTS = {"internal_error", "unavailable", "query_timeout", "OUTCOME_UNKNOWN"}
 
@@ -29,7 +31,8 @@ def with_metrics(log: Log) -> Log:
         log(line)
         metrics = EphemeralMetrics(namespace="Tablegate")
         metrics.add_metric("Calls", MetricUnit.Count, 1)
-        metrics.add_metric("Faults", MetricUnit.Count, int(line.get("error") in _FAULTS))
+        is_fault = line.get("error") in _FAULTS or is_unknown(line.get("engine_code"))
+        metrics.add_metric("Faults", MetricUnit.Count, int(is_fault))
         metrics.add_metric("Latency", MetricUnit.Milliseconds, line["ms"])
         metrics.flush_metrics()
 

@@ -95,13 +95,13 @@ def aws_failures_explained() -> Iterator[None]:
 
 
 def _operators_engine() -> "Engine":
-    from tablegate.stores.clickhouse import Engine
+    from tablegate_local.clickhouse_server import awake_engine
 
     url = os.environ.get("TABLEGATE_CLICKHOUSE_URL")
     if not url:
         remedy = "Set TABLEGATE_CLICKHOUSE_URL to https://USER:PASSWORD@HOST:8443."
         raise Refusal("unavailable", "This needs a ClickHouse administrator's credentials.", remedy)
-    return Engine.over_http(lambda: url, lambda: url)
+    return awake_engine(url)
 
 
 class _LogStream(logging.Handler):

@@ -207,6 +207,6 @@ def test_in_a_stack_it_reaches_every_store_and_says_so_if_old_parts_stay(stack, 
     stack.deployment.engine.write(f"ALTER TABLE {ROWS} MODIFY SETTING old_parts_lifetime = 480")
     printed = stack.run("erase", people.id, 1, "--yes", fails=True)
     stack.deployment.engine.write(f"ALTER TABLE {ROWS} RESET SETTING old_parts_lifetime")
-    assert "query log" in printed and "recovery history" in printed and "still keeps" in printed
+    assert "system.text_log" in printed and "recovery history" in printed and "still keeps" in printed
     assert not any("zygmunt" in store for store in everything())
     assert "operator, through commands" in stack.run("audit", "--since", "1h")

@@ -3,6 +3,7 @@
 Run it alone with `python -m tests.support.clickhouse_front FOLDER PORT`.
 """
 
+import io
 import queue
 import re
 import sys
@@ -15,9 +16,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 import chdb
 from clickhouse_connect.driver._backend.chdb_backend import CHDB_TRANSPORT_SETTINGS, _decompress
+from werkzeug.formparser import parse_form_data
 
 # As in the configuration that a ClickHouse server ships with.
 SERVER_CACHE_BYTES = 8 * 2**30
+MOST_FIELD_BYTES = 128 * 1024
 INSERT_WITH_DATA = re.compile(rb"(INSERT INTO (?:(?!SELECT).)*?) (FORMAT \w+)\n", re.DOTALL)
 
 
@@ -46,6 +49,7 @@ class ClickHouseFront(ThreadingHTTPServer):
     def run(self, body, parameters):
         self.queries += 1
         values = {name[6:]: parameters.pop(name) for name in list(parameters) if name.startswith("param_")}
+        tables = parameters.pop("external", {})
         settings = tuple(pair for pair in parameters.items() if pair[0] not in CHDB_TRANSPORT_SETTINGS)
         try:
             connection = self.idle[settings].get_nowait()
@@ -54,6 +58,8 @@ class ClickHouseFront(ThreadingHTTPServer):
             for name, value in settings:
                 connection.query(f"SET {name} = '{value}'")
         try:
+            for name, source in tables.items():
+                connection.query(f"CREATE TEMPORARY TABLE {name} ENGINE = Memory AS SELECT * FROM {source}")
             if insert := INSERT_WITH_DATA.match(body):
                 with tempfile.NamedTemporaryFile() as data:
                     data.write(body[insert.end() :])
@@ -63,6 +69,8 @@ class ClickHouseFront(ThreadingHTTPServer):
                     ).bytes()
             return connection.query(body.decode(), "TabSeparated", params=values).bytes()
         finally:
+            for name in tables:
+                connection.query(f"DROP TEMPORARY TABLE IF EXISTS {name}")
             self.idle[settings].put(connection)
 
 
@@ -77,13 +85,27 @@ class Request(BaseHTTPRequestHandler):
     def do_POST(self):
         parameters = dict(parse_qsl(urlsplit(self.path).query))
         body = self.read_body()
+        if self.headers.get("content-type", "").startswith("multipart/form-data"):
+            body = self.take_external_data(body, parameters)
+            if len(body) > MOST_FIELD_BYTES:
+                return self.answer(500, b"HTML Form Exception: Field value too long", "1000")
         if "query" in parameters:
             body = parameters.pop("query").encode() + b"\n" + body
         try:
-            self.answer(200, self.server.run(body, parameters))
+            return self.answer(200, self.server.run(body, parameters))
         except RuntimeError as error:
             code = re.search(r"Code: (\d+)", str(error))
-            self.answer(500, str(error).encode(), code[1] if code else "1000")
+            return self.answer(500, str(error).encode(), code[1] if code else "1000")
+
+    def take_external_data(self, body, parameters):
+        """Gives the statement, and leaves each file among the parameters as the source of a temporary table."""
+        sent = {"CONTENT_TYPE": self.headers["content-type"], "CONTENT_LENGTH": str(len(body))}
+        _, form, files = parse_form_data(sent | {"wsgi.input": io.BytesIO(body), "REQUEST_METHOD": "POST"})
+        parameters["external"] = {}
+        for name, file in files.items():
+            fmt, structure = (parameters.pop(f"{name}_{part}") for part in ("format", "structure"))
+            parameters["external"][name] = f"format({fmt}, '{structure}', unhex('{file.read().hex()}'))"
+        return form["query"].encode()
 
     def read_body(self):
         body = bytearray(self.rfile.read(int(self.headers.get("content-length", 0))))

@@ -72,8 +72,10 @@ def _out_of_reach(target: Target, found: "Preview", is_embedded: bool) -> list[s
         pages = ", ".join(f"/queries/{each}" for each in found.saved_queries_with_values)
         places.append(f"Saved queries that spell out one of the values, now or in an earlier version: {pages}.")
     if not is_embedded:
+        places.append("The ClickHouse server's detached or frozen parts, and on ClickHouse Cloud its own backups.")
         places.append(
-            "The ClickHouse server's query log, detached or frozen parts, and the disks of its other replicas."
+            "That server's log files and system.text_log. They can quote a value from a failed statement or from a "
+            "condition, and hold all cells that Tablegate 0.1.0 wrote."
         )
     if target.stack:
         places.append("DynamoDB's recovery history and its expired items, until they age out.")

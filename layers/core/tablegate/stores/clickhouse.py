@@ -2,8 +2,9 @@
 
 import io
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,25 +14,31 @@ from clickhouse_connect.driver.exceptions import Error as DriverError
 from pydantic_core import from_json
 from urllib3.exceptions import HTTPError
 
-from tablegate.errors import Refusal
+from tablegate.stores.clickhouse_http import engine_error, server_client, with_data_apart
 from tablegate.stores.engine_errors import EngineError
 
 Settings = dict[str, Any]
 Connect = Callable[[Settings], Client]
 
 TIME_LIMIT_SECONDS = 20
+WAKING_SECONDS = 120
 _GIB = 2**30
 _MOST_CLIENTS = 8
 _EMBEDDED_CACHE_BYTES = 96 * 2**20
 
-_COMMON: Settings = {
-    "max_execution_time": TIME_LIMIT_SECONDS,
+# A server's logs would keep a statement's values where an erasure can't reach them. Its text log ignores log_queries.
+UNLOGGED: Settings = {"log_queries": 0, "log_queries_cut_to_length": 1}
+_EVERY_CLIENT: Settings = {
     "session_timezone": "UTC",
-    # A server's query log would keep cells' values where an erasure can't reach them.
-    "log_queries": 0,
-    # On replicated tables, a reader must see the write that was just acknowledged.
+    # On ClickHouse Cloud, a reader must see the write that another replica has just acknowledged.
     "select_sequential_consistency": 1,
-    # A write's cells, and an upsert's keys, travel inside the statement.
+}
+_OPERATOR: Settings = _EVERY_CLIENT | {"max_execution_time": 0, "async_insert": 0}
+_COMMON: Settings = {
+    **_EVERY_CLIENT,
+    **UNLOGGED,
+    "max_execution_time": TIME_LIMIT_SECONDS,
+    # For sent tables that stay inside the statement.
     "max_query_size": 256 * 2**20,
     "output_format_json_quote_64bit_integers": 0,
     "output_format_json_quote_denormals": 1,
@@ -100,17 +107,21 @@ class _Pool:
     @contextmanager
     def client(self) -> Iterator[Client]:
         with self._places:
+            client = self._idle_or_new()
             try:
-                try:
-                    client = self._idle.pop()
-                except IndexError:
-                    client = self._connect(dict(self._settings))
-                try:
-                    yield client
-                finally:
-                    self._idle.append(client)
+                yield client
             except DriverError as error:
-                raise EngineError(error.code, str(error)) from error
+                raise engine_error(error) from error
+            finally:
+                self._idle.append(client)
+
+    def _idle_or_new(self) -> Client:
+        with suppress(IndexError):
+            return self._idle.pop()
+        try:
+            return self._connect(dict(self._settings))
+        except DriverError as error:
+            raise engine_error(error, is_connecting=True) from error
 
     def close(self) -> None:
         while self._idle:
@@ -123,15 +134,6 @@ def _own_client(connect: Connect, settings: Settings) -> Iterator[Client]:
         yield client
 
 
-def _server(url: str) -> dict[str, Any]:
-    """The driver ignores a URL's scheme: left to itself, it sends the password in clear to most https ports."""
-    scheme = url.partition("://")[0].lower()
-    if scheme not in ("http", "https"):
-        remedy = "Write it as https://USER:PASSWORD@HOST:8443."
-        raise Refusal("unavailable", "ClickHouse's address must start with https:// or http://.", remedy)
-    return {"dsn": url, "interface": scheme}
-
-
 class Engine:
     """Every failure of the engine or of the way to it is raised as an EngineError."""
 
@@ -139,6 +141,8 @@ class Engine:
         self._readers = _Pool(connect_reader, _READER)
         self._writers = _Pool(connect_writer, _WRITER)
         self._connect_reader, self._connect_writer = connect_reader, connect_writer
+        self.is_server = False
+        self._tell: Callable[[str], None] | None = None
 
     @classmethod
     def embedded(cls, folder: Path) -> "Engine":
@@ -151,21 +155,31 @@ class Engine:
         return cls(connect, connect)
 
     @classmethod
-    def over_http(cls, reader_url: Callable[[], str], writer_url: Callable[[], str]) -> "Engine":
+    def over_http(
+        cls, reader_url: Callable[[], str], writer_url: Callable[[], str], tell: Callable[[str], None] | None = None
+    ) -> "Engine":
         """Each URL is asked for on first use: a function that only reads has no right to the writer's."""
+        engine = cls(
+            lambda settings: server_client(reader_url(), settings),
+            lambda settings: server_client(writer_url(), settings),
+        )
+        engine.is_server, engine._tell = True, tell
+        return engine
 
-        def connector(url: Callable[[], str]) -> Connect:
-            return lambda settings: clickhouse_connect.get_client(
-                **_server(url()),
-                # Without this, a failure after the first block would arrive inside a 200 answer.
-                settings=settings | {"wait_end_of_query": 1},
-                autogenerate_session_id=False,
-                connect_timeout=3,
-                send_receive_timeout=TIME_LIMIT_SECONDS + 2,
-                query_retries=0,
-            )
-
-        return cls(connector(reader_url), connector(writer_url))
+    def wake(self) -> None:
+        """For commands: wait for a server that says nothing, as an idle ClickHouse Cloud service does at first."""
+        give_up_at, tell = time.monotonic() + WAKING_SECONDS, self._tell
+        while self.is_server:
+            try:
+                with self._writers.client() as client:
+                    client.command("SELECT 1")
+                return
+            except EngineError as error:
+                if not error.is_silent or time.monotonic() > give_up_at:
+                    raise
+            if tell:
+                tell("ClickHouse doesn't answer yet. Waiting up to two minutes, in case it is waking from idle.")
+                tell = None
 
     def connect(self) -> None:
         """Make a reader now, rather than during the first query."""
@@ -174,10 +188,18 @@ class Engine:
 
     def read(self, sql: str) -> Result:
         """Run a read-only query. Integers are exact; decimals, dates, UUIDs, inf and nan are strings."""
-        with self._readers.client() as client:
-            answer = from_json(client.raw_query(sql, fmt="JSONCompact"))
+        try:
+            answer = self._answer(sql)
+        except EngineError as error:
+            if not error.is_passing:
+                raise
+            answer = self._answer(sql)
         names, types = ([column[part] for column in answer["meta"]] for part in ("name", "type"))
         return Result(names, types, answer["data"], answer.get("totals"))
+
+    def _answer(self, sql: str) -> Any:
+        with self._readers.client() as client:
+            return from_json(with_data_apart(client, sql, "JSONCompact") or client.raw_query(sql, fmt="JSONCompact"))
 
     def stream(self, sql: str, seconds: float) -> Generator[Any, None, None]:
         """Each value of a read-only query's one column: one snapshot of any size, never all in memory."""
@@ -195,11 +217,13 @@ class Engine:
 
     def write(self, sql: str) -> None:
         with self._writers.client() as client:
-            client.command(sql)
+            if with_data_apart(client, sql) is None:
+                client.command(sql)
 
     def operator(self, **settings: Any) -> AbstractContextManager[Client]:
         """A client of its own, with no time limit, for loads and other long work from the command line."""
-        return _own_client(self._connect_writer, {"session_timezone": "UTC", "async_insert": 0} | settings)
+        self.wake()
+        return _own_client(self._connect_writer, _OPERATOR | settings)
 
     def close(self) -> None:
         self._readers.close()

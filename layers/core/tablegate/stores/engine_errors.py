@@ -6,7 +6,12 @@ _MISSING_SOURCE = {60, 81}
 _MISSING_COLUMN = {16, 47}
 _ILLEGAL_PREWHERE = 182
 _TIMEOUT = {159, 160, 209}
-_UNAVAILABLE = {164, 192, 193, 194, 202, 203, 210, 242, 243, 252, 289, 425, 452, 497, 516, 999}
+# A replica hadn't caught up with the last write in time.
+_UNFINISHED = 341
+_MISCONFIGURED = {115, 164, 192, 193, 194, 452, 497, 516}
+_OVERLOADED = {201, 202, 203, 243, 252, 394, 439, 745}
+_PART_IS_DOWN = {210, 242, 285, 286, 289, 319, _UNFINISHED, 425, 499, 999}
+_UNAVAILABLE = _MISCONFIGURED | _OVERLOADED | _PART_IS_DOWN
 _TOO_LARGE = {396}
 _QUERY_FAULTS = (
     (
@@ -49,16 +54,34 @@ _QUERY_FAULTS = (
     ({306}, "A recursive CTE doesn't end within 1,000 steps.", "Give it a condition that stops it."),
     ({475}, "WITH FILL can't take this key or step.", "Fill a number or a date, with FROM, TO and STEP of its type."),
     ({241}, "The query needs more memory than it may use.", "Filter more rows out, or group by fewer values."),
+    (
+        {12, 34, 35, 36, 42, 46, 63, 128, 131, 162, 167, 168, 179, 190, 207, 258, 349, 352, 675, 676}
+        | {*_MISSING_COLUMN, _ILLEGAL_PREWHERE},
+        "The database could not run this query.",
+        "Simplify it and try again.",
+    ),
 )
+_KNOWN = _UNAVAILABLE.union(_TIMEOUT, _TOO_LARGE, _MISSING_SOURCE, *(codes for codes, _, _ in _QUERY_FAULTS))
+
+
+def is_unknown(code: int | None) -> bool:
+    """Nothing says that the query was to blame, so it counts as a fault."""
+    return code is not None and code not in _KNOWN
 
 
 class EngineError(Exception):
     """`code` is ClickHouse's, or None when the engine gave no answer. `text` is for an operator's terminal alone."""
 
-    def __init__(self, code: int | None, text: str) -> None:
+    def __init__(self, code: int | None, text: str, *, is_silent: bool = False, was_sent: bool = True) -> None:
+        """`is_silent` when the connection timed out. A statement that wasn't sent can never take effect."""
         super().__init__(f"ClickHouse error {code}")
         self.code = code
         self.text = text
+        self.is_silent, self.was_sent = is_silent, was_sent
+
+    @property
+    def is_passing(self) -> bool:
+        return self.code == _UNFINISHED
 
     @property
     def source_is_missing(self) -> bool:
@@ -77,6 +100,12 @@ class EngineError(Exception):
             return Refusal("query_timeout", "The query ran out of time.", "Filter more rows out, or simplify it.")
         if self.code in _TOO_LARGE:
             return Refusal("result_too_large", "The result is too large.", "Ask for fewer rows or columns.")
+        if self.is_silent:
+            return Refusal(
+                "unavailable",
+                "The database didn't answer in time. It may be waking from idle.",
+                "Try again in a minute. If it lasts, ask an admin to run `tablegate doctor`.",
+            )
         if self.code is None or self.code in _UNAVAILABLE or self.source_is_missing:
             return Refusal(
                 "unavailable",
@@ -86,4 +115,5 @@ class EngineError(Exception):
         for codes, message, remedy in _QUERY_FAULTS:
             if self.code in codes:
                 return Refusal("query_failed", message, remedy)
-        return Refusal("query_failed", "The database could not run this query.", "Simplify it and try again.")
+        remedy = "Try again, or write it another way. If it lasts, give an admin the request_id."
+        return Refusal("query_failed", "The database failed, for a reason that Tablegate doesn't know.", remedy)

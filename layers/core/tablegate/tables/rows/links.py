@@ -5,16 +5,14 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
-from pydantic_core import to_json
-
 from tablegate.cells.base import BadCell, Stored
 from tablegate.cells.links import LABEL_CHARACTERS, File, Label, Link
 from tablegate.errors import shown
+from tablegate.stores.sent_tables import sent_table
 from tablegate.tables.model.gate import Table, linkable_tables, open_tables, tables_linking_to
 from tablegate.tables.rows.files import in_sight_among, uploaded_among
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.layout import caseless
-from tablegate.tables.storage.patches import as_data
 from tablegate.tools.call import Call
 
 _MOST_NAMESAKES = 20
@@ -104,7 +102,7 @@ def _labelled(call: Call, table: Table, labels: Collection[str]) -> dict[str, li
     # A long label is shown cut, and is found whole or as it was shown.
     if any(len(label) > LABEL_CHARACTERS // 2 for label in labels):
         own = f"arrayJoin(arrayDistinct([{own}, trimBoth(leftUTF8(texts[{column.slot}], {LABEL_CHARACTERS}))]))"
-    given = f"SELECT arrayJoin(JSONExtract({as_data(to_json(list(labels)))}, 'Array(String)')) AS label"
+    given = f"SELECT label FROM {sent_table('label String', ([label] for label in labels))}"
     sql = f"""SELECT label, groupArraySorted({_MOST_NAMESAKES})(id)
               FROM (SELECT id, {caseless(own)} AS key FROM {sources.rows(table)}) AS own
               JOIN ({given}) AS given ON key = {caseless("trimBoth(label)")} GROUP BY label"""

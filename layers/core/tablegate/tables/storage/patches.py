@@ -1,14 +1,12 @@
 """Changes to cells, and the one INSERT that appends them: each row at its present, and once more in its history."""
 
-import base64
 import struct
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from pydantic_core import to_json
-
 from tablegate.cells.base import CellType, Stored
+from tablegate.stores.sent_tables import sent_table
 from tablegate.tables.model.gate import Table
 from tablegate.tables.storage.journal import Activity
 from tablegate.tables.storage.layout import (
@@ -80,7 +78,8 @@ def for_matches(source: str, cells: Cells, computed: Mapping[tuple[str, int], st
     slots, *sent = _sent(cells, maps)
     values = []
     for name, value in zip(maps, sent, strict=True):
-        parts = [_stored(name, f"JSONExtract({as_data(to_json(value))}, {_sent_type(name)!r})")] if value else []
+        given = sent_table(f"cells {_sent_type(name)}", [[value]])
+        parts = [f"(SELECT {_stored(name, 'cells')} FROM {given})"] if value else []
         for slot, sql in ((slot, sql) for (each, slot), sql in computed.items() if each == name):
             filled = f"mapFilter((k, v) -> isNotNull(v), map(toUInt32({slot}), {sql}))"
             parts.append(f"CAST({filled}, '{MAP_TYPES[name]}')")
@@ -116,8 +115,7 @@ def as_relation(rows: Sequence[RowPatch], maps: Sequence[str]) -> str:
 def _relation(keys: str, sent_keys: str, lines: Iterable[list[Any]], maps: Sequence[str]) -> str:
     structure = f"{sent_keys}, changed Array(UInt32)" + "".join(f", {name} {_sent_type(name)}" for name in maps)
     values = "".join(f", {_stored(name, name)} AS new_{name}" for name in maps)
-    data = as_data(b"\n".join(map(to_json, lines)))
-    return f"SELECT {keys}, changed{values} FROM format(JSONCompactEachRow, '{structure}', {data})"
+    return f"SELECT {keys}, changed{values} FROM {sent_table(structure, lines)}"
 
 
 def write_statement(patches: Patches, activity: Activity, copy: int, step: str = "") -> str:
@@ -206,8 +204,3 @@ def _stored(name: str, sent: str) -> str:
     if name == "numbers":
         sent = f"mapApply((k, v) -> (k, reinterpretAsFloat64(v)), {sent})"
     return f"CAST({sent}, '{MAP_TYPES[name]}')"
-
-
-def as_data(payload: bytes) -> str:
-    """Users' values never meet the SQL parser. input() would do as well, but the embedded engine drops its rows."""
-    return f"base64Decode('{base64.b64encode(payload).decode()}')"

@@ -119,6 +119,8 @@ class Turn:
             self._deployment.engine.write(write_statement(patches, activity, self.table.structure.copy))
             self._commit(self.head, *completion(self._deployment.state, activity))
         except (EngineError, StateUnavailable, Conflict) as failure:
+            if isinstance(failure, EngineError) and not failure.was_sent:
+                raise
             try:
                 landed = has_landed(self._deployment, self.table.id, self.head.revision)
             except EngineError as error:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from tablegate.sql.quoting import quote_text
+from tablegate.stores.clickhouse import UNLOGGED
 from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.files import files_linked, files_named, may_link, media_in, uploaded_among
 from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, PRESENTS, id_among
@@ -35,8 +36,8 @@ class Traces:
 
 
 def find_traces(call: Call, table: Table, record_ids: Sequence[int]) -> Traces:
-    # These queries name files, and a server's query log must not come to hold what is being erased.
-    with call.deployment.engine.operator(log_queries=0, output_format_json_quote_64bit_integers=0) as client:
+    # These queries name files, and a server's logs must not come to hold what is being erased.
+    with call.deployment.engine.operator(**UNLOGGED, output_format_json_quote_64bit_integers=0) as client:
         return _Finder(client, table, record_ids).traces(call)
 
 

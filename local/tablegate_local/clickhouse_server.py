@@ -7,7 +7,11 @@ import click
 from tablegate.stores.clickhouse import Engine
 
 
+def server_engine(url: str) -> Engine:
+    return Engine.over_http(lambda: url, lambda: url, partial(click.echo, err=True))
+
+
 def awake_engine(url: str) -> Engine:
-    engine = Engine.over_http(lambda: url, lambda: url, partial(click.echo, err=True))
+    engine = server_engine(url)
     engine.wake()
     return engine

@@ -49,6 +49,7 @@ class MotoStack(Site):
     def __init__(self, moto, engine_folder, folder, more_config="", parameters=(), name=None):
         self.name, self.folder, self.moto = name or f"stack-{secrets.token_hex(4)}", folder, moto
         self.log, self.requests, self.needs, self.dynamodb_requests = [], [], set(), 0
+        self.concurrency = 1000
         self.dynamodb_trips, self.latency, self._on_its_way = 0, 0, threading.Lock()
         self._exits, self._handlers, self._running, self._one_request = ExitStack(), {}, [], threading.Lock()
         self.clickhouse = self._exits.enter_context(ClickHouseWithUsers(engine_folder))
@@ -153,6 +154,8 @@ class MotoStack(Site):
             self.needs.update((function, need) for need in needs)
             if not all(iam.allows(self.template, function, need) for need in needs):
                 return Response('{"__type": "AccessDeniedException"}', 400)
+        if "/account-settings" in request.path:
+            return Response(json.dumps({"AccountLimit": {"UnreservedConcurrentExecutions": self.concurrency}}))
         if request.path.endswith("/invocations"):
             return Response(json.dumps(self.invoke(request.path.split("/")[3], json.loads(request.data))))
         headers = {name: value for name, value in request.headers if name.lower() not in ("host", "expect")}

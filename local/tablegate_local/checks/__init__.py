@@ -1,1 +1,1 @@
-"""What `tablegate doctor` checks. A check yields a Fault for each mismatch, and changes nothing."""
+"""What `tablegate doctor` checks. A check yields a Fault for each mismatch, and changes nothing of the workspace's."""

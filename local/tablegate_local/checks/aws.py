@@ -15,6 +15,8 @@ from tablegate_local.stack import AWS_SECONDS
 from tablegate_local.user_pool import invited_emails
 
 _MOST_KEYS_NAMED = 10
+# Twenty-five calls at once.
+_LEAST_CONCURRENCY = 50
 
 
 def deployed_config(router: str, local: Config) -> Iterator[Fault]:
@@ -41,6 +43,14 @@ def state_table(name: str) -> Iterator[Fault]:
         setting = "--point-in-time-recovery-specification PointInTimeRecoveryEnabled=true"
         remedy = f"Run: aws dynamodb update-continuous-backups --table-name {name} {setting}"
         yield Fault("Point-in-time recovery is off.", remedy)
+
+
+def concurrency() -> Iterator[Fault]:
+    limits = aws_client("lambda", timeout=AWS_SECONDS).get_account_settings()["AccountLimit"]
+    if (free := limits["UnreservedConcurrentExecutions"]) < _LEAST_CONCURRENCY:
+        problem = f"This account runs {free} functions at once, and a call takes two. Past {free // 2}, calls fail."
+        remedy = f"In Service Quotas, raise Lambda's Concurrent executions until {_LEAST_CONCURRENCY} are unreserved."
+        yield Fault(problem, remedy)
 
 
 def user_pool(pool: str | None, state: State, stack: str) -> Iterator[Fault]:

@@ -1,7 +1,7 @@
 """Which checks a folder and a stack get. One that fails doesn't stop the others."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing
 from functools import cache, partial
 from typing import NamedTuple
@@ -13,14 +13,17 @@ from tablegate.errors import Refusal
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import StateUnavailable
-from tablegate_local.checks import aws, datasets, grants, rows_table, workspace
+from tablegate_local.checks import aws, clickhouse, datasets, grants, rows_table, workspace
+from tablegate_local.checks.clickhouse import OpenEngine
 from tablegate_local.checks.fault import Fault, Skipped
+from tablegate_local.checks.round_trip import RoundTrip
+from tablegate_local.clickhouse_server import server_engine
 from tablegate_local.clickhouse_users import joinable, stack_users
 from tablegate_local.stack import stack_outputs
 from tablegate_local.target import Target
 
 Check = Callable[[], Iterable[Fault]]
-OpenEngine = Callable[[], Engine]
+_CLEARING_UP = "Clearing up"
 _WRONG_CREDENTIALS = {192, 193, 194, 516}
 
 
@@ -30,41 +33,67 @@ class Outcome(NamedTuple):
     skipped: str = ""
 
 
-def examine(target: Target) -> Iterator[Outcome]:
-    with ExitStack() as engines:
-        checks = _stack_checks(target, target.stack, engines) if target.stack else _folder_checks(target)
-        for subject, check in checks.items():
-            yield _outcome(subject, check)
+def examine(target: Target) -> Generator[Outcome, None, None]:
+    """Closing it early clears up too."""
+    with ExitStack() as opened:
+        checks = _stack_checks(target, target.stack, opened) if target.stack else _folder_checks(target)
+        clear_up = checks.pop(_CLEARING_UP, None)
+        try:
+            for subject, check in checks.items():
+                yield _outcome(subject, check)
+        finally:
+            cleared = [_outcome(_CLEARING_UP, clear_up)] if clear_up else []
+        yield from cleared
 
 
 def _folder_checks(target: Target) -> dict[str, Check]:
-    def engine() -> Engine:
+    def opened() -> Engine:
         try:
             return target.deployment.engine
         except Refusal as busy:
             raise Skipped(f"{busy.message} {busy.remedy}") from None
 
-    return _common_checks(target, engine, engine, engine)
+    if not _has_own_user():
+        return _common_checks(target, opened, opened)
+    server = clickhouse.Server(target.deployment.open_engine)
+    engine = partial(server.unless_silent, target.deployment.open_engine)
+    return {
+        "ClickHouse server": server.faults,
+        **_common_checks(target, engine, engine),
+        "Deduplication": lambda: clickhouse.deduplication(engine()),
+        _CLEARING_UP: lambda: clickhouse.clear_rows(engine(), is_administrator=True),
+    }
 
 
-def _stack_checks(target: Target, name: str, engines: ExitStack) -> dict[str, Check]:
-    outputs, config = stack_outputs(name), target.deployment.config
+def _stack_checks(target: Target, name: str, opened: ExitStack) -> dict[str, Check]:
+    deployment, outputs, config = target.deployment, stack_outputs(name), target.deployment.config
     users = cache(lambda: stack_users(outputs, config))
 
     @cache
-    def as_user(role: str) -> Engine:
-        url = getattr(users(), role).url
-        return engines.enter_context(closing(Engine.over_http(lambda: url, lambda: url)))
+    def engine_of(role: str) -> Engine:
+        return opened.enter_context(closing(server_engine(getattr(users(), role).url)))
 
     def widest(role: str) -> OpenEngine:
         # A function's user sees only what it was granted, so it can't tell a missing column from a missing grant.
-        return target.deployment.open_engine if os.environ.get("TABLEGATE_CLICKHOUSE_URL") else partial(as_user, role)
+        return deployment.open_engine if _has_own_user() else partial(engine_of, role)
 
+    def as_user(role: str) -> Engine:
+        return server.unless_silent(partial(engine_of, role))
+
+    def clear_up() -> Iterable[Fault]:
+        round_trip.close()
+        return clickhouse.clear_rows(rows(), is_administrator=_has_own_user())
+
+    server = clickhouse.Server(widest("table_reader"))
+    sources, rows = (partial(server.unless_silent, widest(role)) for role in ("dataset_reader", "table_reader"))
+    round_trip = RoundTrip(deployment, partial(as_user, "table_writer"))
     return {
         "Deployed configuration": lambda: aws.deployed_config(outputs["RouterFunction"], config),
         "State table": lambda: aws.state_table(outputs["StateTable"]),
-        **_common_checks(target, widest("dataset_reader"), widest("table_reader"), partial(as_user, "table_writer")),
-        "Sign-in": lambda: aws.user_pool(outputs.get("UserPoolId"), target.deployment.state, name),
+        "Lambda's concurrency": aws.concurrency,
+        "ClickHouse server": server.faults,
+        **_common_checks(target, sources, rows),
+        "Sign-in": lambda: aws.user_pool(outputs.get("UserPoolId"), deployment.state, name),
         "ClickHouse's dataset reader": lambda: grants.reader(
             as_user("dataset_reader"), users().dataset_reader, config, config.datasets
         ),
@@ -73,10 +102,17 @@ def _stack_checks(target: Target, name: str, engines: ExitStack) -> dict[str, Ch
         ),
         "ClickHouse's table reader": lambda: grants.table_user(as_user("table_reader"), users().table_reader),
         "ClickHouse's table writer": lambda: grants.table_user(as_user("table_writer"), users().table_writer),
+        "Deduplication": lambda: clickhouse.deduplication(as_user("table_writer")),
+        **round_trip.checks(),
+        _CLEARING_UP: clear_up,
     }
 
 
-def _common_checks(target: Target, sources: OpenEngine, rows: OpenEngine, writer: OpenEngine) -> dict[str, Check]:
+def _has_own_user() -> bool:
+    return bool(os.environ.get("TABLEGATE_CLICKHOUSE_URL"))
+
+
+def _common_checks(target: Target, sources: OpenEngine, rows: OpenEngine) -> dict[str, Check]:
     deployment, option = target.deployment, f" --stack {target.stack}" if target.stack else ""
     create = f"Run `tablegate setup{option}`." if target.stack else "Start `tablegate serve` once."
 
@@ -92,7 +128,7 @@ def _common_checks(target: Target, sources: OpenEngine, rows: OpenEngine, writer
         "Readers": lambda: workspace.readers(deployment, option),
         **{f"Dataset {view}": partial(dataset, view) for view in deployment.config.datasets},
         **{f"Row filter of {view}": partial(row_filter, view) for view in filtered},
-        "Tables' rows": lambda: rows_table.layout(rows(), writer, create),
+        "Tables' rows": lambda: rows_table.layout(rows(), create),
         **{f"Database {key}": partial(workspace.containers, deployment, key) for key in deployment.config.databases},
     }
 

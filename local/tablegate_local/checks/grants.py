@@ -11,7 +11,7 @@ from tablegate_local.clickhouse_users import User, column_list, source_of
 
 REGRANT = "Run `tablegate setup --stack NAME --create-users`."
 _CHANGES = ("INSERT", "ALTER DELETE", "ALTER UPDATE", "TRUNCATE", "DROP TABLE")
-_SYNTAX_ERROR, _ACCESS_DENIED = 62, 497
+_SYNTAX_ERROR = 62
 
 
 def reader(engine: Engine, user: User, config: Config, readable: Mapping[str, Dataset]) -> Iterator[Fault]:
@@ -32,7 +32,7 @@ def reader(engine: Engine, user: User, config: Config, readable: Mapping[str, Da
         try:
             engine.read(f"SELECT {column_list(dataset)} FROM {source_of(dataset)} LIMIT 0")
         except EngineError as error:
-            if error.code == _ACCESS_DENIED:
+            if error.is_denied:
                 problem = f"{user.name} is granted the source of {view}, but not what that source reads."
                 yield Fault(problem, "Give the view SQL SECURITY DEFINER.")
             elif not (error.source_is_missing or error.column_is_missing):

@@ -1,12 +1,13 @@
 """What the table that holds all rows must be like, for a write to be whole, lasting and made once."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tablegate.config import OWN_DATABASE, ROWS_TABLE
 from tablegate.stores.clickhouse import Engine
 from tablegate.tables.upkeep.installing import LAYOUT_COMMENT, ROWS
+from tablegate.tables.upkeep.requirements import ONE_NODE
 from tablegate_local.checks.fault import Fault
 
 _ORDER = "table_id, sheet, revision, id"
@@ -31,16 +32,13 @@ class RowsTable(NamedTuple):
     dependencies_table: list[str]
 
 
-def layout(engine: Engine, open_writer: Callable[[], Engine], how_to_create: str) -> Iterator[Fault]:
+def layout(engine: Engine, how_to_create: str) -> Iterator[Fault]:
     where = f"database = '{OWN_DATABASE}' AND name = '{ROWS_TABLE}'"
     found = engine.read(f"SELECT {', '.join(RowsTable._fields)} FROM system.tables WHERE {where}").rows
     if not found:
         yield Fault(f"Found no table {ROWS}.", how_to_create)
         return
-    table = RowsTable(*found[0])
-    yield from table_faults(table)
-    if table.engine.startswith("Replicated"):
-        yield from quorum_faults(open_writer())
+    yield from table_faults(RowsTable(*found[0]))
 
 
 def table_faults(table: RowsTable) -> Iterator[Fault]:
@@ -49,6 +47,9 @@ def table_faults(table: RowsTable) -> Iterator[Fault]:
         yield Fault(problem, "Use the Tablegate that made it. If it is someone else's table, rename it.")
     if not re.match(r"\w*ReplacingMergeTree\((.*, )?version\)", table.engine_full):
         yield Fault(f"{ROWS} is not a ReplacingMergeTree(version), so old values could be read.", _REBUILD)
+    if table.engine.startswith("Replicated"):
+        problem = f"{ROWS} has replicas of your own, so a read could miss the last write."
+        yield Fault(problem, f"{ONE_NODE} {_REBUILD}")
     if table.sorting_key != _ORDER:
         yield Fault(f"{ROWS} is ordered by ({table.sorting_key}), not by ({_ORDER}).", _REBUILD)
     if table.partition_key:
@@ -58,14 +59,6 @@ def table_faults(table: RowsTable) -> Iterator[Fault]:
     for view in table.dependencies_table:
         yield Fault(f"The materialized view {view} reads {ROWS}, and could make a write fail half way.", "Drop it.")
     yield from _setting_faults(table)
-
-
-def quorum_faults(writer: Engine) -> Iterator[Fault]:
-    asked = "currentUser(), toString(getSetting('insert_quorum')), getSetting('insert_quorum_parallel')"
-    [[user, quorum, is_parallel]] = writer.read(f"SELECT {asked}").rows
-    if quorum in ("0", "1") or is_parallel:
-        problem = f"{ROWS} is replicated without ordered quorum inserts, so a reader could miss the last write."
-        yield Fault(problem, f"Run: ALTER USER {user} SETTINGS insert_quorum = 'auto', insert_quorum_parallel = 0")
 
 
 def _setting_faults(table: RowsTable) -> Iterator[Fault]:

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import click
 
 from tablegate_local.target import Target, with_existing_target
@@ -12,14 +14,15 @@ def doctor(target: Target) -> None:
     from tablegate_local.checks.examination import examine
 
     faults = unchecked = 0
-    for outcome in examine(target):
-        faults += len(outcome.faults)
-        unchecked += bool(outcome.skipped)
-        verdict, colour = ("FAULT", "red") if outcome.faults else ("skipped", "yellow") if outcome.skipped else _OK
-        click.echo(f"{click.style(f'{verdict:<7}', fg=colour)}  {outcome.subject}")
-        lines = [line for fault in outcome.faults for line in (fault.problem, f"  Mend: {fault.remedy}")]
-        for line in filter(None, [*lines, outcome.skipped]):
-            click.echo(f"         {line}")
+    with closing(examine(target)) as outcomes:
+        for outcome in outcomes:
+            faults += len(outcome.faults)
+            unchecked += bool(outcome.skipped)
+            verdict, colour = ("FAULT", "red") if outcome.faults else ("skipped", "yellow") if outcome.skipped else _OK
+            click.echo(f"{click.style(f'{verdict:<7}', fg=colour)}  {outcome.subject}")
+            lines = [line for fault in outcome.faults for line in (fault.problem, f"  Mend: {fault.remedy}")]
+            for line in filter(None, [*lines, outcome.skipped]):
+                click.echo(f"         {line}")
     left_out = f" {_counted(unchecked, 'check')} could not be made." if unchecked else ""
     click.echo(f"\nFound {_counted(faults, 'fault')}.{left_out}")
     if faults:

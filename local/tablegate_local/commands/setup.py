@@ -51,7 +51,7 @@ def setup(target: Target, admin: str | None, create_users: bool) -> None:
         if (pool := outputs.get("UserPoolId")) and member.email not in invited_emails(pool):
             send_invitation(pool, member.email)
             _say("That link works once. Cognito is emailing a password for later sign-ins.")
-    _say(f"Check the result with `tablegate doctor --stack {name}`.")
+    _say(f"Now run `tablegate doctor --stack {name}`, which tries the stack from end to end.")
 
 
 def _as_admin(state: State, email: str) -> Member:

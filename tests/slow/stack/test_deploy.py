@@ -4,16 +4,19 @@ import io
 import re
 from types import SimpleNamespace
 
+import httpx2
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
+from werkzeug import Response
 
 from tablegate.stores.aws import aws_client
 from tablegate_local.cli import main
 from tablegate_local.stack import stack_outputs
 from tests.slow.stack.sam_tools import TOOLS, free_port, running
 from tests.stack.clickhouse_with_users import ClickHouseWithUsers
+from tests.stack.moto_stack import listening
 from tests.stack.template import ROOT
 from tests.support.files import workbook
 from tests.support.site import ADMIN, JANE, Assistant
@@ -35,12 +38,23 @@ def stack(sam, built, engine, engine_folder, tmp_path_factory):
     url = f"http://127.0.0.1:{port}"
     variables = sam.variables | {"AWS_ENDPOINT_URL": url, "GATEWAY_PORT": str(port), "TMPDIR": str(folder)}
     variables |= {"BIND_HOST": "127.0.0.1", "SFTP_ENABLED": "0", "IOT_MTLS_ENABLED": "0"}
+    api = SimpleNamespace(prefix="")
+
+    def forward(request):
+        """ministack gives each API a path of its own, where AWS gives it a host. This stands for a custom domain."""
+        headers = {name: value for name, value in request.headers if name.lower() != "accept-encoding"}
+        address = url + api.prefix + request.environ["RAW_URI"]
+        answer = httpx2.request(request.method, address, headers=headers, content=request.get_data(), timeout=60)
+        own = [pair for pair in answer.headers.multi_items() if pair[0] not in ("content-encoding", "content-length")]
+        return Response(answer.content, answer.status_code, own)
+
     with (
+        listening(forward) as public_url,
         ClickHouseWithUsers(engine_folder) as clickhouse,
         running([TOOLS / "bin/ministack"], port, folder / "ministack.log", cwd=folder, env=variables),
         pytest.MonkeyPatch.context() as patch,
     ):
-        parameters = ["--parameter-overrides", f"ClickHouseUrl={clickhouse.address}", f"PublicUrl={url}"]
+        parameters = ["--parameter-overrides", f"ClickHouseUrl={clickhouse.address}", f"PublicUrl={public_url}"]
         # ministack has no AWS::Cognito::ManagedLoginBranding.
         parameters.append("CognitoPages=classic")
         files = ["--template-file", built / "template.yaml", "--config-file", ROOT / "samconfig.toml"]
@@ -51,33 +65,27 @@ def stack(sam, built, engine, engine_folder, tmp_path_factory):
         assert result.exit_code == 0, result.output
         patch.delenv("TABLEGATE_CLICKHOUSE_URL")
         tablegate("member", "add", JANE)
-        # ministack gives each API a path of its own, where AWS gives it a host.
-        prefix = f"/_aws/execute-api/{stack_outputs('tablegate')['ApiId']}/$default"
+        api.prefix = f"/_aws/execute-api/{stack_outputs('tablegate')['ApiId']}/$default"
         token = tablegate("token", "create", JANE, "--scopes", "read,write,create").stdout.strip()
-        yield SimpleNamespace(url=url, pages_url=url, prefix=prefix, token=token, clickhouse=clickhouse)
+        yield SimpleNamespace(url=public_url, pages_url=public_url, token=token, clickhouse=clickhouse)
 
 
 @pytest.fixture
 def assistant(stack):
-    with Assistant(f"{stack.url}{stack.prefix}/mcp", stack.token) as assistant:
+    with Assistant(f"{stack.url}/mcp", stack.token) as assistant:
         yield assistant
 
 
 @pytest.fixture
 def jane(stack):
-    def through_the_api(request):
-        if not request.url.path.startswith(stack.prefix):
-            request.url = request.url.copy_with(path=stack.prefix + request.url.path)
-
     person = Person(stack)
-    person.http.event_hooks = {"request": [through_the_api]}
-    assert person.sign_in(tablegate("login-link", JANE).stdout.strip()).path == f"{stack.prefix}/"
+    assert person.sign_in(tablegate("login-link", JANE).stdout.strip()).path == "/"
     return person
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_the_official_client_lists_the_tools_and_runs_a_metered_query(stack, mode):
-    with Assistant(f"{stack.url}{stack.prefix}/mcp", stack.token, mode) as assistant:
+    with Assistant(f"{stack.url}/mcp", stack.token, mode) as assistant:
         assert {"dureach_contacts_query", "companies_query", "nirvai_execute"} <= assistant.tools().keys()
         first, second = (assistant.call("dureach_contacts_query", **QUERY) for _ in range(2))
     assert first["rows"] == [[240]] and second["quota"]["remaining"] == first["quota"]["remaining"] - 1
@@ -119,10 +127,23 @@ def test_a_tools_own_route_and_oauth_discovery_are_served(stack, jane):
     assert jane.http.get("/.well-known/oauth-protected-resource/mcp").json()["resource"] == f"{stack.url}/mcp"
 
 
-def test_doctor_reads_the_deployed_configuration_and_the_users_grants(stack):
-    output = tablegate("doctor").output
-    sound = set(re.findall(r"^ok +(.*)", output, re.MULTILINE))
-    assert {"Deployed configuration", "Tables' rows", "Dataset companies", "ClickHouse's table writer"} <= sound, output
+def test_doctor_passes(stack, monkeypatch):
+    monkeypatch.setenv("TABLEGATE_CLICKHOUSE_URL", stack.clickhouse.url)
+    dynamodb, state = aws_client("dynamodb", timeout=30), {"TableName": stack_outputs("tablegate")["StateTable"]}
+    # ministack's CloudFormation leaves out these two settings of the template's.
+    dynamodb.update_time_to_live(**state, TimeToLiveSpecification={"Enabled": True, "AttributeName": "expires_at"})
+    dynamodb.update_continuous_backups(**state, PointInTimeRecoverySpecification={"PointInTimeRecoveryEnabled": True})
+    # The container that the events' configuration declares.
+    dynamodb.create_table(
+        TableName="tablegate",
+        BillingMode="PAY_PER_REQUEST",
+        KeySchema=[{"AttributeName": "pk", "KeyType": "HASH"}],
+        AttributeDefinitions=[{"AttributeName": "pk", "AttributeType": "S"}],
+    )
+    tablegate("invite", JANE)
+    result = tablegate("doctor")
+    assert result.exit_code == 0 and result.output.endswith("Found no faults.\n"), result.output
+    assert len(re.findall("^ok +Round trip", result.output, re.MULTILINE)) == 4
 
 
 def test_a_function_that_crashes_gives_a_coded_refusal(stack, assistant):

@@ -193,6 +193,11 @@ def list_credentials(state: State, kinds: Collection[Kind], email: str | None = 
     return sorted(working, key=lambda credential: credential.created_at)
 
 
+def stored_keys(state: State, email: str) -> list[Key]:
+    """Of all their credentials, working or not."""
+    return [item.key for item in state.query(_PARTITION, member_id(email))]
+
+
 def revoke(state: State, credentials: Sequence[Credential]) -> None:
     state.commit_in_batches([Delete(credential.key) for credential in credentials])
 

@@ -14,6 +14,7 @@ from tablegate.stores.state import ABSENT, Check, Conflict, Key, Put, State
 Role = Literal["admin", "member"]
 MEMBERS = "members"
 EVERYONE, OPERATOR_NAME = "everyone", "operator"
+PROBE_PREFIX = "doctor-"
 MOST_GROUPS = 50
 
 
@@ -58,9 +59,15 @@ def member_key(identifier: str) -> Key:
     return Key(MEMBERS, identifier)
 
 
+def is_probe(name: str) -> bool:
+    """Whether it is the member that `doctor` makes for a minute. Nobody else sees it, or what it owns."""
+    return name.startswith(PROBE_PREFIX) and "@" not in name
+
+
 def all_members(state: State) -> list[Member]:
     """Current and former members, by email."""
-    return sorted((Member(**item.data) for item in state.query(MEMBERS)), key=lambda member: member.email)
+    people = (Member(**item.data) for item in state.query(MEMBERS) if not is_probe(item.data["email"]))
+    return sorted(people, key=lambda member: member.email)
 
 
 def current_members(state: State) -> list[Member]:

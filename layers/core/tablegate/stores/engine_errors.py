@@ -4,11 +4,11 @@ from tablegate.errors import Refusal
 
 _MISSING_SOURCE = {60, 81}
 _MISSING_COLUMN = {16, 47}
-_ILLEGAL_PREWHERE = 182
+_ILLEGAL_PREWHERE, _ACCESS_DENIED = 182, 497
 _TIMEOUT = {159, 160, 209}
 # A replica hadn't caught up with the last write in time.
 _UNFINISHED = 341
-_MISCONFIGURED = {115, 164, 192, 193, 194, 452, 497, 516}
+_MISCONFIGURED = {115, 164, 192, 193, 194, 452, _ACCESS_DENIED, 516}
 _OVERLOADED = {201, 202, 203, 243, 252, 394, 439, 745}
 _PART_IS_DOWN = {210, 242, 285, 286, 289, 319, _UNFINISHED, 425, 499, 999}
 _UNAVAILABLE = _MISCONFIGURED | _OVERLOADED | _PART_IS_DOWN
@@ -90,6 +90,10 @@ class EngineError(Exception):
     @property
     def column_is_missing(self) -> bool:
         return self.code in _MISSING_COLUMN
+
+    @property
+    def is_denied(self) -> bool:
+        return self.code == _ACCESS_DENIED
 
     @property
     def refuses_prewhere(self) -> bool:

@@ -34,8 +34,12 @@ def facts_of(deployment: Deployment, key: str) -> dict[str, str] | None:
 
 def kept_for(deployment: Deployment, table_id: str) -> list[str]:
     """Whatever could hold the table's rows."""
+    return [item.key.name for item in notes_for(deployment, table_id)]
+
+
+def notes_for(deployment: Deployment, table_id: str) -> list[Item]:
     places = product(KEPT_SECONDS, (table_id, NO_TABLE))
-    return [item.key.name for each, its in places for item in deployment.state.query(each, f"{each}/{its}/")]
+    return [item for each, its in places for item in deployment.state.query(each, f"{each}/{its}/")]
 
 
 def discard(deployment: Deployment, key: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tablegate.access.caller import Tier
-from tablegate.access.members import Member, member_id, member_key
+from tablegate.access.members import Member, is_probe, member_id, member_key
 from tablegate.stores.state import Item, Key
 from tablegate.tables.model.entries import Space, TableEntry
 from tablegate.tables.model.keys import SPACES
@@ -24,10 +24,14 @@ class Sight:
             caller, space = self._caller, Space.load(self._data(Key(SPACES, space_id)))
             tier = "full" if caller.via == "command" else space.tier_of(caller)
             tier = self._when_archived(space.owner) if space.archived else tier
-            self._spaces[space_id] = space, tier if caller.reaches("space", space_id) else None
+            is_in_reach = caller.reaches("space", space_id) and not self._is_anothers_probe(space.owner)
+            self._spaces[space_id] = space, tier if is_in_reach else None
         return self._spaces[space_id]
 
     def entry(self, stored: dict[str, Any]) -> TableEntry | None:
+        # Before its space is asked for, which may be gone by now.
+        if self._is_anothers_probe(stored["owner"]):
+            return None
         (space, tier), owner = self.space(stored["space_id"]), stored["owner"]
         if tier is None:
             return None
@@ -49,11 +53,16 @@ class Sight:
 
     def keys_behind(self, stored: dict[str, Any]) -> list[Key]:
         """The items that `entry` asks for."""
+        if self._is_anothers_probe(stored["owner"]):
+            return []
         space, _ = self.space(stored["space_id"])
         return [
             Key(SPACES, space.space_id),
             *([] if space.surely_admits(stored["owner"]) else [_key_of(stored["owner"])]),
         ]
+
+    def _is_anothers_probe(self, owner: str) -> bool:
+        return is_probe(owner) and owner != self._caller.email
 
     def _data(self, key: Key) -> dict[str, Any]:
         item = self._items.get(key) or self._items.setdefault(key, self._missing(key))

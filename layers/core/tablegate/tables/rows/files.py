@@ -41,8 +41,12 @@ class Attachment:
     strangers: list[int] = field(default_factory=list)
 
 
+def files_partition(table_id: str) -> str:
+    return f"files#{table_id}"
+
+
 def attachment_key(table: Table, name: str) -> Key:
-    return Key(f"files#{table.id}", name)
+    return Key(files_partition(table.id), name)
 
 
 def file_path(table_id: str, name: str) -> str:
@@ -83,7 +87,7 @@ def withdraw(call: Call, table: Table, attachment: Attachment) -> None:
 
 def list_files(call: Call, table: Table, limit: int) -> list[str]:
     def visible() -> Iterator[str]:
-        items = call.state.scan(attachment_key(table, "").partition, limit)
+        items = call.state.scan(files_partition(table.id), limit)
         while page := {item.key.name: item for item in islice(items, limit)}:
             yield from sorted(page.keys() - hidden_among(call, table, page))
 

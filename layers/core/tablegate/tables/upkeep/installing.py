@@ -12,6 +12,7 @@ from tablegate.tables.exchange.keeping import discard_expired
 from tablegate.tables.storage.layout import MAP_TYPES
 from tablegate.tables.storage.settling import settle_all
 from tablegate.tables.storage.unfiltered import ROWS
+from tablegate.tables.upkeep.requirements import unmet_requirements
 
 if TYPE_CHECKING:
     from tablegate.stores.clickhouse import Engine
@@ -46,6 +47,8 @@ _CREATE_ROWS = f"""
 
 
 def create_layout(engine: "Engine") -> None:
+    for refusal in unmet_requirements(engine) if engine.is_server else ():
+        raise refusal
     engine.write(f"CREATE DATABASE IF NOT EXISTS {OWN_DATABASE}")
     engine.write(_CREATE_ROWS)
 

@@ -21,6 +21,7 @@ from tablegate.tables.storage.layout import MARKER_SHEET, PRESENTS
 from tablegate.tables.storage.settling import settle_all, undo_marks
 from tablegate.tables.storage.turns import Write, write_table
 from tablegate.tables.storage.unfiltered import ROWS, past, present
+from tablegate.tables.upkeep.probing import IS_PROBES_ROW
 from tablegate.tables.upkeep.scrubbing import whole_journal
 from tablegate.tables.upkeep.traces import rows_of
 from tablegate.tools.call import Call
@@ -38,7 +39,7 @@ class Gap:
 
 def find_gaps(call: Call) -> list[Gap]:
     """Of the writes that had ended when it began, so that others may go on writing."""
-    newest = call.read(f"SELECT table_id, max(version) FROM {ROWS} GROUP BY table_id")
+    newest = call.read(f"SELECT table_id, max(version) FROM {ROWS} WHERE NOT {IS_PROBES_ROW} GROUP BY table_id")
     heads = {item.key.name: Head.load(item) for item in call.state.query(HEADS)}
     for table_id, revision in newest:
         if table_id not in heads or heads[table_id].revision < revision:

@@ -156,10 +156,10 @@ class DataFolder:
     def _open_engine(self) -> "Engine":
         from tablegate.stores.clickhouse import Engine
         from tablegate_local.channel import lent_engine
-        from tablegate_local.clickhouse_server import awake_engine
+        from tablegate_local.clickhouse_server import folders_engine
 
         if url := os.environ.get("TABLEGATE_CLICKHOUSE_URL"):
-            return awake_engine(url)
+            return folders_engine(url)
         if self.serving():
             return lent_engine(self.run_path)
         self.claim()

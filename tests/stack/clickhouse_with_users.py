@@ -1,6 +1,6 @@
 """The HTTP front, with as much of ClickHouse's users as the embedded engine lacks and these tests need.
 
-The engine parses each statement about users. The front checks passwords and answers CHECK GRANT, and enforces no grant.
+The engine parses each statement about users. The front checks passwords and says who has what, and enforces no grant.
 """
 
 import base64
@@ -34,6 +34,8 @@ class ClickHouseWithUsers(ClickHouseFront):
         if asked := re.fullmatch(r"CHECK GRANT (.*)", text):
             self.run(body, parameters)
             return b"1\n" if asked[1] in self.grants[user] else b"0\n"
+        if asked := re.fullmatch(r"SELECT count\(\) FROM system.users WHERE name = '(\w+)'", text):
+            return b"1\n" if asked[1] in self.hashes else b"0\n"
         identified = re.fullmatch(r"""(?:CREATE|ALTER) USER .*"(\w+)" IDENTIFIED WITH sha256_hash BY '(\w+)'""", text)
         granted = re.fullmatch(r'GRANT (.*) TO "(\w+)" WITH REPLACE OPTION', text)
         if not (identified or granted):

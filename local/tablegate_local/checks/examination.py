@@ -24,7 +24,6 @@ from tablegate_local.target import Target
 
 Check = Callable[[], Iterable[Fault]]
 _CLEARING_UP = "Clearing up"
-_WRONG_CREDENTIALS = {192, 193, 194, 516}
 
 
 class Outcome(NamedTuple):
@@ -154,6 +153,6 @@ def _engine_fault(error: EngineError) -> Fault:
     problem = f"ClickHouse: {error.text.splitlines()[0][:300]}"
     if error.code is None:
         return Fault(problem, "Check the address, and that the server runs and lets this machine in.")
-    if error.code in _WRONG_CREDENTIALS:
+    if error.is_wrong_password:
         return Fault(problem, f"If the user is yours, correct TABLEGATE_CLICKHOUSE_URL. Otherwise: {grants.REGRANT}")
     return Fault(problem, "Mend what ClickHouse names, then run this again.")

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from click.testing import CliRunner
 
 from tablegate.stores import clickhouse, clickhouse_http
 from tablegate.tables.rows import files
@@ -13,6 +14,7 @@ from tablegate_functions import http
 from tablegate_functions.oauth import endpoints
 from tablegate_functions.router import server as router
 from tablegate_local.checks.round_trip import RoundTrip
+from tablegate_local.cli import main
 from tests.stack.test_doctor import faulty, verdicts
 from tests.support.site import ADMIN, JANE, OMAR
 from tests.support.tables import Sheet
@@ -184,6 +186,22 @@ def test_setup_and_doctor_refuse_an_old_server_and_a_cluster(stack, monkeypatch,
     assert not [sql for _, sql in stack.clickhouse.statements if "CREATE" in sql]
     output = doctor(stack, fails=True)
     assert faulty(output) == {"ClickHouse server"} and said in output
+
+
+def test_a_stacks_server_is_refused_to_another_stack_and_to_a_folder(sound_stack, make_stack, tmp_path):
+    server = sound_stack.clickhouse
+    second, hashes = make_stack(parameters={"ClickHouseUrl": server.address}, set_up=False), dict(server.hashes)
+    second.clickhouse, line = server, ("setup", "--admin", ADMIN, "--create-users")
+    assert "another stack may use it" in second.command(*line, as_administrator=True, fails=True).output
+    assert server.hashes == hashes
+    second.command(*line, "--take-over", as_administrator=True)
+    assert server.hashes != hashes
+    (tmp_path / "a.csv").write_text("a\n1\n")
+    line = ["dataset", "add", "a", str(tmp_path / "a.csv"), "--all-columns", "--data", str(tmp_path / "data")]
+    assert (
+        "names a stack's ClickHouse"
+        in CliRunner().invoke(main, line, env={"TABLEGATE_CLICKHOUSE_URL": server.url}).output
+    )
 
 
 def test_clickhouse_clouds_own_replicas_are_accepted(stack, monkeypatch):

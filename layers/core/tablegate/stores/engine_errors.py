@@ -8,7 +8,8 @@ _ILLEGAL_PREWHERE, _ACCESS_DENIED = 182, 497
 _TIMEOUT = {159, 160, 209}
 # A replica hadn't caught up with the last write in time.
 _UNFINISHED = 341
-_MISCONFIGURED = {115, 164, 192, 193, 194, 452, _ACCESS_DENIED, 516}
+_WRONG_PASSWORD = {192, 193, 194, 516}
+_MISCONFIGURED = {115, 164, 452, _ACCESS_DENIED, *_WRONG_PASSWORD}
 _OVERLOADED = {201, 202, 203, 243, 252, 394, 439, 745}
 _PART_IS_DOWN = {210, 242, 285, 286, 289, 319, _UNFINISHED, 425, 499, 999}
 _UNAVAILABLE = _MISCONFIGURED | _OVERLOADED | _PART_IS_DOWN
@@ -90,6 +91,10 @@ class EngineError(Exception):
     @property
     def column_is_missing(self) -> bool:
         return self.code in _MISSING_COLUMN
+
+    @property
+    def is_wrong_password(self) -> bool:
+        return self.code in _WRONG_PASSWORD
 
     @property
     def is_denied(self) -> bool:

@@ -306,6 +306,6 @@ def test_each_clickhouse_user_sends_only_what_it_is_granted(used):
     assert sent == {
         "tablegate_dataset_reader": {"tablegate.contacts", "tablegate.bol_shipments"},
         "tablegate_query_reader": {"tablegate.contacts", "tablegate.tablegate_rows"},
-        "tablegate_table_reader": {"tablegate.tablegate_rows", "format"},
-        "tablegate_table_writer": {"tablegate.tablegate_rows", "format", "INSERT INTO tablegate.tablegate_rows"},
+        "tablegate_table_reader": {"tablegate.tablegate_rows"},
+        "tablegate_table_writer": {"tablegate.tablegate_rows", "INSERT INTO tablegate.tablegate_rows"},
     }

@@ -179,3 +179,9 @@ def test_the_second_check_stops_a_word_that_is_not_ours(printed):
     recheck("SELECT lowerUTF8(_t1.\"name\") AS _c1, 'secret'", {"name"})
     with pytest.raises(AssertionError):
         recheck(printed, {"name"})
+
+
+def test_a_name_that_two_joined_sources_have_is_not_taken_for_the_first_ones(rows):
+    with pytest.raises(Refusal, match="Several sources have a column 'country'"):
+        rows("SELECT country FROM customers c JOIN suppliers s ON c.customer_id = s.supplier_id")
+    assert rows("SELECT country FROM customers c JOIN suppliers s ON c.country = s.country LIMIT 1")

@@ -103,9 +103,8 @@ class Relations:
         if name in self.made:
             return self.made[name]
         having = [(each, place) for each in self.opened if (place := each.place(name, any_case)) is not None]
-        # As in the engine, a name that both of just two sources have means the first one's.
-        is_open = len(having) > 1 and len(self.opened) > 2
-        if is_open and not all(each.term(place).sql in self.equated for each, place in having):
+        # Of just two sources, the engine would silently take the first one's.
+        if len(having) > 1 and not all(each.term(place).sql in self.equated for each, place in having):
             if term := selected():
                 return term
             choices = " or ".join(f"{each.qualifiers[0][-1]}.{name}" for each, _ in having if each.qualifiers)

@@ -93,6 +93,15 @@ def test_no_cell_is_in_a_statement_and_the_server_is_told_to_log_none(front, jan
     assert {(settings["log_queries"], settings["log_queries_cut_to_length"]) for _, settings in ours} == {("0", "1")}
 
 
+def test_numbers_and_amounts_reach_a_server_exactly(jane):
+    sheet = Sheet.create(jane, records=[{"Seats": 0.1 + 0.2, "Value": "123456789012345678.0001"}, {}])
+    sheet.update("id = 2", {"Seats": -5e-324, "Value": "-0.0001", "Name": {"$expr": "'a' || 'b'"}, "Stage": "Won"})
+    assert [list(row.values()) for row in sheet.rows("", "Seats", "Value", "Name", "Stage")] == [
+        [0.1 + 0.2, "123456789012345678.0001", None, None],
+        [-5e-324, "-0.0001", "ab", "Won"],
+    ]
+
+
 def test_a_statement_too_long_for_a_form_field_still_runs(server):
     sql = f"SELECT name, length('{'x' * 2**17}') FROM {sent_table('name String', [['a']])}"
     assert server.read(sql).rows == [["a", 2**17]]

@@ -11,7 +11,8 @@ from pydantic_core import to_json
 FORMAT = "JSONCompactEachRow"
 # No caller knows it, so no text in a query can pass for a table.
 _MARK = f"/*{secrets.token_hex(16)}*/"
-_SENT = re.compile(rf"{re.escape(_MARK)}format\({FORMAT}, '([^']*)', base64Decode\('([^']*)'\)\)")
+_VALUE = re.compile(rf"{re.escape(_MARK)}JSONExtract\(base64Decode\('([^']*)'\), '([^']*)'\)")
+_TABLE = re.compile(rf"{re.escape(_MARK)}format\({FORMAT}, '([^']*)', base64Decode\('([^']*)'\)\)")
 
 
 class SentTable(NamedTuple):
@@ -22,12 +23,28 @@ class SentTable(NamedTuple):
 
 def sent_table(structure: str, rows: Iterable[Sequence[Any]]) -> str:
     """What follows FROM. The embedded engine, which keeps no log and takes no external data, runs it as it is."""
-    data = base64.b64encode(b"\n".join(map(to_json, rows))).decode()
-    return f"{_MARK}format({FORMAT}, '{structure}', base64Decode('{data}'))"
+    return f"{_MARK}format({FORMAT}, '{structure}', {_encoded(map(to_json, rows))})"
+
+
+def sent_value(kind: str, value: Any) -> str:
+    """A constant of this type. Embedded, it is quicker than a table of one row."""
+    return f"{_MARK}JSONExtract({_encoded([to_json(value)])}, '{kind}')"
 
 
 def taken_out(sql: str) -> tuple[str, list[SentTable]]:
     """The statement with a name in place of each table, and the tables."""
-    names: dict[tuple[str, str], str] = {}
-    bare = _SENT.sub(lambda found: names.setdefault((found[1], found[2]), f"_sent{len(names)}"), sql)
-    return bare, [SentTable(name, structure, base64.b64decode(data)) for (structure, data), name in names.items()]
+    names: dict[tuple[str, bytes], str] = {}
+
+    def name(structure: str, data: bytes) -> str:
+        return names.setdefault((structure, data), f"_sent{len(names)}")
+
+    def one_row(found: re.Match[str]) -> str:
+        return f"(SELECT value FROM {name(f'value {found[2]}', b'[%b]' % base64.b64decode(found[1]))})"
+
+    bare = _VALUE.sub(one_row, _TABLE.sub(lambda found: name(found[1], base64.b64decode(found[2])), sql))
+    return bare, [SentTable(its_name, *table) for table, its_name in names.items()]
+
+
+def _encoded(lines: Iterable[bytes]) -> str:
+    data = base64.b64encode(b"\n".join(lines))
+    return f"base64Decode('{data.decode()}')"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tablegate.cells.base import CellType, Stored
-from tablegate.stores.sent_tables import sent_table
+from tablegate.stores.sent_tables import sent_table, sent_value
 from tablegate.tables.model.gate import Table
 from tablegate.tables.storage.journal import Activity
 from tablegate.tables.storage.layout import (
@@ -78,8 +78,7 @@ def for_matches(source: str, cells: Cells, computed: Mapping[tuple[str, int], st
     slots, *sent = _sent(cells, maps)
     values = []
     for name, value in zip(maps, sent, strict=True):
-        given = sent_table(f"cells {_sent_type(name)}", [[value]])
-        parts = [f"(SELECT {_stored(name, 'cells')} FROM {given})"] if value else []
+        parts = [_stored(name, sent_value(_sent_type(name), value))] if value else []
         for slot, sql in ((slot, sql) for (each, slot), sql in computed.items() if each == name):
             filled = f"mapFilter((k, v) -> isNotNull(v), map(toUInt32({slot}), {sql}))"
             parts.append(f"CAST({filled}, '{MAP_TYPES[name]}')")

@@ -4,6 +4,7 @@ import { drawPanel } from "./drawing.js";
 import { element, problemNotice } from "./elements.js";
 import { gridOf } from "./grid.js";
 import { plot } from "./plotting.js";
+import { affordsMoreThan, pageable } from "./resorting.js";
 import { counted, describeColumns, labelText } from "./values.js";
 
 const KINDS = { grid: "Grid", bar: "Bar", line: "Line", area: "Area", scatter: "Scatter", figure: "Figure" };
@@ -11,16 +12,16 @@ const NOUNS = { bar: "a bar chart", line: "a line chart", area: "an area chart",
 const MOST_ROWS_HELD = 5000;
 const MOST_BARS_IN_A_TILE = 10;
 
-// Only sorted rows can be fetched in parts. The last semicolon may have comments after it.
-const pageable = (sql) => `SELECT * FROM (\n${sql.replace(/;(?:[\s;]|--[^\n']*|\/\*[^*']*\*\/)*$/, "")}\n) ORDER BY ALL`;
-
 export class AnswerView {
   #charts = [];
   #order = {};
   #isResorted = false;
+  // What has been paid for stays, also when a later part is refused.
+  #resorted = { rows: [], next_offset: 0 };
   #problem = null;
 
-  // `fetchRows({sql, offset})` gives run_query's answer, or throws its error. `wraps`: whether the SQL may be a subquery.
+  // `fetchRows({sql, offset, shown})` gives run_query's answer, or throws its error. The first `shown` of those rows are
+  // nothing new. `wraps`: whether the SQL may be a subquery.
   // A tile has no controls. `actions` are more buttons, and `onChange(view)` hears of a new kind or new rows.
   constructor({ answer, sql, chart, offset = 0, wraps = true }, { fetchRows, isTile = false, actions = [], onChange = () => {} }) {
     Object.assign(this, { answer, sql, offset, wraps, fetchRows, isTile, onChange, asked: chart });
@@ -35,7 +36,7 @@ export class AnswerView {
   // Once the element is in the document, and again when the theme changes.
   draw() {
     const { rows, has_more: hasMore, totals } = this.answer;
-    const columns = describeColumns(this.answer);
+    const columns = describeColumns(this.answer, this.sql);
     const why = Object.hasOwn(KINDS, this.asked ?? "") ? obstacle(this.asked, columns, rows) : null;
     this.kind = why === "" ? this.asked : bestKind(columns, rows, hasMore);
     this.notices = why && rows.length ? [`This can't be ${NOUNS[this.asked]}: ${why}.`] : [];
@@ -74,13 +75,16 @@ export class AnswerView {
   #showStatus() {
     const { rows, has_more: hasMore, next_offset: next, totals, hint, quotas = [] } = this.answer;
     const isFull = rows.length >= MOST_ROWS_HELD;
-    const canFetch = Boolean(this.fetchRows) && !isFull && (next !== undefined || (this.wraps && !this.#isResorted));
+    const mayResort = hasMore && next === undefined && this.wraps && !this.#isResorted;
+    const isTooDear = mayResort && !affordsMoreThan(rows.slice(this.#resorted.rows.length), quotas);
+    const canFetch = Boolean(this.fetchRows) && !isFull && (next !== undefined || (mayResort && !isTooDear));
     const range = this.offset ? `rows ${this.offset + 1} to ${this.offset + rows.length}` : `the first ${counted(rows.length, "row")}`;
+    const remedy = isTooDear ? "The query has no order, and too little quota is left to fetch these again, sorted, and go on." : "Add ORDER BY to fetch them.";
     const partial = [
       `This has only ${range}.`,
       hasMore && "More rows match.",
       this.kind === "grid" && this.#order.place !== undefined && "Only these are sorted.",
-      hasMore && !canFetch && !this.isTile && (isFull || !this.fetchRows ? "Download them in Tablegate, or narrow the query." : "Add ORDER BY to fetch them."),
+      hasMore && !canFetch && !this.isTile && (isFull || !this.fetchRows ? "Download them in Tablegate, or narrow the query." : remedy),
     ];
     const isPartial = hasMore || this.offset > 0;
     const warnings = [isPartial && partial.filter(Boolean).join(" "), ...this.notices, !hasMore && hint].filter(Boolean);
@@ -103,32 +107,39 @@ export class AnswerView {
   async #fetchMore() {
     if (this.more.ariaDisabled) return;
     this.more.ariaDisabled = "true";
-    const { rows, columns, next_offset: next } = this.answer;
     const scrolled = this.stage.querySelector(".answer-grid")?.scrollTop ?? 0;
     try {
-      const sql = next === undefined ? pageable(this.sql) : this.sql;
-      let answer = await this.fetchRows({ sql, offset: next ?? 0 });
-      if (JSON.stringify(answer.columns.map((each) => each.type)) !== JSON.stringify(columns.map((each) => each.type))) {
-        throw new Error("The query's columns have changed. Run it again.");
-      }
-      if (next === undefined && answer.next_offset <= rows.length) {
-        // That was no more than is shown already.
-        const first = answer;
-        answer = await this.fetchRows({ sql, offset: first.next_offset });
-        answer.rows = [...first.rows, ...answer.rows];
-      }
-      this.#isResorted ||= next === undefined;
-      this.asked = this.kind;
-      this.answer = { totals: this.answer.totals, ...answer, columns, rows: next === undefined ? answer.rows : [...rows, ...answer.rows] };
-      [this.sql, this.#problem] = [sql, null];
+      const { totals, columns, next_offset: next } = this.answer;
+      const fetched = next === undefined ? await this.#fetchResorted() : await this.#extended(this.sql, this.answer);
+      this.answer = { totals, ...fetched, columns };
+      [this.asked, this.#problem] = [this.kind, null];
       this.draw();
       this.stage.querySelector(".answer-grid")?.scrollTo(0, scrolled);
-      this.onChange(this);
     } catch (error) {
       this.#problem = error;
+      for (const quota of this.answer.quotas ?? []) if (quota.name === error.quota) quota.remaining = error.remaining;
       this.#showStatus();
     }
+    this.onChange(this);
     this.more.ariaDisabled = null;
+  }
+
+  async #fetchResorted() {
+    const [sql, shown] = [pageable(this.sql), this.answer.rows.length];
+    while (this.#resorted.rows.length <= shown && this.#resorted.next_offset !== undefined) {
+      this.#resorted = await this.#extended(sql, this.#resorted, shown - this.#resorted.rows.length);
+    }
+    [this.sql, this.#isResorted] = [sql, true];
+    return this.#resorted;
+  }
+
+  async #extended(sql, { rows, next_offset: offset }, shown = 0) {
+    const answer = await this.fetchRows({ sql, offset, shown });
+    const types = ({ columns }) => JSON.stringify(columns.map((each) => each.type));
+    this.answer.quotas = answer.quotas;
+    if (types(answer) !== types(this.answer)) throw new Error("The query's columns have changed. Run it again.");
+    if (answer.next_offset <= offset) throw new Error("The next row is too large to fetch.");
+    return { ...answer, rows: [...rows, ...answer.rows] };
   }
 }
 

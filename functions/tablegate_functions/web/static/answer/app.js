@@ -42,9 +42,10 @@ function answerIn({ structuredContent, content, isError }) {
   return parsed;
 }
 
-async function fetchFromServer(given) {
+async function fetchFromServer({ shown, ...given }) {
   const left = (app.view.answer.quotas ?? []).map((quota) => quota.remaining);
-  const limit = left.length ? Math.max(Math.min(METERED_PAGE_ROWS, ...left), 1) : PAGE_ROWS;
+  // In one call with those that are shown, so that a refusal costs nothing.
+  const limit = left.length ? Math.max(Math.min(shown + METERED_PAGE_ROWS, PAGE_ROWS, ...left), 1) : PAGE_ROWS;
   return answerIn(await askHost("tools/call", { name: "run_query", arguments: { ...given, limit } }));
 }
 

@@ -2,21 +2,37 @@
 const [SECOND, MINUTE, HOUR, DAY] = [1e3, 6e4, 36e5, 864e5];
 const MONDAY = 4 * DAY;
 const MOST_POSITIONS = 3000;
+const MOST_SLOTS_A_NUMBER = 20;
 
 const monthOf = (time) => new Date(time).getUTCFullYear() * 12 + new Date(time).getUTCMonth();
 const startOfMonth = (month) => Date.UTC(Math.floor(month / 12), month % 12);
 export const areMonths = (times) => times.every((time) => startOfMonth(monthOf(time)) === time);
 
-// Sorted, distinct positions, with those that are missing if most are one step apart. Scattered ones stay as they are.
-export function withMissing(positions, isTime) {
-  const byMonth = isTime && areMonths(positions);
-  const counts = byMonth ? positions.map(monthOf) : positions;
-  const steps = counts.slice(1).map((count, place) => count - counts[place]);
-  const step = steps.reduce((least, each) => Math.min(least, each), Infinity);
+const stepsOf = (counts) => counts.slice(1).map((count, place) => count - counts[place]);
+const divisor = (one, other) => (other ? divisor(other, one % other) : one);
+
+function filled(counts, step, most = MOST_POSITIONS) {
   const length = (counts.at(-1) - counts[0]) / step + 1;
+  return counts.length < 2 || length > most ? counts : Array.from({ length }, (_, place) => counts[0] + place * step);
+}
+
+// These two take sorted, distinct positions. Periods follow one another, however few of them have a row.
+export const withMissingPeriods = (counts) => filled(counts, stepsOf(counts).reduce(divisor, 0));
+
+// Other positions get those that are missing if most are one step apart. Scattered ones stay as they are.
+export function withMissing(positions, isTime) {
+  // A month's last day is the day before a month's first.
+  const shift = isTime ? [0, DAY].find((each) => areMonths(positions.map((time) => time + each))) : undefined;
+  if (shift !== undefined) {
+    const months = positions.map((time) => monthOf(time + shift));
+    const common = stepsOf(months).reduce(divisor, 0);
+    const step = common % 12 ? [6, 3, 1].find((each) => common % each === 0) : common;
+    return filled(months, step).map((month) => startOfMonth(month) - shift);
+  }
+  const steps = stepsOf(positions);
+  const step = steps.reduce((least, each) => Math.min(least, each), Infinity);
   const isRegular = steps.every((each) => each % step === 0) && steps.filter((each) => each === step).length * 2 >= steps.length;
-  if (!steps.length || !isRegular || length > MOST_POSITIONS) return positions;
-  return Array.from({ length }, (_, place) => counts[0] + place * step).map((count) => (byMonth ? startOfMonth(count) : count));
+  return isRegular ? filled(positions, step, isTime ? MOST_POSITIONS : Math.min(positions.length * MOST_SLOTS_A_NUMBER, MOST_POSITIONS)) : positions;
 }
 
 const SHORT_STEPS = [1, 5, 15, 30].flatMap((count) => [count * SECOND, count * MINUTE]).sort((one, other) => one - other);

@@ -12,16 +12,18 @@ export function rolesOf(columns, rows, kind) {
   const labels = columns.filter((each) => !each.isAmount && each.kind !== "nested");
   const time = labels.find((each) => each.isTime);
   if (kind === "scatter") {
-    const x = amounts.length > 1 ? amounts[0] : (time ?? labels.find((each) => each.isNumber));
+    const x = amounts.length > 1 ? amounts[0] : ((time?.part ? undefined : time) ?? labels.find((each) => each.isNumber));
     const [measures, names] = [amounts.filter((each) => each !== x), labels.filter((each) => each !== x)];
     const groups = (column) => distinct(rows, column);
     const split = measures.length === 1 ? names.find((each) => groups(each) <= MOST_SERIES && groups(each) < rows.length) : undefined;
     return { x, measures, split, names: names.filter((each) => each !== split) };
   }
-  const x = (labels.length === 2 && time) || labels.find((each) => !each.isId) || labels[0] || (amounts.length > 1 ? amounts[0] : undefined);
+  // Months beside their years make a series for each year.
+  const withinYear = labels.length === 2 && labels.some((each) => each.isYear) && labels.find((each) => each.isPeriod && !each.isYear);
+  const x = (labels.length === 2 && time) || withinYear || labels.find((each) => !each.isId) || labels[0] || (amounts.length > 1 ? amounts[0] : undefined);
   const [measures, others] = [amounts.filter((each) => each !== x), labels.filter((each) => each !== x)];
   const repeats = x && distinct(rows, x) < rows.length;
-  const splits = repeats && measures.length === 1 && others.length === 1 && distinct(rows, x, others[0]) === rows.length;
+  const splits = (repeats || withinYear) && measures.length === 1 && others.length === 1 && distinct(rows, x, others[0]) === rows.length;
   const split = splits && (x.isTime || distinct(rows, others[0]) <= MOST_SERIES) ? others[0] : undefined;
   return { x, measures, split, names: repeats && !split ? others.slice(0, 2) : [], repeats: repeats && !split };
 }
@@ -44,7 +46,7 @@ export function bestKind(columns, rows, hasMore) {
   const isListing = columns.length > MOST_COLUMNS_OF_A_SUMMARY || labels.length > 2 || labels.some((each) => each.isId || each.kind === "nested");
   if (isListing || rows.length < 2 || !fits("bar")) return "grid";
   const { x, repeats, names, split } = rolesOf(columns, rows, "bar");
-  if (x.isTime && labels.length > 1 && !split) return "grid";
+  if ((x.isTime || x.isPeriod) && labels.length > 1 && !split) return "grid";
   if (x.isAmount) {
     const counts = x.kind === "integer" && !repeats && rows.every((row, place) => !place || row[x.place] > rows[place - 1][x.place]);
     return counts ? (rows.length > MOST_BARS_UNASKED ? "line" : "bar") : "scatter";

@@ -1,29 +1,48 @@
 // From rows to what a chart draws: its places along the axis, its series, and notices of whatever it leaves out.
-import { withMissing } from "./calendar.js";
+import { withMissing, withMissingPeriods } from "./calendar.js";
 import { MOST_SERIES, rolesOf } from "./choosing.js";
-import { counted, exactText, labelText, position } from "./values.js";
+import { partsBetween } from "./periods.js";
+import { counted, exactText, labelText, position, shortened } from "./values.js";
 
 // Each has a row's height, so more would be a list.
 const MOST_BARS_ACROSS = 60;
 // Beside a series that is this many times larger, another lies flat.
 const MOST_RATIO_ON_ONE_AXIS = 8;
+const MOST_NAMED = 12;
+
+const weight = ({ points }) => points.reduce((sum, point) => sum + Math.abs(point?.value ?? 0), 0);
+
+function listOf(named) {
+  const names = named.slice(0, MOST_NAMED).map(({ name }) => shortened(name, 40));
+  return new Intl.ListFormat("en-GB").format(named.length > MOST_NAMED ? [...names, `${named.length - MOST_NAMED} more`] : names);
+}
 
 // A slot is a place on the axis, with a `label` and perhaps an `at`. A series has, for each slot, a value or null.
 export function plot(kind, columns, rows, mostBars = MOST_BARS_ACROSS) {
   const { x, measures, split, names, repeats } = rolesOf(columns, rows, kind);
   const notices = [];
-  const isScale = (x.isTime || x.isNumber) && (kind === "scatter" || !(repeats || x.isId));
-  const placed = isScale ? rows.filter((row) => position(row[x.place], x) !== null) : rows;
+  const isOrdered = (x.isTime || x.isNumber) && (kind === "scatter" || !(repeats || x.isId));
+  // Weeks and quarters are in order, but their numbers leap at each new year.
+  const isScale = isOrdered && !x.part;
+  const placed = isOrdered ? rows.filter((row) => position(row[x.place], x) !== null) : rows;
+  const unused = columns.filter((each) => ![x, split, ...measures, ...names].includes(each));
+  if (unused.length) notices.push(`Not drawn: the column${unused.length > 1 ? "s" : ""} ${listOf(unused)}.`);
   if (placed.length < rows.length) notices.push(`Not drawn: ${counted(rows.length - placed.length, "row")} with no ${x.name}.`);
-  let slots = slotsOf(placed, { x, names, isScale, isRowEach: kind === "scatter" || repeats });
-  const isAcross = kind === "bar" && !isScale;
+  let slots = slotsOf(placed, { x, names, isOrdered, isRowEach: kind === "scatter" || repeats });
+  const isAcross = kind === "bar" && !isOrdered;
   if (isAcross && slots.length > mostBars) {
     slots = slots.slice(0, mostBars);
     notices.push(`Only ${slots.flatMap((slot) => slot.rows).length} of ${counted(rows.length, "row")} are drawn. The grid has them all.`);
   }
   const every = split ? splitSeries(slots, split, measures[0]) : measures.map((each) => seriesOf(each.name, each, slots, () => true));
-  const series = every.slice(0, MOST_SERIES).map((each, look) => ({ ...each, look }));
-  if (series.length < every.length) notices.push(`Only ${series.length} of ${every.length} series are drawn. The grid has them all.`);
+  const left = (split ? every.toSorted((one, other) => weight(other) - weight(one)) : every).slice(MOST_SERIES);
+  const series = every.filter((each) => !left.includes(each)).map((each, look) => ({ ...each, look }));
+  if (left.length) notices.push(`Only ${series.length} of ${every.length} series are drawn. The grid also has ${listOf(left)}.`);
+  // Among scattered points, a missing one leaves no gap to see.
+  for (const { name, place } of kind === "scatter" ? measures : []) {
+    const missing = placed.filter((row) => row[place] === null).length;
+    if (missing) notices.push(`Not drawn: ${counted(missing, "row")} with no ${name}.`);
+  }
   const undrawable = series.flatMap((each) => each.points).filter((point) => point && point.value === null).length;
   if (undrawable) notices.push(`Not drawn: ${counted(undrawable, "value")} of inf or nan.`);
   if (slots.length && series.every((each) => each.points.every((point) => !point))) notices.push("Every value is missing.");
@@ -31,20 +50,30 @@ export function plot(kind, columns, rows, mostBars = MOST_BARS_ACROSS) {
   return { kind, x, axisName, isScale, isAcross, slots, panels: split ? [series] : byMagnitude(series), split, notices };
 }
 
-function slotsOf(rows, { x, names, isScale, isRowEach }) {
+function slotsOf(rows, { x, names, isOrdered, isRowEach }) {
   const slots = new Map();
   for (const [place, row] of rows.entries()) {
     const key = isRowEach ? place : JSON.stringify(row[x.place]);
     const label = [x, ...names].map((column) => labelText(row[column.place], column)).join(" · ");
-    if (!slots.has(key)) slots.set(key, { label, at: isScale ? position(row[x.place], x) : undefined, rows: [] });
+    if (!slots.has(key)) slots.set(key, { label, at: isOrdered ? position(row[x.place], x) : undefined, rows: [] });
     slots.get(key).rows.push(row);
   }
-  if (!isScale) return [...slots.values()];
+  if (!isOrdered) return [...slots.values()];
   const sorted = [...slots.values()].sort((one, other) => one.at - other.at);
   const byPosition = new Map(sorted.map((slot) => [slot.at, slot]));
   if (isRowEach || byPosition.size < sorted.length || !(x.isTime || x.kind === "integer")) return sorted;
-  const missing = (at) => (x.isTime ? new Date(at).toISOString().slice(0, x.kind === "time" ? 19 : 10).replace("T", " ") : String(at));
-  return withMissing([...byPosition.keys()], x.isTime).map((at) => byPosition.get(at) ?? { label: missing(at), at, rows: [] });
+  return everyPosition([...byPosition.keys()], x).map((at) => byPosition.get(at) ?? { label: missingLabel(at, x), at, rows: [] });
+}
+
+function everyPosition(positions, { part, isPeriod, isTime }) {
+  if (!part) return isPeriod ? withMissingPeriods(positions) : withMissing(positions, isTime);
+  const every = partsBetween(positions, part.perYear);
+  return withMissingPeriods(positions.map((at) => every.indexOf(at))).map((place) => every[place]);
+}
+
+function missingLabel(at, { part, isTime, kind }) {
+  if (part) return `${Math.floor(at / 100)}-${part.perYear === 4 ? "Q" : "W"}${at % 100}`;
+  return isTime ? new Date(at).toISOString().slice(0, kind === "time" ? 19 : 10).replace("T", " ") : String(at);
 }
 
 function seriesOf(name, column, slots, isOwn) {

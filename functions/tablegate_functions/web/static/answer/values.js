@@ -1,40 +1,39 @@
 // What a result's columns hold, and their values as exact text. Decimals and large integers arrive as strings.
+import { SPELT_DAY, countsPeriods, namesYears, partOfYear, spellsDays, standsForAll } from "./periods.js";
+
 const BASE_TYPE = /^(?:LowCardinality\(|Nullable\(|SimpleAggregateFunction\(\w+, *)*(\w*)/;
 const PLAIN_NUMBER = /^(-?)(\d+)(?:\.(\d+))?$/;
 // Whole numbers that name something: nobody adds them up, or writes 2,025 for a year.
 const IDENTIFYING = /(^|[_. ])(id|zip|postcode|code)$/i;
-const PERIOD = /^(to|toISO)?(year|quarter|month|week|day|hour|yyyymm(dd)?)(\(.*\))?$|[_. ](year|yyyymm)$/i;
-// As formatDateTime() and toYYYYMM() give them.
-const SPELT_DAY = /^((?:19|2[0-2])\d\d)-?(0[1-9]|1[0-2])(?:-?(0[1-9]|[12]\d|3[01]))?$/;
+const TIMES = ["date", "time", "spelt", "part"];
 
-function kindOf({ name, type }, values) {
-  const [, base] = BASE_TYPE.exec(type);
-  const maySpellDays = base === "String" ? values.every((each) => each.includes("-")) : base.includes("Int") && PERIOD.test(name);
-  if (maySpellDays && values.length && values.every((each) => SPELT_DAY.test(each))) return "spelt";
+function kindOf(name, base, periods, part) {
+  if (part) return "part";
+  if ((base === "String" || base.includes("Int")) && spellsDays(name, periods, base === "String")) return "spelt";
   if (/^U?Int\d+$/.test(base)) return "integer";
   if (/^(Float|BFloat|Decimal)\d*$/.test(base)) return base.startsWith("Decimal") ? "decimal" : "float";
   if (base.startsWith("Date")) return base.startsWith("DateTime") ? "time" : "date";
   return ["Array", "Map", "Tuple", "JSON"].includes(base) ? "nested" : "text";
 }
 
-// By its values too, since sales_this_year is an amount.
-function countsPeriods(name, values) {
-  const [least, most] = /year/i.test(name) ? [1000, 2999] : [0, 366];
-  return PERIOD.test(name) && values.every((value) => value >= least && value <= most);
-}
-
-export function describeColumns({ columns, rows }) {
+export function describeColumns({ columns, rows }, sql = "") {
   return columns.map(({ name, type }, place) => {
-    const values = rows.map((row) => row[place]).filter((value) => value !== null);
-    const kind = kindOf({ name, type }, values);
-    const isNumber = ["integer", "decimal", "float"].includes(kind);
+    const [, base] = BASE_TYPE.exec(type);
+    const values = [...new Set(rows.map((row) => row[place]))].filter((value) => value !== null);
+    const forAll = values.find((value) => standsForAll(name, value, sql));
+    const periods = values.filter((value) => value !== forAll);
+    const part = /^(String|U?Int\d+)$/.test(base) ? partOfYear(name, periods, sql) : undefined;
+    const kind = kindOf(name, base, periods, part);
+    const [isNumber, isTime] = [["integer", "decimal", "float"].includes(kind), TIMES.includes(kind)];
     const isId = isNumber && IDENTIFYING.test(name);
-    const isAmount = isNumber && !isId && !(kind === "integer" && countsPeriods(name, values));
+    const isPeriod = kind === "integer" && countsPeriods(name, periods);
+    const isAmount = isNumber && !isId && !isPeriod;
     const fractions = kind === "decimal" ? rows.map((row) => PLAIN_NUMBER.exec(row[place])?.[3]?.length ?? 0) : [];
     const longest = fractions.reduce((most, each) => Math.max(most, each), 0);
     // Zeros line the points up, and 9,400.5 is no way to write money.
     const places = longest && longest <= 4 ? Math.max(longest, 2) : 0;
-    return { name, type, place, kind, isNumber, isId, isAmount, isTime: ["date", "time", "spelt"].includes(kind), places };
+    const ofPeriods = { isTime, isPeriod, isYear: isPeriod && namesYears(name), part, forAll: isTime || isPeriod ? forAll : undefined };
+    return { name, type, place, kind, isNumber, isId, isAmount, places, ...ofPeriods };
   });
 }
 
@@ -53,7 +52,11 @@ export function labelText(value, column) {
 
 // Where a value lies on an axis, or null if it can't be drawn. A time is placed as it is written, whatever its zone.
 export function position(value, column) {
-  if (value === null) return null;
+  if (value === null || value === column.forAll) return null;
+  if (column.part) {
+    const [, year, number] = column.part.written.exec(value);
+    return year * 100 + Number(number);
+  }
   if (column.kind === "spelt") {
     const [, year, month, day = 1] = SPELT_DAY.exec(value);
     return Date.UTC(year, month - 1, day);

@@ -103,7 +103,39 @@ def test_charts_are_honest(chat):
     app = chat.show(numbers(35, "toDate('2025-01-01') + intDiv(n, 9) AS day, toString(n % 9) AS team, n"))
     (split,) = charts_in(app)
     assert (split["series"]["1"], len(set(split["colours"]))) == ([1, 10, 19, 28], 7)
-    expect(app.get_by_role("status")).to_contain_text("Only 7 of 9 series are drawn.")
+    expect(app.get_by_role("status")).to_contain_text("Only 7 of 9 series are drawn. The grid also has 0 and 8.")
+
+
+def test_periods_are_read_as_what_they_are_and_missing_ones_are_gaps(chat):
+    def drawn(name, *periods):
+        rows = [f"({period!r}, 1)" for period in periods]
+        (chart,) = charts_in(chat.show(listed(f"{name} sold", *rows), chart="bar"))
+        return chart["ticks"][0], "".join("x" if each else "." for each in chart["series"]["sold"])
+
+    assert drawn("week", 202502, 202503, 202504) == ("202502", "xxx")
+    assert drawn("week", "2025-02", "2025-03", "2025-05") == ("2025-02", "xx.x")
+    assert drawn("week", 202601, 202551, 202552, 202603) == ("202551", "xxx.x")
+    assert drawn("quarter", 202503, 202504, 202602) == ("202503", "xx.x")
+    assert drawn("month", "2025-01", "2025-03", "2025-12") == ("Jan 2025", "x.x........x")
+    assert drawn("month", 1, 2, 6, 9) == ("1", "xx...x..x")
+    assert drawn("ending", "2025-01-31", "2025-02-28", "2025-05-31")[1] == "xx..x"
+    app = chat.show(numbers(5, "formatDateTime(toDate('2025-01-06') + 7 * n, '%G-%V') AS period, n"))
+    assert [(each["type"], each["ticks"][0]) for each in charts_in(app)] == [("line", "2025-02")]
+
+    app = chat.show(numbers(4, "2022 + n AS year, count() AS sold", "GROUP BY year WITH ROLLUP ORDER BY year"))
+    assert charts_in(app)[0]["series"] == {"sold": [1, 1, 1, 1]}
+    expect(app.get_by_role("status")).to_contain_text("Not drawn: 1 row with no year.")
+    (chart,) = charts_in(chat.show(numbers(24, "2024 + intDiv(n, 12) AS year, n % 12 + 1 AS month, n AS sold")))
+    assert (chart["type"], chart["axes"][0], list(chart["series"])) == ("line", "month", ["2024", "2025"])
+
+
+def test_whatever_is_not_drawn_is_named(chat):
+    app = chat.show(listed("region last_year this_year", "('N', 1900, 3200)", "('S', 2100, 2900)"))
+    assert list(charts_in(app)[0]["series"]) == ["last_year", "this_year"]
+    app = chat.show(listed("month currency total", "('2025-01', 'EUR', 10)", "('2025-02', 'JPY', 900)"), chart="line")
+    expect(app.get_by_role("status")).to_contain_text("Not drawn: the column currency.")
+    app = chat.show(numbers(10, "sin(n) AS x, if(n < 6, NULL, cos(n)) AS y"))
+    expect(app.get_by_role("status")).to_contain_text("Not drawn: 6 rows with no y.")
 
 
 def test_exact_values_come_on_hover_and_focus_and_sort_exactly(chat):
@@ -126,7 +158,7 @@ def test_exact_values_come_on_hover_and_focus_and_sort_exactly(chat):
 
 
 def test_more_rows_are_fetched_once_each_and_a_refusal_keeps_those_that_are_there(chat):
-    for tail in ("ORDER BY n DESC", "; -- in any order"):
+    for tail in ("ORDER BY n DESC", "WHERE ';' != '--'; /* a /* b */ ' */ -- it's all"):
         app = chat.show(numbers(1200, tail=tail))
         for count in (1000, 1200):
             expect(app.get_by_role("status")).to_contain_text("More rows match.")
@@ -143,6 +175,13 @@ def test_more_rows_are_fetched_once_each_and_a_refusal_keeps_those_that_are_ther
     app.get_by_role("button", name="More rows").click()
     expect(app.get_by_role("alert")).to_contain_text("has 0 of 300 rows left")
     assert len(column_of(app)) == 60
+
+
+def test_rows_are_paid_for_again_only_on_the_way_to_new_ones(chat):
+    app = chat.show("SELECT full_name FROM contacts", limit=120)
+    app.get_by_role("button", name="More rows").click()
+    expect(app.locator("tbody tr")).to_have_count(180)
+    expect(app.get_by_role("status")).to_contain_text(" 0 rows left today")
 
 
 def test_it_follows_the_hosts_theme_and_size_and_offers_only_what_the_host_can_do(chat):
@@ -173,9 +212,10 @@ def test_it_opens_in_tablegate_through_a_sign_in_also_when_it_is_too_long_for_an
         app.get_by_role("button", name="Open in Tablegate").click()
         while len(chat.opened) < count:
             chat.tab.wait_for_timeout(20)
+        tab.context.clear_cookies()
         tab.goto(chat.opened[-1])
+        sign_in(tab, site, JANE)
         if text == sql:
-            sign_in(tab, site, JANE)
             expect(tab.get_by_role("heading", level=1)).to_have_text("Five")
         else:
             tab.get_by_role("button", name="Run").click()

@@ -68,6 +68,34 @@ def test_a_metered_query_is_charged_for_clicks_alone(site, open_browser):
     assert ("sql=SELECT" in tab.url, column_of(tab)) == (True, [])
 
 
+def test_a_refusal_of_more_rows_or_of_a_download_costs_nothing_and_keeps_the_result(site, open_browser):
+    tab, sql = open_browser(site, JANE), "SELECT full_name FROM contacts"
+    tab.goto(query_address(sql))
+    tab.get_by_role("button", name="Run").click()
+    expect(left := tab.locator("[data-quota]")).to_have_text("200")
+    site.assistant().call("run_query", sql=sql, limit=120)
+    tab.get_by_role("button", name="Download as CSV").click()
+    expect(tab.get_by_role("alert")).to_contain_text("more rows than the 80 that are left")
+    tab.get_by_role("button", name="More rows").click()
+    expect(left).to_have_text("80")
+    expect(tab.locator(".answer-status")).to_contain_text("too little quota is left")
+    expect(tab.get_by_role("button", name="More rows")).to_be_hidden()
+    assert len(column_of(tab)) == 100
+
+
+def test_a_download_comes_from_a_file_store_on_another_origin(site, open_browser, monkeypatch):
+    address = f"{site.url}/file.csv"
+    assert not address.startswith(site.pages_url)
+    monkeypatch.setattr(site.deployment.files, "origin", site.url)
+    monkeypatch.setattr(site.deployment.files, "download_url", lambda *_: address)
+    tab = open_browser(site, JANE)
+    assert tab.goto(query_address("SELECT 1")).headers["content-security-policy"].endswith(f"'self' {site.url}")
+    tab.route(address, lambda route: route.fulfill(body="1", headers={"content-disposition": "attachment"}))
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download as CSV").click()
+    assert download.value.url == address
+
+
 def test_a_space_runs_each_saved_query_as_its_viewer(site, selling, open_browser):
     selling.save(BY_STAGE, "By stage")
     selling.save("SELECT me() AS viewer", "Who")
@@ -119,3 +147,8 @@ def test_the_grid_and_its_next_rows_need_no_script(site, open_browser):
     expect(tab.locator("tbody tr")).to_have_count(500)
     tab.get_by_role("button", name="Next rows").click()
     expect(tab.get_by_role("cell").first).to_have_text("500")
+    tab.goto(query_address("SELECT arrayJoin(range(100001))"))
+    with tab.context.expect_page() as opened:
+        tab.get_by_role("button", name="Download as CSV").click()
+    expect(opened.value.get_by_role("alert")).to_contain_text("A download takes 100,000 rows")
+    expect(tab.locator("tbody tr")).to_have_count(500)

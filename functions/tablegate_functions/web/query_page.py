@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from typing import Any, Self, get_args
 
 from pydantic_core import to_json
@@ -18,7 +17,9 @@ from tablegate.sql.respelling import written_out
 from tablegate.tables.spaces.saved_queries import SavedQuery
 from tablegate.tools.queries import Chart, Rows
 from tablegate_functions.web.advice import for_people
+from tablegate_functions.web.rendering import POLICY_BUT_FOR_FORMS
 from tablegate_functions.web.visit import Fields, Page, Visit, number_in
+from tablegate_functions.web.wording import carried_over, digest_of, version_in, wording_of
 
 _MOST_TABLES_DESCRIBED = 100
 _MOST_VERSIONS_SHOWN = 20
@@ -50,6 +51,7 @@ class Asked:
     # The saved query that is being changed, and which version of it.
     saved: str = ""
     version: int = 0
+    wording: str = ""
 
     @classmethod
     def read(cls, given: Fields) -> Self:
@@ -63,6 +65,7 @@ class Asked:
             given["space"],
             given["saved"],
             number_in(given["version"] or "0"),
+            given["was.sql"],
         )
 
     @property
@@ -85,8 +88,28 @@ def open_listed_tables(visit: Visit) -> None:
 
 
 def as_asked(visit: Visit, saved: SavedQuery) -> tuple[Asked, Refusal | None]:
-    sql, fault = worded(saved, _readable(visit))
-    return Asked(sql, saved.chart, "", 0, saved.name, saved.description, saved.space_id, saved.id, saved.version), fault
+    today = worded(saved, _readable(visit))
+    asked = Asked(today.sql, saved.chart, "", 0, saved.name, saved.description, saved.space_id, saved.id, saved.version)
+    return replace(asked, wording=wording_of(saved.version, today)), today.fault
+
+
+def in_todays_names(visit: Visit, asked: Asked) -> tuple[Asked, Refusal | None]:
+    """With what the person must be told before it is saved. Once told, they may save it as it is."""
+    saved, version = _saved_if_any(visit, asked.saved), version_in(asked.wording)
+    if saved and str(saved.version) != version:
+        earlier = versions_of(visit.looking, visit.directory, saved)
+        saved = next((each for each in earlier if str(each.version) == version), None)
+    if not saved:
+        return asked, None
+    today = worded(saved, _readable(visit))
+    sql, warning = carried_over(asked.sql, asked.wording, saved.version, today)
+    return replace(asked, sql=sql, wording=wording_of(saved.version, today)), warning
+
+
+def read_to_run(visit: Visit) -> Asked:
+    """A warning waits for the saving."""
+    current, warning = in_todays_names(visit, asked := Asked.read(visit.form))
+    return asked if warning else current
 
 
 def run(visit: Visit, asked: Asked, *, was_clicked: bool) -> Rows | None:
@@ -133,15 +156,22 @@ def query_page(
     may_change = bool(saved and saved.space_id in [each.space_id for each in spaces])
     earlier = versions_of(call, listed, saved) if saved and may_change else []
     readable.opened(table.id for each in earlier[:_MOST_VERSIONS_SHOWN] for table in each.tables)
+    if rows and (origin := visit.deployment.files.origin):
+        # Browsers hold a download's redirect to the file store to form-action.
+        visit.request.state.headers["content-security-policy"] = f"{POLICY_BUT_FOR_FORMS}; form-action 'self' {origin}"
+    kept = as_asked(visit, saved)[0] if saved else asked
+    is_edited = asked.sql.strip() != kept.sql.strip()
     return visit.page(
         "query.html",
-        asked=asked if saved else replace(asked, saved=""),
+        asked=replace(asked, saved=kept.saved if saved else "", wording=asked.wording or kept.wording),
+        is_edited=is_edited,
+        is_unsaved=is_edited or (asked.name, asked.description) != (kept.name, kept.description),
         rows=rows,
         view=rows and for_the_view(visit, asked, rows),
         refusal=refusal and for_a_person(refusal),
         is_saving=is_saving,
         # Tells one query's form from another's, so that text which the browser has kept returns only to its own.
-        opened=(refusal and visit.form["opened"]) or sha256(asked.sql.encode(errors="replace")).hexdigest()[:16],
+        opened=(refusal and visit.form["opened"]) or digest_of(asked.sql),
         left=question.left if question else {},
         saved=saved,
         home=saved and next(each for each in listed.spaces if each.space_id == saved.space_id),

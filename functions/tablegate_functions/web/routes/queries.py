@@ -15,10 +15,12 @@ from tablegate_functions.web.query_page import (
     is_metered,
     open_listed_tables,
     query_page,
+    question_of,
+    read_to_run,
     run,
 )
 from tablegate_functions.web.routes.exports import send_export
-from tablegate_functions.web.visit import Page, Route, Visit, redirect
+from tablegate_functions.web.visit import Page, Route, Visit, number_in, redirect
 
 
 def show(visit: Visit) -> Page:
@@ -27,7 +29,7 @@ def show(visit: Visit) -> Page:
 
 
 def ask(visit: Visit) -> Page:
-    asked = Asked.read(visit.form)
+    asked = read_to_run(visit)
     fits_address = asked.sql.strip() and not (asked.saved or asked.description)
     if fits_address and asked.address and not is_metered(visit, asked.sql):
         return redirect(asked.address)
@@ -51,26 +53,46 @@ def answered(visit: Visit, asked: Asked, *, was_clicked: bool) -> Page:
 
 def more_rows(visit: Visit) -> Page:
     asked = Asked.read(visit.form)
-    page = as_json(visit, lambda: for_the_view(visit, asked, run(visit, asked, was_clicked=True)))
-    return _charged_once(visit, asked, page)
+
+    def answer() -> dict[str, Any]:
+        _require_more_than(visit, asked, number_in(visit.form["shown"] or "0"))
+        return for_the_view(visit, asked, run(visit, asked, was_clicked=True))
+
+    return _charged_once(visit, asked, as_json(visit, answer))
+
+
+def _require_more_than(visit: Visit, asked: Asked, shown: int) -> None:
+    """Rows that are shown already are worth paying for again only on the way to new ones."""
+    if shown and (question := question_of(visit, asked.sql)):
+        for quota, remaining in question.left.items():
+            if remaining <= shown:
+                raise quota.exceeded(remaining, shown + 1)
 
 
 def as_json(visit: Visit, answer: Callable[[], dict[str, Any]]) -> Page:
     try:
         return json_response(answer())
     except Refusal as refusal:
-        return json_response(for_a_person(refusal).answer(visit.request_id), refusal.http_status)
+        return _refused(visit, refusal)
+
+
+def _refused(visit: Visit, refusal: Refusal) -> Page:
+    return json_response(for_a_person(refusal).answer(visit.request_id), refusal.http_status)
 
 
 def send(visit: Visit) -> Page:
-    asked = Asked.read(visit.form)
+    asked, is_for_script = read_to_run(visit), visit.form["for"] == "script"
     form: Form = "xlsx" if visit.form["form"] == "xlsx" else "csv"
     try:
         with visit.call("page.query.export") as call:
             key = download(call, (asked.sql, form))
     except Refusal as refusal:
-        return query_page(visit, asked, refusal=refusal)
-    return _charged_once(visit, asked, send_export(visit, key, asked.name.strip() or "Query", form))
+        return _refused(visit, refusal) if is_for_script else query_page(visit, asked, refusal=refusal)
+    page = send_export(visit, key, asked.name.strip() or "Query", form)
+    if is_for_script and "location" in page.headers:
+        # A script may not follow a redirect to the file store.
+        page = json_response({"address": page.headers["location"]})
+    return _charged_once(visit, asked, page)
 
 
 ROUTES = [

@@ -6,7 +6,15 @@ from typing import Any
 from tablegate.errors import Refusal
 from tablegate.queries.addresses import QUERY_PATH
 from tablegate.queries.saved import Draft, bring_back, open_saved, remove, save
-from tablegate_functions.web.query_page import Asked, as_asked, for_the_view, open_listed_tables, query_page, run
+from tablegate_functions.web.query_page import (
+    Asked,
+    as_asked,
+    for_the_view,
+    in_todays_names,
+    open_listed_tables,
+    query_page,
+    run,
+)
 from tablegate_functions.web.routes.queries import answered, as_json
 from tablegate_functions.web.visit import Page, Route, Visit, number_in, redirect
 
@@ -31,7 +39,9 @@ def rows(visit: Visit, query_id: str) -> Page:
 
 
 def keep(visit: Visit) -> Page:
-    asked = Asked.read(visit.form)
+    asked, warning = in_todays_names(visit, Asked.read(visit.form))
+    if warning:
+        return query_page(visit, asked, refusal=warning, is_saving=True)
     draft = Draft(asked.space, asked.name, asked.sql, asked.description, asked.chart)
     try:
         with visit.call("page.query.save") as call:
@@ -44,8 +54,14 @@ def keep(visit: Visit) -> Page:
 
 
 def take_away(visit: Visit, query_id: str) -> Page:
-    with visit.call("page.query.remove") as call:
-        return redirect(remove(call, query_id).path)
+    try:
+        with visit.call("page.query.remove") as call:
+            return redirect(remove(call, query_id, number_in(visit.form["version"])).path)
+    except Refusal as refusal:
+        if refusal.code != "VERSION_CONFLICT":
+            raise
+        asked, _ = as_asked(visit, open_saved(visit.looking, visit.directory, query_id))
+        return query_page(visit, asked, refusal=refusal)
 
 
 def restore(visit: Visit, query_id: str) -> Page:

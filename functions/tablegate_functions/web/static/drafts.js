@@ -8,8 +8,8 @@ const FORMS = "main form[method=post]";
 const seen = new WeakSet();
 const isTicked = (control) => control.type === "checkbox" || control.type === "radio";
 
-// The hidden field that says what the person saw when they typed. Without it, a draft could overwrite something newer.
-const basisOf = (control) => control.dataset.basis ?? `was.${control.name.replace(/^cell\./, "")}`;
+// The hidden fields that say what the person saw when they typed. Without it, a draft could overwrite something newer.
+const basesOf = (control) => control.dataset.basis?.split(" ") ?? [`was.${control.name.replace(/^cell\./, "")}`];
 
 function keyOf(form) {
   const tellsApart = ({ name }) => !/^(csrf|once|version|was\.|digest\.|holds\.)/.test(name);
@@ -24,7 +24,7 @@ function save(form) {
   const draft = [...new Map(edited.map((each) => [each.name, each])).values()].map((control) => ({
     name: control.name,
     values: named(form, control.name).filter((each) => !isTicked(each) || each.checked).map(({ value }) => value),
-    basis: named(form, basisOf(control))[0]?.value,
+    basis: basesOf(control).map((name) => named(form, name)[0]?.value ?? null),
   }));
   if (draft.length) keep(keyOf(form), draft);
   else forget(keyOf(form));
@@ -43,7 +43,9 @@ function restore(form, wasRefused, homeless) {
     }
     if (wasRefused || !controls.some(isEdited)) continue;
     differs = true;
-    for (const field of basis === undefined ? [] : named(form, basisOf(controls[0]))) field.value = basis;
+    for (const [place, value] of [basis ?? []].flat().entries()) {
+      if (value !== null) for (const field of named(form, basesOf(controls[0])[place])) field.value = value;
+    }
   }
   if (wasRefused) save(form);
   return differs;
@@ -74,7 +76,7 @@ function settleSent() {
   const isUnsent = document.querySelector("main [data-unsent]");
   if (isBack || !isUnsent) sessionStorage.removeItem("sent");
   if (isBack) return [];
-  if (isUnsent || document.querySelector("main [role=alert]")) return sent;
+  if (isUnsent || document.querySelector("main :is([role=alert], [data-unsaved])")) return sent;
   sent.forEach(forget);
   return [];
 }

@@ -20,8 +20,20 @@ export const recall = (key) => ifPossible(() => JSON.parse(localStorage.getItem(
 export const forget = (key) => ifPossible(() => localStorage.removeItem(key));
 export const forgetAll = () => ifPossible(() => ownKeys().forEach(forget));
 
+const store = (key, value) => ifPossible(() => localStorage.setItem(key, JSON.stringify({ value, at: Date.now() })));
+
 export function keep(key, value) {
-  if (member) ifPossible(() => localStorage.setItem(key, JSON.stringify({ value, at: Date.now() })));
+  if (member) store(key, value);
+}
+
+// For whoever signs in next, perhaps in another tab.
+const WAITING = `${PREFIX}waiting`;
+export const keepThroughSignIn = (value) => member || store(WAITING, value);
+
+export function takeFromBeforeSignIn() {
+  const value = recall(WAITING);
+  forget(WAITING);
+  return value;
 }
 
 ifPossible(() => ownKeys().filter((key) => JSON.parse(localStorage[key]).at < Date.now() - KEPT_MS).forEach(forget));

@@ -1,5 +1,7 @@
 // A second press while a form is on its way would lose the first answer, which may hold a token that is shown only once.
 
+// In this order, since a handover decides which draft is restored.
+import "./handover.js";
 import "./drafts.js";
 
 const HELD_MS = 10000;

@@ -76,9 +76,10 @@ def save(call: Call, draft: Draft, query_id: str = "", version: int = 0) -> Save
     return _change(call, query_id, new, version)
 
 
-def remove(call: Call, query_id: str) -> SavedQuery:
+def remove(call: Call, query_id: str, version: int = 0) -> SavedQuery:
+    """With a `version`, only if that is still the latest."""
     old = open_saved(call, directory(call), query_id)
-    return _change(call, query_id, replace(old, is_removed=True), old.version)
+    return _change(call, query_id, replace(old, is_removed=True), version or old.version)
 
 
 def bring_back(call: Call, query_id: str, version: int) -> SavedQuery:
@@ -102,6 +103,8 @@ def _change(call: Call, query_id: str, wanted: SavedQuery, version: int) -> Save
         if old and old.version != version:
             message = f"{old.by} {'removed' if old.is_removed else 'changed'} this query after you opened it."
             remedy = "Save again to replace their version, which is kept among the earlier ones."
+            if wanted.is_removed:
+                remedy = "Nothing was removed. This is their version: remove it if you still mean to."
             raise Refusal("VERSION_CONFLICT", message, remedy, version=old.version)
         if not among_visible(call, listed, [wanted]):
             raise invalid("sql", "A saved query can't read an archived table.", "Restore the table first.")

@@ -1,7 +1,7 @@
 // The page /query: it draws the result, keeps the address true, and helps with writing.
 import { AnswerView } from "./answer.js";
-import { element } from "./elements.js";
-import { runOnServer, showOnPage } from "./server.js";
+import { element, problemNotice } from "./elements.js";
+import { downloadFromServer, runOnServer, showOnPage } from "./server.js";
 
 const form = document.getElementById("ask");
 const { sql: box, chart: chosenChart, csrf } = form.elements;
@@ -10,7 +10,7 @@ const holder = document.getElementById("answer");
 function follow({ asked, answer }) {
   const address = new URL(location);
   chosenChart.value = asked;
-  if (address.searchParams.has("sql")) {
+  if (asked && address.searchParams.has("sql")) {
     address.searchParams.set("chart", asked);
     history.replaceState(null, "", address);
   }
@@ -50,11 +50,17 @@ form.addEventListener("keydown", (event) => {
   form.requestSubmit(form.querySelector(button));
 });
 
-// The page stays after a download, and a later press is meant as another.
-document.getElementById("download")?.addEventListener("submit", ({ target }) => (target.elements.once.value += "+"));
+async function download(event) {
+  event.preventDefault();
+  const { target, submitter } = event;
+  if (target.ariaBusy) return;
+  target.ariaBusy = "true";
+  holder.parentElement.querySelector(":scope > [role=alert]")?.remove();
+  await downloadFromServer(Object.fromEntries(new FormData(target, submitter))).catch((error) => holder.before(problemNotice(error)));
+  target.ariaBusy = null;
+}
 
-const handedOver = new URLSearchParams(location.hash.slice(1));
-if (handedOver.has("sql") && !box.value) [box.value, chosenChart.value] = [handedOver.get("sql"), handedOver.get("chart") ?? ""];
+document.getElementById("download")?.addEventListener("submit", download);
 if (form.dataset.address && !location.search && box.defaultValue) history.replaceState(null, "", form.dataset.address);
 offerSources(document.querySelector(".sources"));
 if (holder) {

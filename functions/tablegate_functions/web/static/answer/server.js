@@ -1,9 +1,21 @@
 // How the pages fetch a query's rows. A refusal is thrown as its error.
+import { element } from "./elements.js";
+
+const FILE_KEPT_MS = 60000;
+const once = () => crypto.getRandomValues(new Uint32Array(4)).join();
+
+async function fileIn(response) {
+  const address = URL.createObjectURL(await response.blob());
+  setTimeout(() => URL.revokeObjectURL(address), FILE_KEPT_MS);
+  return { address, name: decodeURIComponent(response.headers.get("content-disposition").split("''")[1]) };
+}
+
 export async function fetchView(address, fields) {
   let answer;
   try {
     const sending = fields && { method: "POST", body: new URLSearchParams(fields) };
-    answer = await (await fetch(address, { redirect: "error", ...sending })).json();
+    const response = await fetch(address, { redirect: "error", ...sending });
+    answer = await (response.headers.has("content-disposition") ? fileIn(response) : response.json());
   } catch {
     throw new Error("Tablegate didn't answer, or you are signed out. Reload the page.");
   }
@@ -11,7 +23,12 @@ export async function fetchView(address, fields) {
   return answer;
 }
 
-export const runOnServer = (csrf, fields) => fetchView("/query/rows", { csrf, once: crypto.getRandomValues(new Uint32Array(4)).join(), ...fields });
+export const runOnServer = (csrf, fields) => fetchView("/query/rows", { csrf, once: once(), ...fields });
+
+export async function downloadFromServer(fields) {
+  const { address, name = false } = await fetchView("/query/download", { ...fields, once: once(), for: "script" });
+  element("a", { href: address, download: name }).click();
+}
 
 // A canvas keeps the colours that it was drawn in.
 export function showOnPage(holder, view) {

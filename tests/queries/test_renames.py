@@ -14,7 +14,7 @@ from tests.support.tables import Direct
 QUERIES = [
     "SELECT count(stage), sum(value) AS total FROM sales.deals WHERE value > 10 GROUP BY stage ORDER BY total",
     "SELECT d.name, c.name, size FROM sales.deals d JOIN sales.companies c ON d.company = c.id ORDER BY d.id",
-    "SELECT name, size FROM sales.deals JOIN sales.companies ON deals.company = sales.companies.id ORDER BY value",
+    "SELECT deals.name, size FROM sales.deals JOIN sales.companies ON company = sales.companies.id ORDER BY value",
     'SELECT "Close date", Value FROM Sales.Deals WHERE "Close date" > \'2025-02-01\' ORDER BY 1',
     "SELECT name FROM (SELECT name FROM (SELECT * FROM sales.deals) UNION ALL SELECT name FROM sales.companies) "
     "ORDER BY name",
@@ -80,19 +80,43 @@ def test_each_query_keeps_its_rows_through_every_kind_of_rename_and_back(selling
     assert selling.worded(saved[0][0]).sql == QUERIES[0]
 
 
+def test_a_renamed_option_never_changes_a_figure_unannounced(selling):
+    conditions = [
+        "stage IN (SELECT 'Won')",
+        "map('Won', 1, 'Lost', 0)[stage] = 1",
+        "left(stage, 1) = 'W'",
+        "concat(stage, '/', country) = 'Won/DE'",
+        "arrayStringConcat(tags, ',') LIKE '%Hot%'",
+        "stage BETWEEN 'Open' AND 'Won'",
+        "startsWith(stage, 'Won')",
+        "stage = name",
+    ]
+    weights = "WITH p AS (SELECT 'Won' AS stage, 2 AS weight)"
+    weighted = f"{weights} SELECT sum(value * weight) FROM sales.deals JOIN p USING (stage)"
+    saved = [
+        selling.save(sql)
+        for sql in (weighted, *(f"SELECT count() FROM sales.deals WHERE {each}" for each in conditions))
+    ]
+    renames = {"Stage": {"Won": "Closed"}, "Tags": {"Hot": "Warm"}}
+    selling.deals.edit(*({"op": "options", "column": name, "rename": its} for name, its in renames.items()))
+    assert [each.typed_sql for each in saved if not selling.worded(each).fault] == []
+
+
 def test_a_change_that_no_text_can_follow_is_told_and_an_undo_mends_it(selling):
     deals = selling.deals
-    joined = selling.save("SELECT name FROM sales.deals JOIN sales.companies c ON company = c.id")
+    joined = selling.save("SELECT deals.name FROM sales.deals JOIN sales.companies c ON company = c.id")
     won = selling.save("SELECT count() FROM sales.deals WHERE stage = 'Won'")
     spelt = selling.save("SELECT count() FROM sales.deals WHERE lower(stage) LIKE 'w%'")
     worked_out = selling.save("SELECT count() FROM sales.deals WHERE toString(stage) = 'Won'")
+    latest = selling.save("SELECT max(month) FROM sales.deals")
     whole = selling.save("SELECT * FROM sales.deals")
     for change, broken, words in [
         ([{"op": "drop", "column": "Name"}], joined, "column 'Name' has been dropped"),
         ([{"op": "drop", "column": "Name"}, rename("Country", "Name")], joined, "has been dropped"),
         ([{"op": "options", "column": "Stage", "remove": ["Won"]}], won, "option 'Won' has been removed"),
         ([{"op": "options", "column": "Stage", "rename": {"Won": "Done"}}], spelt, "are spelled"),
-        ([{"op": "options", "column": "Stage", "rename": {"Won": "Done"}}], worked_out, "may mean an option"),
+        ([{"op": "options", "column": "Stage", "rename": {"Won": "Done"}}], worked_out, "are spelled"),
+        ([{"op": "retype", "column": "Month", "to": {"type": "text"}}], latest, "has been retyped"),
         ([{"op": "retype", "column": "Stage", "to": {"type": "text"}}], won, "option 'Won' has been removed"),
     ]:
         write = deals.edit(*change)

@@ -66,7 +66,7 @@ def _require_more_than(visit: Visit, asked: Asked, shown: int) -> None:
     if shown and (question := question_of(visit, asked.sql)):
         for quota, remaining in question.left.items():
             if remaining <= shown:
-                raise quota.exceeded(remaining, shown + 1)
+                raise quota.exceeded(remaining)
 
 
 def as_json(visit: Visit, answer: Callable[[], dict[str, Any]]) -> Page:

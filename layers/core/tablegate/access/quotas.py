@@ -38,12 +38,13 @@ class Quota:
     def used(self, state: State) -> int:
         return used_of(state, [self])[0]
 
-    def exceeded(self, remaining: int, cost: int = 0) -> Refusal:
+    def exceeded(self, remaining: int) -> Refusal:
+        """Without the answer's cost, which a query can make spell out any value."""
         later = f"wait until {self.resets_at}, or ask an admin to raise the quota."
         return Refusal(
             "quota_exceeded",
             f"Today's quota {self.name} has {remaining} of {self.limit} rows left."
-            + f" This answer costs {cost}." * bool(cost),
+            + " This answer costs more." * bool(remaining),
             f"Ask again with a limit of {remaining}, {later}" if remaining else later[0].upper() + later[1:],
             quota=self.name,
             remaining=remaining,
@@ -62,7 +63,7 @@ def left_of(state: State, quotas: Sequence[Quota]) -> dict[Quota, int]:
 def require_some_left(state: State, quotas: Sequence[Quota], rows: int = 0) -> None:
     for quota, used in zip(quotas, used_of(state, quotas), strict=True):
         if used + max(rows, 1) > quota.limit:
-            raise quota.exceeded(max(quota.limit - used, 0), rows)
+            raise quota.exceeded(max(quota.limit - used, 0))
 
 
 def charge(state: State, quotas: Sequence[Quota], rows: int) -> list[int]:
@@ -73,7 +74,7 @@ def charge(state: State, quotas: Sequence[Quota], rows: int) -> list[int]:
             accepted, used = state.add(quota.key, cost, quota.limit, quota.expires_at)
             remaining.append(max(quota.limit - used, 0))
             if not accepted:
-                raise quota.exceeded(remaining[-1], cost)
+                raise quota.exceeded(remaining[-1])
             refunds.callback(refund, state, [quota], cost)
         refunds.pop_all()
     return remaining

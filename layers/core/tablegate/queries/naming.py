@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tablegate.cells.column import Column, key_of
+from tablegate.cells.types import CELL_TYPES
 from tablegate.errors import Refusal, shown
 from tablegate.queries.sources import Readable, Written
 from tablegate.sql.faults import refuse
@@ -45,6 +46,7 @@ def named_tables(sql: str, statement: Statement, found: Mapping[Written, Source]
                 {identity: each.name for identity, each in known.items()},
                 [identity for identity, each in known.items() if is_named[each.id] and each.name in read],
                 {identity: each.options_by_word for identity, each in known.items() if each.options},
+                {identity: _sort_of(each) for identity, each in known.items()},
             )
         )
     return tables
@@ -89,8 +91,18 @@ def _as_it_was(field: Field, table: NamedTable, spelled: set[str]) -> Field:
 
 
 def _require_columns(table: NamedTable, columns: Iterable[Column]) -> None:
-    for identity in sorted(set(table.needed).difference(str(each.id) for each in columns)):
-        raise refuse(f"Its column {shown(table.columns[identity])} has been dropped.", _MEND)
+    now = {str(each.id): each for each in columns}
+    for identity in table.needed:
+        if identity not in now:
+            raise refuse(f"Its column {shown(table.columns[identity])} has been dropped.", _MEND)
+        if _sort_of(now[identity]) != table.sorts[identity]:
+            raise refuse(f"Its column {shown(now[identity].name)} has been retyped.", _MEND)
+
+
+def _sort_of(column: Column) -> str:
+    """Columns of one sort compare and calculate alike."""
+    kind = CELL_TYPES[column.type].kind
+    return column.table_session or ("number" if kind == "decimal" else kind)
 
 
 def _with_options(sql: str, tables: Iterable[NamedTable], sources: Mapping[Written, Renamed]) -> str:

@@ -13,10 +13,11 @@ from tablegate.sql.profiles import FULL
 from tablegate.sql.queries import Shared, bind_query
 from tablegate.sql.quoting import quote_text
 from tablegate.sql.renaming import replaced, words_among
-from tablegate.sql.tokens import Token
+from tablegate.sql.tokens import Token, scan
 
-_BY_SPELLING = re.compile("like|match|startswith|endswith|position|less|greater|between", re.IGNORECASE)
-_COMPARING = re.compile("(not)?(equals|i?like)|(global)?(not)?in|has.*|indexof|transform", re.IGNORECASE)
+_COMPARING = re.compile("(not)?equals|(global)?(not)?in|has(any|all)?|indexof|transform", re.IGNORECASE)
+# What gives the same for an option under any name. Whatever isn't listed is taken to look at its letters.
+_BY_IDENTITY = re.compile("is(not)?null|(not)?empty|(count|uniq).*|arrayjoin|(lower|upper)(utf8)?", re.IGNORECASE)
 _ITS_LETTERS = "\0"
 # A source's name and a field's key.
 Place = tuple[str, str]
@@ -54,14 +55,20 @@ def options_met(sql: str, sources: Mapping[tuple[str, ...], Source], among: Coll
         # What transform gives is no option.
         args = every[:2] if op == "transform" else every
         texts = {each.literal for arg in args for each in (arg, *arg.members) if isinstance(each.literal, str)}
-        probes = texts.intersection(marks) | (
-            {_ITS_LETTERS} if texts - marks.keys() and _BY_SPELLING.search(op) else set()
-        )
+        others = [each for arg in args if not arg.spell for each in arg.members or (arg,)]
         spellings = [arg.spell for arg in args if arg.spell]
+        is_with_words = (
+            _COMPARING.fullmatch(op) and len(spellings) < 2 and all(each.literal is not None for each in others)
+        )
+        is_safe = is_with_words or _BY_IDENTITY.fullmatch(op)
+        probes = texts.intersection(marks) | (set() if is_safe else {_ITS_LETTERS})
         for spell, probe in product(spellings, probes):
             spell(probe)
         if not spellings and _COMPARING.fullmatch(op) and any(arg.exact and not arg.field for arg in args):
             met.unsure.update(marks[text] for text in texts.intersection(marks))
+    # A text may also come to meet a column by way of a join or a subquery.
+    if sum(token.key in ("SELECT", "JOIN") for token in scan(sql)) > 1:
+        met.unsure.update(marks.values() - met.words.keys())
     return met
 
 

@@ -82,7 +82,9 @@ class _Sheet:
 
     def _number(self, row: int, place: int, digits: str, form: object) -> None:
         """One that a spreadsheet would round goes as text."""
-        is_short = len(digits) <= _EXACT_DIGITS or len(Decimal(digits).normalize().as_tuple().digits) <= _EXACT_DIGITS
+        is_short = (
+            len(digits) <= _EXACT_DIGITS or len(bytes(Decimal(digits).as_tuple().digits).rstrip(b"\0")) <= _EXACT_DIGITS
+        )
         if is_short and math.isfinite(number := float(digits)):
             self._sheet.write_number(row, place, number, form)
         else:

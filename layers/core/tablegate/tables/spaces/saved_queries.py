@@ -22,6 +22,8 @@ class NamedTable:
     needed: list[str]
     # For each column that has options: those, by what their cells hold.
     options: dict[str, dict[str, str]]
+    # What each column's values were to SQL, such as "number", or the table that they linked to.
+    sorts: dict[str, str]
 
 
 @dataclass(frozen=True)

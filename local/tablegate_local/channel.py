@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tablegate.config import Config
 from tablegate.errors import Refusal
 
 if TYPE_CHECKING:
@@ -27,9 +28,12 @@ class Serving(NamedTuple):
     process_id: int
     address: str
     config_path: Path
-    # Why it isn't using that file as it is now.
+    # The last good one, and why that isn't the file as it is now.
+    config: Config
     config_fault: str
     is_embedded: bool
+    # Whether it ends when nothing is attached any more.
+    is_temporary: bool
 
 
 class Channel:

@@ -15,7 +15,7 @@ from typing import IO, TYPE_CHECKING, Any
 from pydantic_core import to_json
 
 from tablegate.access.identity import identity_provider
-from tablegate.config import DEFAULT_CONFIG
+from tablegate.config import DEFAULT_CONFIG, Config
 from tablegate.config_loading import load_config
 from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal
@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from tablegate_local.channel import Serving
 
 DEFAULT_PORT = 8787
-SNAPSHOT = "snapshot"
+# In the folder `run`. The second is a link to wherever a backup is being written.
+SNAPSHOT, UNFINISHED_ARCHIVE = "snapshot", "unfinished-archive"
 STATE_FILE, CONFIG_FILE = "state.sqlite", "tablegate.toml"
 _LOG_DAYS = 400
 
@@ -37,13 +38,17 @@ class DataFolder:
     def __init__(self, path: Path, config: Path | None = None) -> None:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path = path
-        self.config_path = config or path / CONFIG_FILE
+        self.config_path, self._is_config_given = config or path / CONFIG_FILE, config is not None
         self.log_path = path / "logs" / "calls.jsonl"
         self._address_path = path / "address"
         self._log_lock = threading.Lock()
         self._engine_lock: IO[str] | None = None
         # Only on a first run: the default lets every member read, which a file that has gone may not have.
-        if config is None and not self.config_path.exists() and not (path / STATE_FILE).exists():
+        if (
+            not self.config_path.exists()
+            and config is None
+            and (not (path / STATE_FILE).exists() or self._was_given_another)
+        ):
             shutil.copyfile(DEFAULT_CONFIG, self.config_path)
 
     @property
@@ -58,10 +63,25 @@ class DataFolder:
     def remember_address(self, address: str) -> None:
         self._address_path.write_text(address)
 
-    def deployment(self) -> Deployment:
+    @property
+    def _was_given_another(self) -> bool:
+        return (self.run_path / "config").exists()
+
+    @property
+    def served_config_path(self) -> Path:
+        """Unless one is given, the one that `serve` last ran on, which may be stricter than the folder's own."""
+        noted = self.run_path / "config"
+        return Path(noted.read_text()) if noted.exists() and not self._is_config_given else self.config_path
+
+    def remember_config(self) -> None:
+        (self.run_path / "config").unlink(missing_ok=True)
+        if self._is_config_given:
+            (self.run_path / "config").write_text(str(self.config_path.absolute()))
+
+    def deployment(self, config: Config | None = None) -> Deployment:
         open_log = Once(self._open_log)
         return Deployment(
-            config=load_config(self.config_path),
+            config=config or load_config(self.config_path),
             public_url=self.address,
             state=SqliteState(self._private_state()),
             open_engine=Once(self._open_engine),
@@ -115,6 +135,9 @@ class DataFolder:
                 self._clear_snapshot()
 
     def _clear_snapshot(self) -> None:
+        if (unfinished := self.run_path / UNFINISHED_ARCHIVE).is_symlink():
+            unfinished.readlink().unlink(missing_ok=True)
+            unfinished.unlink()
         for path in (self.run_path / SNAPSHOT, self.path / "clickhouse" / "shadow" / SNAPSHOT):
             shutil.rmtree(path, ignore_errors=True)
 

@@ -25,6 +25,8 @@ class Target:
     # Exactly one of these is set.
     folder: DataFolder | None = None
     stack: str | None = None
+    # Why the deployment has an earlier configuration than the file.
+    config_fault: str = ""
 
     def call(self, command: str) -> Call:
         """The operator's. It reaches the call log only where its work is `logged`."""
@@ -96,14 +98,20 @@ def _in_folder(data: Path | None, config: Path | None, must_exist: bool) -> Iter
         raise Refusal(
             "unavailable", f"{path} holds no workspace.", "Name its folder with --data, or run `serve` first."
         )
-    folder = DataFolder(path, config)
+    folder, fault = DataFolder(path, config), ""
     try:
         deployment = folder.deployment()
     except Refusal as refusal:
-        if (serving := folder.serving()) and serving.config_fault:
-            refusal.remedy += " Until then `serve` keeps the last good one."
-        raise
-    yield Target(deployment, folder.config_path, folder=folder)
+        # A typing mistake must not stop anyone from revoking a token of the `serve` that goes on.
+        if not (
+            (serving := folder.serving())
+            and serving.config_fault
+            and serving.config_path == folder.config_path.resolve()
+        ):
+            raise
+        fault, deployment = f"{refusal.message} `serve` keeps the last good one.", folder.deployment(serving.config)
+        click.echo(f"Note: {fault}", err=True)
+    yield Target(deployment, folder.config_path, folder=folder, config_fault=fault)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ _SETTLED_SECONDS = 0.5
 
 class ConfigWatch:
     def __init__(self, path: Path, config: Config, use: Callable[[Config], None], tell: Callable[[str], None]) -> None:
-        self._path, self._config, self._use, self._tell = path, config, use, tell
+        self._path, self.config, self._use, self._tell = path, config, use, tell
         self._lock = threading.Lock()
         self._taken: bytes | None = b"\0"
         self.fault = ""
@@ -36,21 +36,21 @@ class ConfigWatch:
             try:
                 config, fault = load_config(self._path), ""
             except Refusal as refusal:
-                config, fault = self._config, refusal.message
-            if config != self._config or fault:
+                config, fault = self.config, refusal.message
+            if config != self.config or fault:
                 # The first half of a file that is being saved can be a valid one, without its `readers`.
                 time.sleep(_SETTLED_SECONDS)
             if self._content() != content:
                 return
-            if config != self._config:
+            if config != self.config:
                 self._use(config)
             # Whoever started `serve` may have closed its output.
             with suppress(OSError):
                 if fault:
                     self._tell(f"The configuration is faulty, so the last good one stays in use. {fault}")
-                elif config != self._config or self.fault:
+                elif config != self.config or self.fault:
                     self._tell(f"Took up the changes in {self._path}.")
-            self._taken, self._config, self.fault = content, config, fault
+            self._taken, self.config, self.fault = content, config, fault
 
     def _content(self) -> bytes | None:
         with suppress(OSError):

@@ -34,9 +34,10 @@ def welcome(target: Target, email: str, *, over_http: bool) -> None:
 
 def own_command(target: Target, name: str) -> list[str]:
     """With whole paths, since a desktop client has neither the shell's PATH nor its folder."""
-    folder, config = target.require_folder().path.absolute(), target.config_path.absolute()
+    folder, config = target.require_folder().path.absolute(), target.require_folder().served_config_path.absolute()
     options = ["--data", str(folder), *["--config", str(config)] * (config != folder / CONFIG_FILE)]
-    return [sys.executable, "-m", "tablegate_local", name, *options]
+    # Without -P, a file in whatever folder the client starts it in could be imported.
+    return [sys.executable, "-P", "-m", "tablegate_local", name, *options]
 
 
 def desktop_configuration(target: Target, token: str) -> str:

@@ -1,5 +1,6 @@
 """Commands and changes of the configuration, while `serve` runs and is busy."""
 
+import re
 import stat
 import subprocess
 
@@ -107,7 +108,17 @@ def test_killing_either_side_midway_loses_nothing(data, tmp_path, killed):
             assert caller(served, token)("run_query", sql=COUNT)["rows"] in ([[10]], [[1_500_010]])
             if arguments[0] == "erase":
                 succeeds(data, *arguments)
-    assert holders_of(SECRET, data) == []
+    assert holders_of(SECRET, data) == [] and not list(tmp_path.glob(".tablegate-*"))
+
+
+def test_a_backup_and_a_desktop_client_go_by_the_configuration_that_was_served(data, tmp_path):
+    (strict := tmp_path / "strict.toml").write_text('agents = ["strict"]\n')
+    with serving(data, "--config", strict):
+        succeeds(data, "member", "list")
+        succeeds(data, "backup", tmp_path / "backup.tar.gz")
+    succeeds(tmp_path / "restored", "restore", tmp_path / "backup.tar.gz")
+    assert (tmp_path / "restored" / "tablegate.toml").read_text() == strict.read_text()
+    assert str(strict) in tablegate(data, "stdio").stderr
 
 
 def test_a_changed_configuration_is_taken_up_and_a_faulty_one_widens_nothing(data, tmp_path):
@@ -130,11 +141,15 @@ def test_a_changed_configuration_is_taken_up_and_a_faulty_one_widens_nothing(dat
             spoil()
             eventually(lambda: log.read_text().count("is faulty") == faults)  # noqa: B023
             doctor = tablegate(data, "doctor")
-            assert (doctor.returncode, "keeps the last good one" in doctor.stderr, reads()) == (1, True, False)
+            assert (doctor.returncode, "FAULT    Configuration" in doctor.stdout, reads()) == (1, True, False)
+            succeeds(data, "member", "add", f"new{faults}@example.com")
         assert "unknown key datasets.orders.raeders" in log.read_text()
-        config.write_text(wide)
+        config.write_text(
+            wide.replace("[datasets.orders]", "# Of orders\n[datasets.orders]") + "\n# Of lines\n[databases.lines]\n"
+        )
         eventually(reads)
         assert "now withholds it" in succeeds(data, "dataset", "remove", "orders")
+        assert re.findall("# Of .*", config.read_text()) == ["# Of lines"]
         assert not reads() and "no [datasets.orders]" in tablegate(data, "dataset", "remove", "orders").stderr
         succeeds(data, "dataset", "add", "orders", "--source", "tablegate.orders", "--all-columns")
         assert omar("run_query", sql=COUNT)["rows"] == [[3]]

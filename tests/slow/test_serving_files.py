@@ -1,5 +1,7 @@
 """`tablegate serve FILE…`, run again and again as the files and the datasets change."""
 
+import shutil
+
 import xlsxwriter
 
 from tests.slow.beside import caller
@@ -50,14 +52,21 @@ def test_files_become_datasets_once_and_are_followed_only_where_nothing_else_wou
         orders.write_text("Order;Total\n3;9,50\n")
         assert "holds other rows too" in again() and len(rows(name)) == 2
         tablegate(data, "dataset", "load", name, more, "--replace")
-        assert f"as {name}_2" in again() and rows(name) == [[2, "1"]]
+        assert "holds other rows too" in again() and rows(name) == [[2, "1"]]
+        assert f"is {name} already" in again(shutil.copy(more, tmp_path / "moved.csv"))
 
         tablegate(data, "dataset", "remove", "shop_staff")
         assert "was withdrawn" in again(book) and rows("shop_staff") is None
-        contacts.write_text("name,salary\nAnn,much\n")
-        assert "Line 2" in again(contacts) and len(rows("contacts_2")) == 2
-    with serving(data, orders) as restarted:
-        assert f"is {name}_2 already" in restarted.printed
+        workbook(book, Stock=[["item"], ["Tea"]], Pay=[["name"], ["Bo"]])
+        assert "(Pay) is left out" in again(book) and rows("shop_pay") is None
+        contacts.write_text("name,salary\nAnn,1.5\nCy,\n")
+        assert "salary is now Nullable(Decimal" in again(contacts) and rows("contacts_2") == [
+            ["1.5", "Ann"],
+            [None, "Cy"],
+        ]
+    contacts.write_text("name,salary\nAnn,much\n")
+    with serving(data, contacts) as restarted:
+        assert "keeps its old rows" in restarted.printed and "Line 2" in restarted.printed
 
 
 def test_a_file_that_needs_an_answer_stops_it_and_one_added_with_some_columns_stays_so(tmp_path):

@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 
 from tablegate_local.folder import DataFolder
 from tests.slow.beside import eventually
-from tests.support.process import serving, tablegate
+from tests.support.process import COMMAND, serving, tablegate
 
 NODE = Path(__file__).parent / "node"
 
@@ -52,6 +52,11 @@ def test_python_clients_start_one_serve_share_it_and_outlive_it(tmp_path, pasted
     with ThreadPoolExecutor(3) as threads:
         assert len(set(threads.map(lambda name: anyio.run(use, name), ["A", "B", "Zoë"]))) == 1
     assert anyio.run(go_on_after_a_crash) == ["A", "B", "Zoë"]
+
+
+def test_a_client_is_never_handed_the_first_token(tmp_path):
+    done = subprocess.run([*COMMAND, "stdio", "--data", tmp_path], input="{}\n", capture_output=True, text=True)
+    assert (done.returncode, done.stdout, "tg_" in done.stderr) == (1, "", False)
 
 
 def test_a_serve_that_was_started_for_a_client_ends_after_it(tmp_path, pasted):

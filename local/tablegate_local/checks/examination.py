@@ -34,6 +34,8 @@ class Outcome(NamedTuple):
 
 def examine(target: Target) -> Generator[Outcome, None, None]:
     """Closing it early clears up too."""
+    if target.config_fault:
+        yield Outcome("Configuration", [Fault(target.config_fault, "Mend the file. It is taken up at once.")])
     with ExitStack() as opened:
         checks = _stack_checks(target, target.stack, opened) if target.stack else _folder_checks(target)
         clear_up = checks.pop(_CLEARING_UP, None)

@@ -1,4 +1,5 @@
 import codecs
+import json
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -154,8 +155,11 @@ def remove(target: Target, name: str) -> None:
 
     with editing(target.config_path, removing("datasets", name)) as save:
         save()
-    source = ".".join(target.deployment.config.datasets[name].location)
+    removed = target.deployment.config.datasets[name]
+    source = ".".join(removed.location)
     click.echo(f"Removed {name}. Its rows stay in {source}, which `tablegate dataset add --source` declares again.")
+    if rules := removed.model_dump(include={"readers", "row_filter", "daily_rows"}, exclude_none=True):
+        click.echo(f"It would then lack these rules, until you put them back: {json.dumps(rules)}")
     if target.stack or (target.folder and target.folder.serving()):
         _say_when(target, "withhold", "it")
 

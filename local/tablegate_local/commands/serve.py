@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from tablegate.access.members import current_members
+from tablegate.config_loading import load_config
 from tablegate_local.folder import DEFAULT_PORT
 from tablegate_local.sqlite_state import SqliteState
 from tablegate_local.target import Target, with_target
@@ -33,9 +34,9 @@ def serve(target: Target, files: tuple[Path, ...], demo: bool, port: int, admin:
     from tablegate_local.server import listen, take_address
 
     folder, deployment = target.require_folder(), target.deployment
-    if files and not demo and (serving := folder.serving()) and serving.config_path == target.config_path.resolve():
-        _take_files(target, files)
-        click.echo(f"Tablegate is running already, at {(folder.serving() or serving).address}.")
+    serving = folder.serving()
+    if serving and (files or serving.is_temporary) and not demo and serving.config_path == target.config_path.resolve():
+        _join(target, files)
         return
     folder.claim()
     members = current_members(deployment.state)
@@ -45,6 +46,7 @@ def serve(target: Target, files: tuple[Path, ...], demo: bool, port: int, admin:
     _take_files(target, files)
     take_address(deployment, listener)
     folder.remember_address(deployment.public_url)
+    folder.remember_config()
     settle_all(deployment)
     if isinstance(deployment.state, SqliteState):
         deployment.state.sweep()
@@ -62,12 +64,28 @@ def serve(target: Target, files: tuple[Path, ...], demo: bool, port: int, admin:
         _run(target, listener, while_used)
 
 
+def _join(target: Target, files: tuple[Path, ...]) -> None:
+    from tablegate_local.channel import attach
+
+    folder = target.require_folder()
+    attached = attach(folder.run_path)
+    _take_files(target, files)
+    if attached and (serving := folder.serving()):
+        click.echo(f"Tablegate is running already, at {serving.address}.")
+        if serving.is_temporary:
+            click.echo("A desktop client started it. It now also runs until Ctrl-C here.")
+            with suppress(KeyboardInterrupt):
+                attached[1].poll(None)
+
+
 def _take_files(target: Target, files: tuple[Path, ...]) -> None:
     for path in files:
         from tablegate_local.loading.serving_files import take_file
         from tablegate_local.progress import print_notes, progress_of
 
         with target.turn(), progress_of(path) as progress:
+            # Another command may have had its turn meanwhile.
+            target.deployment.config = load_config(target.config_path)
             outcomes = list(take_file(target, path, progress))
         for sentence, name, notes in outcomes:
             click.echo("".join(filter(str.isprintable, sentence)))
@@ -89,7 +107,9 @@ def _run(target: Target, listener: socket.socket, while_used: bool) -> None:
 
     def about() -> Serving:
         watch.take_up()
-        return Serving(os.getpid(), deployment.public_url, path.resolve(), watch.fault, is_embedded)
+        return Serving(
+            os.getpid(), deployment.public_url, path.resolve(), watch.config, watch.fault, is_embedded, while_used
+        )
 
     def end_when_unused() -> None:
         while channel.seconds_unused < _UNUSED_SECONDS:

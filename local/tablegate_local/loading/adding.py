@@ -13,7 +13,7 @@ from tablegate.reading.hints import Hints
 from tablegate_local.loading.column_types import column_type
 from tablegate_local.loading.config_file import Edit, adding, edited, editing
 from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows
-from tablegate_local.loading.provenance import file_mark, note_origin, origin_of
+from tablegate_local.loading.provenance import Identity, Origin, note_load
 from tablegate_local.loading.staging import columns_of, definition, own, prepare, staged
 from tablegate_local.target import Target
 
@@ -89,6 +89,7 @@ def add_from_file(
     for view, dataset in target.deployment.config.datasets.items():
         if dataset.location == (OWN_DATABASE, name):
             raise invalid("name", f"The table {name} is the source of the dataset {view}.", "Choose another name.")
+    identity = Identity.of(path)
     request = Request(hints, verbatim=[each for each in types if "String" in types[each]], progress=progress)
     with target.deployment.engine.operator() as client, open_file(path, request) as file:
         if columns_of(client, OWN_DATABASE, name):
@@ -100,9 +101,9 @@ def add_from_file(
             wanted[key] = Wanted(key, column_type(kind, key), is_insisted=True)
         rows = read_rows(file, wanted, hints, progress)
         prepare(client)
-        mark = file_mark(path, sheet := next(iter(file.source.sheets), ""))
+        origin = Origin.of(identity, next(iter(file.source.sheets), ""), rows.count, hints)
         with staged(client, name, definition(rows.types)) as stage:
-            note_origin(client, stage, [], origin_of(path, mark, rows.count, hints, sheet))
+            note_load(client, stage, [], origin, is_alone=True)
             fill(target.deployment.engine, client, stage, rows, progress)
             with editing(target.config_path, declaration.edit(name, rows.types)) as save:
                 client.command(f"RENAME TABLE {stage} TO {own(name)}")

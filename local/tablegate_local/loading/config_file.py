@@ -2,9 +2,11 @@
 
 import fcntl
 import os
+import re
 import shutil
+import tomllib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +45,25 @@ def setting(section: str, entries: Entries) -> Edit:
     return edit
 
 
+def retyping(dataset: str, types: dict[str, str]) -> Edit:
+    def edit(path: Path, document: tomlkit.TOMLDocument) -> str:
+        document["datasets"][dataset]["columns"].update(types)
+        return document.as_string()
+
+    return edit
+
+
 def removing(section: str, name: str) -> Edit:
     def edit(path: Path, document: tomlkit.TOMLDocument) -> str:
         if name not in (entries := document.get(section, {})):
             raise invalid("name", f"{path} has no [{section}.{name}].{did_you_mean(name, entries)}", "")
+        # To tomlkit a comment belongs to the table above it, and to people it belongs to the one below.
+        own = rf"(?:^#.*\n)*^\[{section}\.{re.escape(name)}[].].*\n(?:(?:[ \t]*(?:#.*)?\n)*[ \t]*[^\s#\[].*\n)*\n?"
+        by_lines = re.sub(own, "", document.as_string().rstrip("\n") + "\n", flags=re.MULTILINE)
         del entries[name]
+        with suppress(tomllib.TOMLDecodeError):
+            if {section: {}} | tomllib.loads(by_lines) == document.unwrap():
+                return by_lines
         return document.as_string()
 
     return edit

@@ -1,4 +1,4 @@
-"""What a loaded table's comment remembers: which files' rows it has, and the file that it came from."""
+"""What a loaded table's comment remembers: which files' rows it has, and every file that it has had rows from."""
 
 import hashlib
 import json
@@ -15,44 +15,64 @@ from tablegate_local.loading.staging import own, select
 
 _LOADED, _CAME_FROM = "loaded file ", "came from "
 _MOST_MARKS = 1000
+# A statement holds 256 KiB.
+_MOST_ORIGINS = 200
 # Those that still hold when the file's rows have changed.
-_LASTING_HINTS = ("dates", "decimal", "separator", "encoding")
+_LASTING_HINTS = ("dates", "decimal", "separator", "encoding", "sheet", "header_line", "keep_totals")
+
+
+class Identity(NamedTuple):
+    """Of a file, taken before it is read: if it changes meanwhile, the next look finds it changed."""
+
+    # A digest of its path, which may hold a person's name.
+    place: str
+    content: str
+
+    @classmethod
+    def of(cls, path: Path) -> "Identity":
+        place = hashlib.sha256(bytes(path.absolute().parent.resolve() / path.name)).hexdigest()[:24]
+        if not path.is_file():
+            return cls(place, "")
+        with path.open("rb") as file:
+            return cls(place, hashlib.file_digest(file, "sha256").hexdigest()[:24])
+
+    def mark(self, sheet: str) -> str:
+        return _LOADED + hashlib.sha256(f"{self.content}{sheet}".encode()).hexdigest()[:24]
 
 
 class Origin(NamedTuple):
-    # A digest of the file's path, which may hold a person's name.
     place: str
-    mark: str
+    content: str
+    # The one that was read, of a workbook.
+    sheet: str
     rows: int
     told: dict[str, Any]
+    has_skipped_lines: bool
+
+    @classmethod
+    def of(cls, file: Identity, sheet: str, rows: int, hints: Hints) -> "Origin":
+        told = {name: getattr(hints, name) for name in _LASTING_HINTS} | {"nulls": sorted(hints.nulls)}
+        return cls(*file, sheet, rows, told, bool(hints.skip_lines))
+
+    @property
+    def mark(self) -> str:
+        return Identity(self.place, self.content).mark(self.sheet)
 
     @property
     def hints(self) -> Hints:
         return replace(Hints(**self.told), nulls=frozenset(self.told["nulls"]))
 
 
-def origin_of(path: Path, mark: str, rows: int, hints: Hints, sheet: str) -> Origin:
-    told = {name: getattr(hints, name) for name in _LASTING_HINTS}
-    return Origin(_place(path), mark, rows, told | {"nulls": sorted(hints.nulls), "sheet": sheet or None})
-
-
-def file_mark(path: Path, sheet: str) -> str:
-    """Stands for its content."""
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, lambda: hashlib.sha256(sheet.encode()))
-    return f"{_LOADED}{digest.hexdigest()[:24]}"
-
-
 def comment_of(client: Client, table: str) -> list[str]:
     return _comments(client, f"name = {quote_text(table)}").get(table, [])
 
 
-def tables_from(client: Client, path: Path) -> dict[str, Origin]:
-    lines = ((name, line) for name, its in _comments(client, "position(name, ' ') = 0").items() for line in its)
-    origins = {
-        name: Origin(*json.loads(line.removeprefix(_CAME_FROM))) for name, line in lines if line.startswith(_CAME_FROM)
-    }
-    return {name: origin for name, origin in origins.items() if origin.place == _place(path)}
+def tables_from(client: Client, file: Identity) -> dict[str, Origin]:
+    """Those that have had rows from this path, or else from the same content elsewhere."""
+    comments = _comments(client, "position(name, ' ') = 0")
+    origins = [(name, origin) for name, lines in comments.items() for origin in _origins(lines)]
+    by_place = {name: origin for name, origin in origins if origin.place == file.place}
+    return by_place or {name: origin for name, origin in origins if origin.content == file.content}
 
 
 def holds_only(client: Client, table: str, origin: Origin) -> bool:
@@ -61,27 +81,19 @@ def holds_only(client: Client, table: str, origin: Origin) -> bool:
     return marks == [origin.mark] and int(count) == origin.rows
 
 
-def note_origin(client: Client, stage: str, earlier: list[str], origin: Origin) -> None:
-    """On the stage, so that its rows and this come into sight together."""
+def note_load(client: Client, sql_name: str, earlier: list[str], origin: Origin, is_alone: bool) -> None:
+    """One that `is_alone` is noted on the stage, so that its rows and this come into sight together."""
     others = [line for line in earlier if not line.startswith((_LOADED, _CAME_FROM))]
-    _set_comment(client, stage, [*others, _CAME_FROM + json.dumps(origin), origin.mark])
+    origins = [each for each in _origins(earlier) if each.place != origin.place][-_MOST_ORIGINS:]
+    marks = [] if is_alone else [line for line in earlier if line.startswith(_LOADED)][-_MOST_MARKS:]
+    comment = "\n".join([*others, *(_CAME_FROM + json.dumps(each) for each in (*origins, origin)), *marks, origin.mark])
+    client.command(f"ALTER TABLE {sql_name} MODIFY COMMENT {quote_text(comment)}")
 
 
-def note_added(client: Client, table: str, mark: str) -> None:
-    earlier = comment_of(client, table)
-    marks = [line for line in earlier if line.startswith(_LOADED)][-_MOST_MARKS:]
-    _set_comment(client, own(table), [*(line for line in earlier if not line.startswith(_LOADED)), *marks, mark])
-
-
-def _set_comment(client: Client, sql_name: str, lines: list[str]) -> None:
-    comment = quote_text("\n".join(lines))
-    client.command(f"ALTER TABLE {sql_name} MODIFY COMMENT {comment}")
+def _origins(lines: list[str]) -> list[Origin]:
+    return [Origin(*json.loads(line.removeprefix(_CAME_FROM))) for line in lines if line.startswith(_CAME_FROM)]
 
 
 def _comments(client: Client, where: str) -> dict[str, list[str]]:
     sql = f"SELECT name, comment FROM system.tables WHERE database = '{OWN_DATABASE}' AND {where} ORDER BY name"
     return {name: comment.splitlines() for name, comment in select(client, sql)}
-
-
-def _place(path: Path) -> str:
-    return hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]

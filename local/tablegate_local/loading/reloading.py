@@ -14,7 +14,7 @@ from tablegate.sql.quoting import quote_name, quote_text
 from tablegate.stores.engine_errors import EngineError
 from tablegate_local.loading.column_types import column_type
 from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows
-from tablegate_local.loading.provenance import comment_of, file_mark, note_added, note_origin, origin_of
+from tablegate_local.loading.provenance import Identity, Origin, comment_of, note_load
 from tablegate_local.loading.staging import (
     append_rows,
     columns_of,
@@ -40,14 +40,14 @@ def load_file(
 ) -> Rows:
     table, declared = _declared(deployment.config, name)
     replace, texts = how == "replace", [column for column in declared if "String" in declared[column]]
-    request = Request(hints, declared, texts, progress=progress)
+    request, identity = Request(hints, declared, texts, progress=progress), Identity.of(path)
     try:
         with deployment.engine.operator() as client, open_file(path, request) as file:
             existing = columns_of(client, OWN_DATABASE, table)
             if existing:
                 _require_loadable(client, table, declared, existing, replace)
-            mark = file_mark(path, sheet := next(iter(file.source.sheets), ""))
-            if existing and how == "add" and mark in comment_of(client, table):
+            sheet, comment = next(iter(file.source.sheets), ""), comment_of(client, table)
+            if existing and how == "add" and identity.mark(sheet) in comment:
                 remedy = "To add its rows once more, use --again. To keep only them, use --replace."
                 raise bad_file(f"This file has been loaded into {name} already, so nothing was added.", remedy)
             # A replacement takes its types from the configuration, which is how a column is widened.
@@ -63,13 +63,12 @@ def load_file(
                         checked = column_type(kind, column).text
                         client.command(f"ALTER TABLE {stage} {change} COLUMN {quote_name(column)} {checked}")
                 fill(deployment.engine, client, stage, rows, progress)
+                origin = Origin.of(identity, sheet, rows.count, hints)
                 if existing and not replace:
                     append_rows(client, table, stage)
-                    note_added(client, table, mark)
+                    note_load(client, own(table), comment_of(client, table), origin, is_alone=False)
                 else:
-                    note_origin(
-                        client, stage, comment_of(client, table), origin_of(path, mark, rows.count, hints, sheet)
-                    )
+                    note_load(client, stage, comment, origin, is_alone=True)
                     swap = "EXCHANGE TABLES {} AND {}" if existing else "RENAME TABLE {} TO {}"
                     client.command(swap.format(stage, own(table)))
     except EngineError as error:

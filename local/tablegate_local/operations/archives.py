@@ -4,19 +4,19 @@ import gzip
 import io
 import json
 import os
+import secrets
 import shutil
 import tarfile
 import time
 import zlib
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from tablegate import VERSION
 from tablegate.errors import Refusal, invalid
 from tablegate.stores.state import FORMAT
-from tablegate_local.folder import CONFIG_FILE, STATE_FILE, DataFolder
+from tablegate_local.folder import CONFIG_FILE, STATE_FILE, UNFINISHED_ARCHIVE, DataFolder
 
 if TYPE_CHECKING:
     from tablegate.stores.clickhouse import Engine
@@ -37,18 +37,18 @@ def back_up(folder: DataFolder, engine: "Engine", archive: Path) -> None:
     if not archive.parent.is_dir():
         raise invalid("file", f"There is no folder {archive.parent}.", "Make it first.")
     snapshot = take_snapshot(folder, engine)
-    with TemporaryDirectory(dir=archive.parent, prefix=".tablegate-") as scratch:
-        unfinished = Path(scratch, "archive")
-        unfinished.touch(0o600)
-        with unfinished.open("wb") as file:
-            # ClickHouse's parts are compressed already, so more effort would gain little.
-            with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as tar:
-                _add_manifest(tar)
-                for path in sorted(snapshot.iterdir()):
-                    tar.add(path, path.name)
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.rename(archive)
+    unfinished = archive.absolute().with_name(f".tablegate-{secrets.token_hex(8)}")
+    (folder.run_path / UNFINISHED_ARCHIVE).symlink_to(unfinished)
+    unfinished.touch(0o600, exist_ok=False)
+    with unfinished.open("wb") as file:
+        # ClickHouse's parts are compressed already, so more effort would gain little.
+        with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as tar:
+            _add_manifest(tar)
+            for path in sorted(snapshot.iterdir()):
+                tar.add(path, path.name)
+        file.flush()
+        os.fsync(file.fileno())
+    unfinished.rename(archive)
 
 
 def restore_into(path: Path, archive: Path) -> str:

@@ -44,7 +44,7 @@ def take_snapshot(folder: DataFolder, engine: Engine) -> Path:
         shutil.copytree(frozen, snapshot / own.name, copy_function=_link, dirs_exist_ok=True)
     for name in (each for each in ("files", "logs") if (folder.path / each).exists()):
         shutil.copytree(folder.path / name, snapshot / name, ignore=left_out, copy_function=_link)
-    shutil.copyfile(folder.config_path, snapshot / CONFIG_FILE)
+    shutil.copyfile(folder.served_config_path, snapshot / CONFIG_FILE)
     if folder.has_served:
         (snapshot / "address").write_text(folder.address)
     return snapshot

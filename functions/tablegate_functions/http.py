@@ -41,7 +41,7 @@ def admit_program(request: Request) -> Response | None:
             "access-control-allow-origin": origin,
             "access-control-allow-methods": "POST",
             "access-control-allow-headers": request.headers.get("access-control-request-headers", "authorization"),
-            "access-control-expose-headers": "www-authenticate",
+            "access-control-expose-headers": "www-authenticate, retry-after",
             "vary": "origin",
         }
     return Response(status_code=204) if request.method == "OPTIONS" else None
@@ -49,6 +49,8 @@ def admit_program(request: Request) -> Response | None:
 
 def refuse_as_json(request: Request, refusal: Refusal) -> Response:
     response = json_response(refusal.answer(request.state.request_id), refusal.http_status)
+    if "retry_after" in refusal.details:
+        response.headers["retry-after"] = str(refusal.details["retry_after"])
     if refusal.http_status == 401:
         metadata = f"{url_as_asked(request)}/.well-known/oauth-protected-resource/mcp"
         response.headers["www-authenticate"] = f'Bearer resource_metadata="{metadata}", scope="{" ".join(SCOPES)}"'

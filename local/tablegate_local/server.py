@@ -5,15 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import uvicorn
+from anyio import to_thread
 from starlette.types import Receive, Scope, Send
 
 from tablegate.config import Config
 from tablegate.deployment import Deployment
 from tablegate.errors import invalid
+from tablegate_functions.intake import MOST_LARGE_REQUESTS, MOST_REQUESTS
 from tablegate_local.gateway import gateway
 
-# Writers of one table wait for each other in these threads, so there are many more than there are cores.
-_THREADS = 64
+# Calls wait in these for a table or a place, and one member's take an eighth at most. Each starts when first needed.
+_THREADS = 8 * (MOST_REQUESTS + MOST_LARGE_REQUESTS)
 
 
 def listen(port: int) -> socket.socket:
@@ -39,12 +41,15 @@ class Functions:
 
     def __init__(self, deployment: Deployment) -> None:
         self._deployment, self._threads = deployment, ThreadPoolExecutor(_THREADS, "function")
-        self._app = gateway(deployment, self._threads)
+        self._app, self._has_started = gateway(deployment, self._threads), False
 
     def configure(self, config: Config) -> None:
         self._app = gateway(replace(self._deployment, config=config, without_prewhere=set()), self._threads)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not self._has_started:
+            # Pages and plain HTTP run in Starlette's threads, which belong to the running loop.
+            to_thread.current_default_thread_limiter().total_tokens, self._has_started = _THREADS, True
         await self._app(scope, receive, send)
 
 

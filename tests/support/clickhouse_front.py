@@ -31,7 +31,7 @@ class ClickHouseFront(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), Request)
         self.folder = str(Path(folder).resolve())
         self.url = f"http://default:@127.0.0.1:{self.server_port}"
-        self.options, self.queries = options, 0
+        self.options, self.queries, self.running = options, 0, {}
         self.idle = defaultdict(queue.SimpleQueue)
 
     def __enter__(self):
@@ -47,7 +47,17 @@ class ClickHouseFront(ThreadingHTTPServer):
                 idle.get().close()
 
     def run(self, body, parameters):
+        """Like a server, and unlike the embedded engine, it refuses a statement whose id is that of a running one."""
         self.queries += 1
+        query_id, mine = parameters.get("query_id") or object(), object()
+        if self.running.setdefault(query_id, mine) is not mine:
+            raise RuntimeError(f"Code: 216. DB::Exception: Query with id = {query_id} is already running.")
+        try:
+            return self.execute(body, parameters)
+        finally:
+            del self.running[query_id]
+
+    def execute(self, body, parameters):
         values = {name[6:]: parameters.pop(name) for name in list(parameters) if name.startswith("param_")}
         tables = parameters.pop("external", {})
         settings = tuple(pair for pair in parameters.items() if pair[0] not in CHDB_TRANSPORT_SETTINGS)

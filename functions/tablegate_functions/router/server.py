@@ -11,15 +11,17 @@ from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tablegate import VERSION
 from tablegate.deployment import Deployment
+from tablegate.errors import rate_limited
 from tablegate.tools.call import Call
 from tablegate.tools.catalogue import Catalogue
 from tablegate.tools.contract import Tool
 from tablegate_functions.environment import Event
 from tablegate_functions.http import MOST_CALL_BYTES, Application, bearer_caller, json_response, too_large
+from tablegate_functions.intake import taking_in
 from tablegate_functions.router import resources
 from tablegate_functions.router.transport import respond
 
@@ -64,10 +66,16 @@ class Router:
         self.app = Application(deployment, routes)
 
     async def _answer(self, request: Request) -> ASGIApp:
-        request.state.caller = bearer_caller(self._deployment, request.headers)
-        body = await request.body()
-        request.state.size = len(body)
-        return await respond(self._server, request, body)
+        caller = request.state.caller = bearer_caller(self._deployment, request.headers)
+
+        async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+            async with taking_in(request, caller.email) as request.state.has_room:
+                body = await request.body()
+                request.state.size = len(body)
+                response = await respond(self._server, request, body)
+                await response(scope, receive, send)
+
+        return answer
 
     async def _list_tools(self, context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         caller = _state(context).caller
@@ -84,6 +92,8 @@ class Router:
             tool = self._catalogue.find(params.name, call.caller)
             if state.size > MOST_CALL_BYTES:
                 raise too_large()
+            if not state.has_room:
+                raise rate_limited()
             event = {"tool": tool.name, "arguments": params.arguments or {}, "request_id": call.request_id}
             outcome = await self._invoke(tool, event | {"caller": vars(call.caller)})
             return _refused(outcome) if "error" in outcome else _answered(outcome["answer"])

@@ -8,17 +8,23 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from tablegate.errors import invalid
+from tablegate.errors import invalid, rate_limited
+from tablegate.tools.call import Call
 from tablegate_functions.http import MOST_CALL_BYTES, Application, bearer_caller, json_response, too_large
+from tablegate_functions.intake import taking_in
 from tablegate_functions.paths import TOOL_PATH
 from tablegate_functions.tools.function import ToolFunction
 
 
 def tool_app(function: ToolFunction) -> Application:
     async def answer(request: Request) -> Response:
-        caller, body = bearer_caller(function.deployment, request.headers), await request.body()
-        call = request.path_params["name"], lambda: _arguments(body), caller, request.state.request_id
-        return json_response(await run_in_threadpool(function.run, *call))
+        caller = bearer_caller(function.deployment, request.headers)
+        async with taking_in(request, caller.email) as has_room:
+            if not has_room:
+                raise Call(function.deployment, caller, "request", request.state.request_id).failed(rate_limited())
+            body = await request.body()
+            call = request.path_params["name"], lambda: _arguments(body), caller, request.state.request_id
+            return json_response(await run_in_threadpool(function.run, *call))
 
     return Application(function.deployment, [Route(TOOL_PATH, answer, methods=["POST"])])
 

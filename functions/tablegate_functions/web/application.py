@@ -4,14 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from starlette import routing
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from tablegate.deployment import Deployment
-from tablegate.errors import Refusal
+from tablegate.errors import Refusal, rate_limited
 from tablegate.tables.exchange.uploads import too_large
 from tablegate.tables.rows.files import MOST_FILE_BYTES
+from tablegate.tools.call import Call
 from tablegate_functions import http
 from tablegate_functions.http import MOST_REQUEST_BYTES, Application, host_of, not_found, require_own_host
+from tablegate_functions.intake import taking_in
 from tablegate_functions.web.once import once
 from tablegate_functions.web.rendering import PAGE_HEADERS, Renderer
 from tablegate_functions.web.sessions import CSRF_FIELD
@@ -22,8 +25,17 @@ from tablegate_functions.web.visit import Page, Route, Visit, address_of, is_upl
 
 def pages_app(deployment: Deployment, renderer: Renderer, routes: Sequence[Route], refusal_page: str) -> Application:
     def mounted(route: Route) -> routing.Route:
-        def answer(request: Request) -> Page:
+        async def take_in(request: Request) -> Page:
             visit = Visit(request, renderer)
+            if not (route.needs_sign_in and visit.session_if_any):
+                return await run_in_threadpool(answer, visit)
+            async with taking_in(request, visit.session.member.email) as has_room:
+                if not has_room:
+                    raise Call(deployment, visit.session.caller, "request", visit.request_id).failed(rate_limited())
+                return await run_in_threadpool(answer, visit)
+
+        def answer(visit: Visit) -> Page:
+            request = visit.request
             own = partial(route.answer, visit, **{name: request.path_params[name] for name in made.param_convertors})
             if not route.needs_sign_in:
                 return own()
@@ -31,7 +43,7 @@ def pages_app(deployment: Deployment, renderer: Renderer, routes: Sequence[Route
                 return ask_to_sign_in(visit)
             return take_form(visit, own) if route.method == "POST" else own()
 
-        made = routing.Route(route.path, answer, methods=[route.method])
+        made = routing.Route(route.path, take_in, methods=[route.method])
         return made
 
     def take_form(visit: Visit, answer: Callable[[], Page]) -> Page:

@@ -76,6 +76,7 @@ def go_on(visit: Visit, place_id: str, upload_id: str) -> Page:
     form = visit.form if visit.request.method == "POST" else Fields([])
     with visit.call("page.import") as call, ExitStack() as stack:
         place = _open(call, place_id)
+        call.work_in_bulk()
         try:
             step = _Step(visit, call, place, open_upload(call, _holder(place), upload_id), Fields(list(form.items())))
         except Refusal as refusal:
@@ -173,6 +174,7 @@ def _import(step: _Step, form: Fields, upload_id: str) -> Page:
         assert step.shape
         shape = step.shape.model_copy(update={"idempotency_key": f"{upload_id} {form['seen']}"})
         made = create_table(Intent(call, "db.create_table", f"From {step.upload.name}", shape), shape.space_id, shape)
+        call.see_through()
         table = open_table(call, made["table_session"])
     report = import_rows(call, table.id, step.upload, step.choices, form["after"], number_in(form["changes"] or "0"))
     entry = open_activity(call, report["activity_id"])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from tablegate.access.identity import IdentityProvider
 from tablegate.config import Config
 from tablegate.stores.files import Files
+from tablegate.stores.shares import Shares
 from tablegate.stores.state import Key, State
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ class Deployment:
     open_query_engine: Once["Engine"] | None = None
     # And as the user of the datasets' own tools.
     open_dataset_engine: Once["Engine"] | None = None
+    shares: Shares = field(default_factory=Shares)
 
     def for_datasets(self) -> "Deployment":
         return replace(self, open_engine=self.open_dataset_engine or self.open_engine)

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 _UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_RETRY_SECONDS = 2
 _HTTP_STATUS = {
     "unauthorized": 401,
     "forbidden": 403,
@@ -35,6 +36,7 @@ _HTTP_STATUS = {
     "result_too_large": 413,
     "query_failed": 422,
     "quota_exceeded": 429,
+    "rate_limited": 429,
     "too_many_requests": 429,
     "internal_error": 500,
     "unavailable": 503,
@@ -70,6 +72,12 @@ class Refusal(Exception):
 
 def invalid(field: str, message: str, remedy: str, **details: Any) -> Refusal:
     return Refusal("validation_error", message, remedy, field=field, **details)
+
+
+def rate_limited() -> Refusal:
+    message = "Too much other work is under way, most likely your own, so nothing was done."
+    remedy = f"Try again in {_RETRY_SECONDS} seconds, and send slow work one piece at a time."
+    return Refusal("rate_limited", message, remedy, retry_after=_RETRY_SECONDS)
 
 
 def shown(value: object, length: int = 60) -> str:

@@ -70,7 +70,8 @@ function takeAway(refusal) {
 async function fetchText(address, worstStatus) {
   const response = await fetch(address, { redirect: "manual", signal: AbortSignal.timeout(30000) });
   if (response.type === "opaqueredirect") throw new Error("Signed out", { cause: "Signed out" });
-  if (response.status > worstStatus) throw new Error(`${address} answered ${response.status}`);
+  // A busy moment is no reason to take the page away.
+  if (response.status > worstStatus || response.status === 429) throw new Error(`${address} answered ${response.status}`);
   return response.text();
 }
 

@@ -37,6 +37,7 @@ _Reader = tuple[int, str, Callable[[Any], Any]]
 
 def insert_from_query(intent: Intent, args: InsertArgs) -> Inserted:
     intent.call.require_read("sql reads its sources, so it")
+    intent.call.work_in_bulk()
     reading, refunds = replace(intent.call, deployment=intent.call.deployment.for_queries()), ExitStack()
 
     def prepare(turn: Turn) -> Write[Inserted]:

@@ -29,6 +29,7 @@ Form = Literal["csv", "xlsx"]
 @placing_filters
 def download(call: Call, asked: tuple[str, Form]) -> str:
     """Gives the file's key in the file store. Nothing is charged for a file that couldn't be made."""
+    call.work_in_bulk()
     question, form = Question(call, asked[0]), asked[1]
     statement, deployment = question.guard(MOST_ROWS), call.deployment
     note_sources(call, statement)

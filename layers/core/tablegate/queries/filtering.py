@@ -9,7 +9,7 @@ from tablegate.errors import Refusal
 from tablegate.sql.fields import Source
 from tablegate.sql.row_filter import guard_row_filter
 from tablegate.sql.statement import Statement, allowed_rows, dataset_source
-from tablegate.stores.engine_errors import EngineError
+from tablegate.stores.engine_errors import EngineError, NoRoom
 from tablegate.tools.call import Call
 
 Arguments = TypeVar("Arguments")
@@ -50,6 +50,8 @@ def blame_filters(call: Call, statement: Statement, error: EngineError) -> None:
         try:
             if source.restriction:
                 call.read(f"SELECT count() FROM ({allowed_rows(source)})")
+        except NoRoom:
+            raise
         except EngineError as own:
             if not (own.refuses_prewhere and source.restriction.startswith("PREWHERE")):
                 raise _faulty(source.name) from own

@@ -1,30 +1,32 @@
 """ClickHouse through clickhouse-connect, embedded or over HTTP, with every query capped."""
 
 import io
-import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import clickhouse_connect
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import Error as DriverError
+from clickhouse_connect.driver.httpclient import HttpClient
 from pydantic_core import from_json
 from urllib3.exceptions import HTTPError
 
 from tablegate.stores.clickhouse_http import engine_error, server_client, with_data_apart
 from tablegate.stores.engine_errors import EngineError
+from tablegate.stores.shares import Place, current_share
 
+T = TypeVar("T")
 Settings = dict[str, Any]
 Connect = Callable[[Settings], Client]
 
 TIME_LIMIT_SECONDS = 20
 WAKING_SECONDS = 120
 _GIB = 2**30
-_MOST_CLIENTS = 8
-_EMBEDDED_CACHE_BYTES = 96 * 2**20
+# Of the machine's memory, or of its container's, the rest is for this process's own rows and files.
+_EMBEDDED = {"uncompressed_cache_size": 96 * 2**20, "max_server_memory_usage_to_ram_ratio": 0.6}
 
 # A server's logs would keep a statement's values where an erasure can't reach them. Its text log ignores log_queries.
 UNLOGGED: Settings = {"log_queries": 0, "log_queries_cut_to_length": 1}
@@ -85,6 +87,9 @@ _WRITER: Settings = _COMMON | {
     "min_insert_block_size_rows": 10_000_000,
     "min_insert_block_size_bytes": 4 * _GIB,
 }
+QUICK_READ: Settings = {"max_execution_time": 0.5, "max_memory_usage": 256 * 2**20}
+# On object storage, even one row takes a while to commit.
+QUICK_WRITE: Settings = QUICK_READ | {"max_execution_time": 2}
 
 
 class Result(NamedTuple):
@@ -98,34 +103,53 @@ class Result(NamedTuple):
 class _Pool:
     """Clients with their settings given once. One client runs one query at a time, and making one is slow."""
 
-    def __init__(self, connect: Connect, settings: Settings) -> None:
+    def __init__(self, connect: Connect, settings: Settings, quick: Settings | None = None) -> None:
+        """`quick` holds the limits of a quick place."""
         self._connect = connect
-        self._settings = settings
-        self._idle: list[Client] = []
-        self._places = threading.Semaphore(_MOST_CLIENTS)
+        self._settings, self._quick = settings, quick or {}
+        # By whether they have those limits. To change an embedded client's takes statements of its own.
+        self._idle: dict[bool, list[Client]] = {False: [], True: []}
+
+    def run(self, statement: Callable[[Client], T], *, writes: bool) -> T:
+        def in_place(place: Place | None) -> T:
+            with self.client(place) as client:
+                return statement(client)
+
+        return share.run(in_place, writes=writes) if (share := current_share.get()) else in_place(None)
 
     @contextmanager
-    def client(self) -> Iterator[Client]:
-        with self._places:
-            client = self._idle_or_new()
-            try:
-                yield client
-            except DriverError as error:
-                raise engine_error(error) from error
-            finally:
-                self._idle.append(client)
-
-    def _idle_or_new(self) -> Client:
-        with suppress(IndexError):
-            return self._idle.pop()
+    def client(self, place: Place | None = None) -> Iterator[Client]:
+        is_quick = place is not None and place.kind == "quick"
+        client = self._idle_or_new(is_quick)
         try:
-            return self._connect(dict(self._settings))
+            if isinstance(client, HttpClient):
+                client.set_client_setting("query_id", place.name if place else "")
+            yield client
+        except DriverError as error:
+            raise engine_error(error) from error
+        finally:
+            self._idle[is_quick].append(client)
+
+    def _idle_or_new(self, is_quick: bool) -> Client:
+        with suppress(IndexError):
+            return self._idle[is_quick].pop()
+        try:
+            try:
+                client = self._idle[not is_quick].pop()
+            except IndexError:
+                client = self._connect(dict(self._settings))
+                if not is_quick:
+                    return client
+            for name, limit in self._quick.items():
+                client.set_client_setting(name, limit if is_quick else self._settings[name])
         except DriverError as error:
             raise engine_error(error, is_connecting=True) from error
+        return client
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        for idle in self._idle.values():
+            while idle:
+                idle.pop().close()
 
 
 @contextmanager
@@ -138,8 +162,8 @@ class Engine:
     """Every failure of the engine or of the way to it is raised as an EngineError."""
 
     def __init__(self, connect_reader: Connect, connect_writer: Connect) -> None:
-        self._readers = _Pool(connect_reader, _READER)
-        self._writers = _Pool(connect_writer, _WRITER)
+        self._readers = _Pool(connect_reader, _READER, QUICK_READ)
+        self._writers = _Pool(connect_writer, _WRITER, QUICK_WRITE)
         self._connect_reader, self._connect_writer = connect_reader, connect_writer
         self.is_server = False
         self._tell: Callable[[str], None] | None = None
@@ -147,9 +171,8 @@ class Engine:
     @classmethod
     def embedded(cls, folder: Path) -> "Engine":
         def connect(settings: Settings) -> Client:
-            options = {"uncompressed_cache_size": _EMBEDDED_CACHE_BYTES}
             return clickhouse_connect.get_client(
-                interface="chdb", path=str(folder), settings=settings, chdb_options=options
+                interface="chdb", path=str(folder), settings=settings, chdb_options=_EMBEDDED
             )
 
         return cls(connect, connect)
@@ -198,14 +221,25 @@ class Engine:
         return Result(names, types, answer["data"], answer.get("totals"))
 
     def _answer(self, sql: str) -> Any:
-        with self._readers.client() as client:
+        def read(client: Client) -> Any:
             return from_json(with_data_apart(client, sql, "JSONCompact") or client.raw_query(sql, fmt="JSONCompact"))
+
+        return self._readers.run(read, writes=False)
 
     def stream(self, sql: str, seconds: float) -> Generator[Any, None, None]:
         """Each value of a read-only query's one column: one snapshot of any size, never all in memory."""
+
+        def start(place: Place | None) -> Any:
+            if place:
+                client.set_client_setting("query_id", place.name)
+            try:
+                return client.raw_stream(sql, fmt="JSONEachRow")
+            except DriverError as error:
+                raise engine_error(error) from error
+
         # The embedded engine streams only formats that have no header, and only without settings given per query.
         with _own_client(self._connect_reader, _STREAMER | {"max_execution_time": max(int(seconds), 1)}) as client:
-            stream: Any = client.raw_stream(sql, fmt="JSONEachRow")
+            stream = share.run_in_bulk(start) if (share := current_share.get()) else start(None)
             # urllib3 would close itself at the last byte, while the buffer above it still holds lines.
             stream.auto_close = False
             with io.BufferedReader(stream, 2**20) as lines:
@@ -216,9 +250,11 @@ class Engine:
                     raise EngineError(None, str(error)) from error
 
     def write(self, sql: str) -> None:
-        with self._writers.client() as client:
+        def write(client: Client) -> None:
             if with_data_apart(client, sql) is None:
                 client.command(sql)
+
+        self._writers.run(write, writes=True)
 
     def operator(self, **settings: Any) -> AbstractContextManager[Client]:
         """A client of its own, with no time limit, for loads and other long work from the command line."""

@@ -1,11 +1,13 @@
 """ClickHouse's error codes, in words of our own: the engine's text quotes data and suggests hidden names."""
 
-from tablegate.errors import Refusal
+from tablegate.errors import Refusal, rate_limited
 
 _MISSING_SOURCE = {60, 81}
 _MISSING_COLUMN = {16, 47}
 _ILLEGAL_PREWHERE, _ACCESS_DENIED = 182, 497
-_TIMEOUT = {159, 160, 209}
+TIMED_OUT, _TOO_SLOW, _OUT_OF_MEMORY = 159, 160, 241
+_TIMEOUT = {TIMED_OUT, _TOO_SLOW, 209}
+_TAKEN_ID = 216
 # A replica hadn't caught up with the last write in time.
 _UNFINISHED = 341
 _WRONG_PASSWORD = {192, 193, 194, 516}
@@ -54,7 +56,11 @@ _QUERY_FAULTS = (
     ({181}, "This source doesn't take FINAL.", "Leave it out."),
     ({306}, "A recursive CTE doesn't end within 1,000 steps.", "Give it a condition that stops it."),
     ({475}, "WITH FILL can't take this key or step.", "Fill a number or a date, with FROM, TO and STEP of its type."),
-    ({241}, "The query needs more memory than it may use.", "Filter more rows out, or group by fewer values."),
+    (
+        {_OUT_OF_MEMORY},
+        "The query needs more memory than it may use.",
+        "Filter more rows out, or group by fewer values.",
+    ),
     (
         {12, 34, 35, 36, 42, 46, 63, 128, 131, 162, 167, 168, 179, 190, 207, 258, 349, 352, 675, 676}
         | {*_MISSING_COLUMN, _ILLEGAL_PREWHERE},
@@ -83,6 +89,20 @@ class EngineError(Exception):
     @property
     def is_passing(self) -> bool:
         return self.code == _UNFINISHED
+
+    @property
+    def has_taken_id(self) -> bool:
+        """Another statement with its query_id is running, so it never started."""
+        return self.code == _TAKEN_ID
+
+    @property
+    def is_over_a_limit(self) -> bool:
+        return self.code in (TIMED_OUT, _TOO_SLOW, _OUT_OF_MEMORY)
+
+    @property
+    def is_over_the_engines_memory(self) -> bool:
+        """As against its own."""
+        return self.code == _OUT_OF_MEMORY and "(total) memory limit" in self.text
 
     @property
     def source_is_missing(self) -> bool:
@@ -126,3 +146,13 @@ class EngineError(Exception):
                 return Refusal("query_failed", message, remedy)
         remedy = "Try again, or write it another way. If it lasts, give an admin the request_id."
         return Refusal("query_failed", "The database failed, for a reason that Tablegate doesn't know.", remedy)
+
+
+class NoRoom(EngineError):
+    """The caller's share of the engine, or all of it, is in use."""
+
+    def __init__(self, *, was_sent: bool) -> None:
+        super().__init__(None, "No place became free in time.", was_sent=was_sent)
+
+    def refusal(self) -> Refusal:
+        return rate_limited()

@@ -4,7 +4,7 @@ import secrets
 import time
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,17 @@ from typing import Any
 from pydantic_core import to_json
 
 from tablegate.access.caller import Caller
+from tablegate.access.members import member_id
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
+from tablegate.stores.shares import Share, current_share
 from tablegate.stores.state import State
 from tablegate.tools.contract import Tool
 
 MOST_ANSWER_BYTES = 2**20
 TIME_LIMIT_SECONDS = 25
+_SECONDS_FOR_A_STATEMENT = 5
 # The rest of the response needs a little room too.
 _MOST_PAYLOAD_BYTES = 6 * 2**20 - 16_384
 
@@ -62,6 +65,16 @@ class Call:
     def seconds_left(self) -> float:
         return self.started + self.time_limit - time.monotonic()
 
+    def work_in_bulk(self) -> None:
+        """Before holding a file's worth of rows in memory. A member's calls do that one at a time."""
+        if share := current_share.get():
+            share.keep_bulk_place()
+
+    def see_through(self) -> None:
+        """After a change that reached only the state store, where more is to follow: the rest isn't rate limited."""
+        if share := current_share.get():
+            share.must_finish = True
+
     def note(
         self,
         *,
@@ -95,9 +108,12 @@ class Call:
 
     @contextmanager
     def logged(self) -> Iterator[None]:
-        """Write the call's one log line, and let every failure out as a Refusal."""
+        """Run within the member's share, write the call's one log line, and let every failure out as a Refusal."""
+        last_start = self.started + self.time_limit - _SECONDS_FOR_A_STATEMENT
+        share = Share(self.deployment.shares, member_id(self.caller.email), last_start)
         try:
-            yield
+            with nullcontext() if self.caller.via == "command" else share.in_force():
+                yield
         except Exception as error:
             raise self.failed(error) from None
         self._log({})

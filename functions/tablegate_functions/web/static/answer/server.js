@@ -2,6 +2,7 @@
 import { element } from "./elements.js";
 
 const FILE_KEPT_MS = 60000;
+const PATIENCE_MS = 60000;
 const once = () => crypto.getRandomValues(new Uint32Array(4)).join();
 
 async function fileIn(response) {
@@ -10,7 +11,8 @@ async function fileIn(response) {
   return { address, name: decodeURIComponent(response.headers.get("content-disposition").split("''")[1]) };
 }
 
-export async function fetchView(address, fields) {
+// A space's page asks for all of its charts at once, and a member's slow queries run one at a time.
+export async function fetchView(address, fields, giveUpAt = Date.now() + PATIENCE_MS) {
   let answer;
   try {
     const sending = fields && { method: "POST", body: new URLSearchParams(fields) };
@@ -18,6 +20,10 @@ export async function fetchView(address, fields) {
     answer = await (response.headers.has("content-disposition") ? fileIn(response) : response.json());
   } catch {
     throw new Error("Tablegate didn't answer, or you are signed out. Reload the page.");
+  }
+  if (answer.error?.code === "rate_limited" && Date.now() < giveUpAt) {
+    await new Promise((resume) => setTimeout(resume, answer.error.retry_after * 1000));
+    return fetchView(address, fields, giveUpAt);
   }
   if (answer.error) throw answer.error;
   return answer;

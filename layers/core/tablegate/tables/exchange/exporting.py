@@ -40,6 +40,7 @@ _NUMBER_TYPE = re.compile("Int|Float|Decimal")
 
 def export_rows(call: Call, table: Table, selection: Selection, form: Literal["csv", "xlsx"] = "csv") -> str:
     """Gives the file's key in the file store, where it stays for a quarter of an hour at least."""
+    call.work_in_bulk()
     deployment, query = call.deployment, _query(selection)
     call.note(table=table.id, columns=[field.name for field in query.fields_read])
     note_read(call, query)

@@ -102,6 +102,7 @@ def import_rows(
         if choices.adds_options and (new := _addable(table, records := Records(table, sheet, choices))):
             records.require_settled()
             apply_edit(Intent(call, "import", description), table_id, _option_changes(new))
+            call.see_through()
 
         def prepare(turn: Turn) -> Write[Imported]:
             last, standing = earlier_import(call, turn.table, upload, choices)

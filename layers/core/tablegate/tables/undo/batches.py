@@ -13,7 +13,7 @@ from tablegate.tools.verbs import UndoArgs, Undone, UndoneWrite
 
 SECONDS_FOR_ONE = 10
 # With these, the write can be undone later.
-_NOT_NOW = ("UNFINISHED", "TABLE_BUSY")
+_NOT_NOW = ("UNFINISHED", "TABLE_BUSY", "rate_limited")
 
 
 class Outcome(NamedTuple):
@@ -48,6 +48,7 @@ def undo_each(call: Call, entries: Iterable[Entry], intent: Intent | None = None
         if intent and "activity_id" not in answer:
             replace(intent, args=args).remember_unwritten(answer, entry.write)
         batch.outcomes.append(Outcome(entry, answer))
+        call.see_through()
     return batch
 
 

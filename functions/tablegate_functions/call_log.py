@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from tablegate.stores.engine_errors import is_unknown
 
 Log = Callable[[dict[str, Any]], None]
-_FAULTS = {"internal_error", "unavailable", "query_timeout", "OUTCOME_UNKNOWN"}
+_FAULTS = {"internal_error", "unavailable", "query_timeout", "OUTCOME_UNKNOWN", "disk_full"}
 
 
 def call_log(service: str, handler: logging.Handler | None = None) -> Log:

@@ -1,16 +1,22 @@
 """The `tablegate` command."""
 
+import errno
 import importlib
+import os
 import pkgutil
+import shutil
 import sqlite3
+from pathlib import Path
 from typing import Any
 
 import click
 
 from tablegate import VERSION
-from tablegate.errors import Refusal, shown
+from tablegate.errors import Refusal, is_out_of_room, shown
 from tablegate.stores.engine_errors import EngineError
+from tablegate.stores.state import StateUnavailable
 from tablegate_local import commands
+from tablegate_local.disk import FLOOR_BYTES, MIB, Disk
 
 
 class _Commands(click.Group):
@@ -35,18 +41,47 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except Refusal as refusal:
-            raise click.ClickException(f"{refusal.message} {refusal.remedy}") from None
-        except EngineError as error:
-            raise click.ClickException(f"ClickHouse: {error.text.splitlines()[0]}") from None
-        except sqlite3.DatabaseError as error:
-            raise click.ClickException(f"The folder's state.sqlite is damaged: {error}. Restore a backup.") from None
         except BrokenPipeError:
             raise
-        except OSError as error:
-            raise click.ClickException(
-                ": ".join(map(str, filter(None, [error.filename, error.strerror or error])))
-            ) from None
+        except (Refusal, EngineError, sqlite3.DatabaseError, OSError) as error:
+            raise click.ClickException(_in_words(error)) from None
+
+
+def _in_words(error: Exception) -> str:
+    if _is_for_want_of_room(error):
+        return (
+            f"The disk is full. Free some room and run this again: Tablegate leaves {FLOOR_BYTES // MIB} MiB of the "
+            "data folder's disk unused, and also needs room in the temporary folder and wherever it is told to write."
+        )
+    if isinstance(error, StateUnavailable) and isinstance(error.__cause__, sqlite3.Error):
+        error = error.__cause__
+    if isinstance(error, Refusal):
+        return f"{error.message} {error.remedy}"
+    if isinstance(error, EngineError):
+        return f"ClickHouse: {error.text.splitlines()[0]}"
+    if isinstance(error, OSError):
+        return ": ".join(map(str, filter(None, [error.filename, error.strerror or error])))
+    if _sqlite_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return f"The folder's state.sqlite is damaged: {error}. Restore a backup."
+    return f"The folder's state.sqlite can't be used just now: {error}."
+
+
+def _is_for_want_of_room(error: Exception) -> bool:
+    if isinstance(error, Refusal):
+        return error.code == "disk_full"
+    if isinstance(error, EngineError):
+        return error.is_out_of_room
+    # tempfile passes over each folder that it can't write in, without saying why.
+    if "No usable temporary directory" in str(error):
+        return Disk(Path("/tmp")).is_full
+    # copytree keeps only the text of each failure.
+    is_told = isinstance(error, shutil.Error) and os.strerror(errno.ENOSPC) in str(error)
+    return is_told or is_out_of_room(error) or _sqlite_code(error) == sqlite3.SQLITE_FULL
+
+
+def _sqlite_code(error: Exception) -> int:
+    """Without the detail in its upper bytes."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 @click.group(cls=_Commands)

@@ -1,18 +1,12 @@
 """The data folder: embedded stores, the configuration and the call log."""
 
 import fcntl
-import logging
 import os
 import shutil
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
-from logging.handlers import TimedRotatingFileHandler
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
-
-from pydantic_core import to_json
+from typing import IO, TYPE_CHECKING
 
 from tablegate.access.identity import identity_provider
 from tablegate.config import DEFAULT_CONFIG, Config
@@ -20,6 +14,8 @@ from tablegate.config_loading import load_config
 from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal
 from tablegate.stores.files import FolderFiles
+from tablegate_local.disk import MIB, WORKING_BYTES, Disk, write_whole
+from tablegate_local.log_file import LogFile
 from tablegate_local.sqlite_state import SqliteState
 
 if TYPE_CHECKING:
@@ -31,25 +27,26 @@ DEFAULT_PORT = 8787
 # In the folder `run`. The second is a link to wherever a backup is being written.
 SNAPSHOT, UNFINISHED_ARCHIVE = "snapshot", "unfinished-archive"
 STATE_FILE, CONFIG_FILE = "state.sqlite", "tablegate.toml"
-_LOG_DAYS = 400
 
 
 class DataFolder:
     def __init__(self, path: Path, config: Path | None = None) -> None:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.path = path
+        self.path, self.disk = path, Disk(path)
+        self.disk.make_working_room()
         self.config_path, self._is_config_given = config or path / CONFIG_FILE, config is not None
         self.log_path = path / "logs" / "calls.jsonl"
         self._address_path = path / "address"
-        self._log_lock = threading.Lock()
         self._engine_lock: IO[str] | None = None
+        # A command beside `serve` only adds lines: a second rollover would delete the first one's file.
+        self.log = LogFile(self.log_path, self.disk, lambda: self._engine_lock is not None)
         # Only on a first run: the default lets every member read, which a file that has gone may not have.
         if (
             not self.config_path.exists()
             and config is None
             and (not (path / STATE_FILE).exists() or self._was_given_another)
         ):
-            shutil.copyfile(DEFAULT_CONFIG, self.config_path)
+            write_whole(self.config_path, DEFAULT_CONFIG.read_bytes())
 
     @property
     def has_served(self) -> bool:
@@ -61,7 +58,7 @@ class DataFolder:
         return self._address_path.read_text() if self.has_served else f"http://127.0.0.1:{DEFAULT_PORT}"
 
     def remember_address(self, address: str) -> None:
-        self._address_path.write_text(address)
+        write_whole(self._address_path, address.encode())
 
     @property
     def _was_given_another(self) -> bool:
@@ -74,19 +71,20 @@ class DataFolder:
         return Path(noted.read_text()) if noted.exists() and not self._is_config_given else self.config_path
 
     def remember_config(self) -> None:
-        (self.run_path / "config").unlink(missing_ok=True)
         if self._is_config_given:
-            (self.run_path / "config").write_text(str(self.config_path.absolute()))
+            write_whole(self.run_path / "config", bytes(self.config_path.absolute()))
+        else:
+            (self.run_path / "config").unlink(missing_ok=True)
 
     def deployment(self, config: Config | None = None) -> Deployment:
-        open_log = Once(self._open_log)
         return Deployment(
             config=config or load_config(self.config_path),
             public_url=self.address,
             state=SqliteState(self._private_state()),
             open_engine=Once(self._open_engine),
-            open_files=Once(lambda: FolderFiles(self._private("files"))),
-            log=lambda line: open_log()(line),
+            open_files=Once(lambda: FolderFiles(self._private("files"), self.disk.require_room)),
+            log=self.log.write,
+            require_room=self.disk.require_room,
             control_plane=_control_plane(),
             identity_provider=identity_provider(
                 os.environ.get("TABLEGATE_OIDC_ISSUER", ""),
@@ -117,6 +115,16 @@ class DataFolder:
         if os.environ.get("TABLEGATE_CLICKHOUSE_URL"):
             return False
         return serving.is_embedded if (serving := self.serving()) else True
+
+    @property
+    def state_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.path.glob(f"{STATE_FILE}*"))
+
+    def require_room_for(self, work: str, size: int) -> None:
+        """For work that gives the room back. It may use what new content may not, and the reserve too."""
+        if not self.disk.make_room(size + WORKING_BYTES):
+            message = f"The disk is full. {work} needs {(size + WORKING_BYTES) / MIB:,.0f} MiB free in {self.path}."
+            raise Refusal("unavailable", message, "Nothing was changed. Free some room and run this again.")
 
     @contextmanager
     def turn(self, tell: Callable[[str], None]) -> Iterator[None]:
@@ -186,23 +194,8 @@ class DataFolder:
         if self.serving():
             return lent_engine(self.run_path)
         self.claim()
+        self.disk.require_writable()
         return Engine.embedded(self._private("clickhouse"))
-
-    def _open_log(self) -> Callable[[dict[str, Any]], None]:
-        """A stack's lines, without Powertools' logger, which would take a tenth of our time on a query."""
-        self._private(self.log_path.parent.name)
-        handler = TimedRotatingFileHandler(self.log_path, "midnight", backupCount=_LOG_DAYS, encoding="utf-8", utc=True)
-        record = logging.makeLogRecord({})
-
-        def log(line: dict[str, Any]) -> None:
-            text = to_json({"message": "call", "timestamp": datetime.now(UTC)} | line).decode()
-            with self._log_lock:
-                # A command beside `serve` only adds lines: a second rollover would delete the first one's file.
-                if self._engine_lock and handler.shouldRollover(record):
-                    handler.doRollover()
-                print(text, file=handler.stream, flush=True)
-
-        return log
 
 
 def _control_plane() -> "ControlPlane | None":

@@ -11,8 +11,8 @@ from tests.support.browsing import pages_url
 COMMAND = [sys.executable, "-m", "tablegate_local"]
 
 
-def tablegate(data, *arguments):
-    return subprocess.run([*COMMAND, *map(str, arguments), "--data", str(data)], capture_output=True, text=True)
+def tablegate(data, *arguments, command=COMMAND):
+    return subprocess.run([*command, *map(str, arguments), "--data", str(data)], capture_output=True, text=True)
 
 
 @contextmanager

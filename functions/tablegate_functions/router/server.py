@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tablegate import VERSION
 from tablegate.deployment import Deployment
-from tablegate.errors import rate_limited
+from tablegate.errors import Refusal, rate_limited
 from tablegate.tools.call import Call
 from tablegate.tools.catalogue import Catalogue
 from tablegate.tools.contract import Tool
@@ -106,6 +106,10 @@ class Router:
 
 
 async def _health(request: Request) -> Response:
+    try:
+        request.state.deployment.require_room(0)
+    except Refusal as refusal:
+        return json_response({"status": refusal.code}, 503)
     return json_response({"status": "ok"})
 
 

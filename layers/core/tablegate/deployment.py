@@ -60,6 +60,8 @@ class Deployment:
     # And as the user of the datasets' own tools.
     open_dataset_engine: Once["Engine"] | None = None
     shares: Shares = field(default_factory=Shares)
+    # Refuses if the stores' disk can't take that many more bytes. A stack's stores have none that we can see.
+    require_room: Callable[[int], None] = lambda size: None
 
     def for_datasets(self) -> "Deployment":
         return replace(self, open_engine=self.open_dataset_engine or self.open_engine)

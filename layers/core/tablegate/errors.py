@@ -1,5 +1,6 @@
 """The one exception whose text a caller may see."""
 
+import errno
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -43,6 +44,7 @@ _HTTP_STATUS = {
     "TABLE_BUSY": 503,
     "query_timeout": 504,
     "OUTCOME_UNKNOWN": 504,
+    "disk_full": 507,
 }
 
 
@@ -78,6 +80,15 @@ def rate_limited() -> Refusal:
     message = "Too much other work is under way, most likely your own, so nothing was done."
     remedy = f"Try again in {_RETRY_SECONDS} seconds, and send slow work one piece at a time."
     return Refusal("rate_limited", message, remedy, retry_after=_RETRY_SECONDS)
+
+
+def disk_full() -> Refusal:
+    remedy = "Try again once the operator has freed some room. Nothing needs restarting."
+    return Refusal("disk_full", "The disk is full, or too nearly full for this.", remedy)
+
+
+def is_out_of_room(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def shown(value: object, length: int = 60) -> str:

@@ -54,11 +54,13 @@ def _folder_checks(target: Target) -> dict[str, Check]:
         except Refusal as busy:
             raise Skipped(f"{busy.message} {busy.remedy}") from None
 
+    disk: dict[str, Check] = {"Disk": partial(workspace.room, target.require_folder().disk)}
     if not _has_own_user():
-        return _common_checks(target, opened, opened)
+        return disk | _common_checks(target, opened, opened)
     server = clickhouse.Server(target.deployment.open_engine)
     engine = partial(server.unless_silent, target.deployment.open_engine)
     return {
+        **disk,
         "ClickHouse server": server.faults,
         **_common_checks(target, engine, engine),
         "Deduplication": lambda: clickhouse.deduplication(engine()),

@@ -1,4 +1,4 @@
-"""The people and the containers that the configuration names."""
+"""The disk, and the people and containers that the configuration names."""
 
 from collections.abc import Iterator
 
@@ -10,8 +10,15 @@ from tablegate.errors import did_you_mean
 from tablegate.stores.control_plane import TableFacts
 from tablegate.stores.state import State
 from tablegate_local.checks.fault import Fault, Skipped
+from tablegate_local.disk import FLOOR_BYTES, MIB, Disk
 
 _CLOUD_SECONDS = 60
+
+
+def room(disk: Disk) -> Iterator[Fault]:
+    if disk.is_full:
+        problem = f"The disk is full: {disk.free_bytes // MIB} MiB is free, and writes need {FLOOR_BYTES // MIB} MiB."
+        yield Fault(problem, "Free some room. Writes then go on by themselves.")
 
 
 def admins(state: State, stack_option: str) -> Iterator[Fault]:

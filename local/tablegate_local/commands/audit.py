@@ -9,6 +9,7 @@ from tablegate.access.members import ever_named
 from tablegate.errors import Refusal, did_you_mean, shown
 from tablegate.moments import moment_of
 from tablegate.tables.model.gate import directory, visible_tables
+from tablegate_local.log_file import gaps_in
 from tablegate_local.operations.log_lines import Line, Search, from_files, from_log_group
 from tablegate_local.operations.subjects import Subject, about
 from tablegate_local.operations.summary import ACCESSES, Actor, Total, Touch, summarise
@@ -64,6 +65,10 @@ def audit(
         _print_changes(changes, names)
     if search.damaged:
         click.echo(f"Damaged lines of the log that were left out: {search.damaged:,}.", err=True)
+    for gap in gaps_in(target.folder.log_path) if target.folder else ():
+        if gap.start < until and gap.end >= since:
+            period = f"from {gap.start:%Y-%m-%d %H:%M:%S} to {gap.end:%Y-%m-%d %H:%M:%S} UTC"
+            click.echo(f"Calls {period} are missing: the log couldn't be written, as on a full disk.", err=True)
 
 
 def _lines(target: Target, search: Search) -> Iterator[Line]:

@@ -31,6 +31,7 @@ def erase(target: Target, table_id: str, record_ids: tuple[int, ...], yes: bool)
     if not yes:
         click.confirm("Erase them? It can't be undone", abort=True)
     with target.turn():
+        _make_room(target, is_embedded)
         if is_embedded:
             # An earlier run that was cut short may have left its lease. A live writer just starts again.
             settle_all(deployment)
@@ -40,6 +41,18 @@ def erase(target: Target, table_id: str, record_ids: tuple[int, ...], yes: bool)
             deployment.state.compact()
         remove_old_parts(deployment, is_embedded, click.echo)
     click.echo("They had been erased already, and nothing is left." if found.was_erased else "Erased.")
+
+
+def _make_room(target: Target, is_embedded: bool) -> None:
+    """ClickHouse would wait for room without a word, while the erasure holds the table."""
+    from tablegate_local.checks.rows_table import largest_part_bytes
+
+    if not (target.folder and isinstance(state := target.deployment.state, SqliteState)):
+        return
+    largest = largest_part_bytes(target.deployment.engine) if is_embedded else 0
+    # It rewrites a part only with a tenth to spare, and SQLite's VACUUM writes the state twice.
+    target.folder.require_room_for("This erasure", largest * 11 // 10 + 2 * target.folder.state_bytes)
+    state.may_fill_disk = True
 
 
 def _print_preview(found: "Preview", ids: list[int]) -> None:

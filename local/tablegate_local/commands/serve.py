@@ -11,6 +11,7 @@ import click
 
 from tablegate.access.members import current_members
 from tablegate.config_loading import load_config
+from tablegate_local.disk_watch import keep_watching_disk
 from tablegate_local.folder import DEFAULT_PORT
 from tablegate_local.sqlite_state import SqliteState
 from tablegate_local.target import Target, with_target
@@ -118,10 +119,11 @@ def _run(target: Target, listener: socket.socket, while_used: bool) -> None:
 
     channel = Channel(folder.run_path, deployment.engine, about)
     watch.start()
+    keep_watching_disk(folder, partial(click.echo, err=True))
     if while_used:
         threading.Thread(target=end_when_unused, daemon=True).start()
+    # Before the server listens for it, and when it raises it again after stopping, the signal only asks it to stop.
+    signal.signal(signal.SIGTERM, server.handle_exit)
     click.echo(f"Tablegate is ready at {deployment.public_url}, with its data in {folder.path}. Ctrl-C stops it.")
-    # The server raises the signal again once it has stopped, which would end the process on the spot.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with closing(channel):
         server.run([listener])

@@ -12,7 +12,7 @@ from tablegate.reading.files import Progress, Request
 from tablegate.reading.hints import Hints
 from tablegate_local.loading.column_types import column_type
 from tablegate_local.loading.config_file import Edit, adding, edited, editing
-from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows
+from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows, require_room_to_load
 from tablegate_local.loading.provenance import Identity, Origin, note_load
 from tablegate_local.loading.staging import columns_of, definition, own, prepare, staged
 from tablegate_local.target import Target
@@ -89,6 +89,7 @@ def add_from_file(
     for view, dataset in target.deployment.config.datasets.items():
         if dataset.location == (OWN_DATABASE, name):
             raise invalid("name", f"The table {name} is the source of the dataset {view}.", "Choose another name.")
+    require_room_to_load(target.deployment)
     identity = Identity.of(path)
     request = Request(hints, verbatim=[each for each in types if "String" in types[each]], progress=progress)
     with target.deployment.engine.operator() as client, open_file(path, request) as file:
@@ -104,7 +105,7 @@ def add_from_file(
         origin = Origin.of(identity, next(iter(file.source.sheets), ""), rows.count, hints)
         with staged(client, name, definition(rows.types)) as stage:
             note_load(client, stage, [], origin, is_alone=True)
-            fill(target.deployment.engine, client, stage, rows, progress)
+            fill(target.deployment, client, stage, rows, progress)
             with editing(target.config_path, declaration.edit(name, rows.types)) as save:
                 client.command(f"RENAME TABLE {stage} TO {own(name)}")
                 try:

@@ -12,12 +12,12 @@ from pathlib import Path
 import pyarrow as pa
 from clickhouse_connect.driver import Client
 
+from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, shown
 from tablegate.reading.columns import THREADS, Source, Unfit
 from tablegate.reading.evidence import Judge
 from tablegate.reading.files import Progress, Request, TableFile, open_table
 from tablegate.reading.hints import Hints, bad_file
-from tablegate.stores.clickhouse import Engine
 from tablegate_local.loading.casting import Reading
 from tablegate_local.loading.column_types import ColumnType
 from tablegate_local.loading.inference import Typed, infer
@@ -89,13 +89,19 @@ def _typed(reading: Reading, wanted: Wanted, source: Source) -> Typed:
         raise bad_file(f"{unfit.place().capitalize()}, column {shown(column.name)}: {unfit.fault}.", fix) from None
 
 
-def fill(engine: Engine, client: Client, stage: str, rows: Rows, progress: Progress) -> None:
+def require_room_to_load(deployment: Deployment, size: int = 0) -> None:
+    if not deployment.engine.is_server:
+        deployment.require_room(size)
+
+
+def fill(deployment: Deployment, client: Client, stage: str, rows: Rows, progress: Progress) -> None:
     def insert(batches: list[pa.RecordBatch]) -> int:
         stream = io.BytesIO()
         with pa.ipc.new_stream(stream, batches[0].schema) as writer:
             for batch in batches:
                 writer.write_batch(batch)
-        with engine.operator() as inserter:
+        require_room_to_load(deployment, stream.tell())
+        with deployment.engine.operator() as inserter:
             inserter.raw_insert(stage, list(rows.columns), stream.getvalue(), fmt="ArrowStream")
         return sum(map(len, batches))
 

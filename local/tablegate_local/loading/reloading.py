@@ -13,7 +13,7 @@ from tablegate.reading.hints import Hints, bad_file
 from tablegate.sql.quoting import quote_name, quote_text
 from tablegate.stores.engine_errors import EngineError
 from tablegate_local.loading.column_types import column_type
-from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows
+from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows, require_room_to_load
 from tablegate_local.loading.provenance import Identity, Origin, comment_of, note_load
 from tablegate_local.loading.staging import (
     append_rows,
@@ -39,6 +39,7 @@ def load_file(
     progress: Progress,
 ) -> Rows:
     table, declared = _declared(deployment.config, name)
+    require_room_to_load(deployment)
     replace, texts = how == "replace", [column for column in declared if "String" in declared[column]]
     request, identity = Request(hints, declared, texts, progress=progress), Identity.of(path)
     try:
@@ -62,7 +63,7 @@ def load_file(
                         change = "MODIFY" if column in existing else "ADD"
                         checked = column_type(kind, column).text
                         client.command(f"ALTER TABLE {stage} {change} COLUMN {quote_name(column)} {checked}")
-                fill(deployment.engine, client, stage, rows, progress)
+                fill(deployment, client, stage, rows, progress)
                 origin = Origin.of(identity, sheet, rows.count, hints)
                 if existing and not replace:
                     append_rows(client, table, stage)

@@ -111,14 +111,15 @@ def _reload(target: Target, name: str, path: Path, hints: Hints, progress: Progr
     deployment, declared = target.deployment, target.deployment.config.datasets[name].columns
     try:
         return load_file(deployment, name, path, "replace", {}, hints, progress)
-    except Refusal:
+    except Refusal as refusal:
+        may_widen = may_widen and refusal.code != "disk_full"
         if not may_widen or (wider := widened(declared, path, hints, progress)) == declared:
             raise
     edit = retyping(name, wider)
-    rows = load_file(
-        replace(deployment, config=edited(target.config_path, edit)[1]), name, path, "replace", {}, hints, progress
-    )
+    widened_deployment = replace(deployment, config=edited(target.config_path, edit)[1])
+    # The new file is written first, so that the table never has types that the configuration can't be given.
     with editing(target.config_path, edit) as save:
+        rows = load_file(widened_deployment, name, path, "replace", {}, hints, progress)
         deployment.config = save()
     rows.notes.extend(f"{column} is now {kind}." for column, kind in wider.items() if kind != declared[column])
     return rows

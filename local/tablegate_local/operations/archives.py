@@ -36,6 +36,13 @@ def back_up(folder: DataFolder, engine: "Engine", archive: Path) -> None:
         raise invalid("file", f"{archive} would be inside what it holds.", "Put it outside the data folder.")
     if not archive.parent.is_dir():
         raise invalid("file", f"There is no folder {archive.parent}.", "Make it first.")
+    is_on_same_disk = folder.disk.holds(archive.parent)
+
+    def with_room(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+        if is_on_same_disk:
+            folder.disk.require_room(entry.size)
+        return entry
+
     snapshot = take_snapshot(folder, engine)
     unfinished = archive.absolute().with_name(f".tablegate-{secrets.token_hex(8)}")
     (folder.run_path / UNFINISHED_ARCHIVE).symlink_to(unfinished)
@@ -45,7 +52,7 @@ def back_up(folder: DataFolder, engine: "Engine", archive: Path) -> None:
         with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as tar:
             _add_manifest(tar)
             for path in sorted(snapshot.iterdir()):
-                tar.add(path, path.name)
+                tar.add(path, path.name, filter=with_room)
         file.flush()
         os.fsync(file.fileno())
     unfinished.rename(archive)

@@ -21,6 +21,7 @@ def take_snapshot(folder: DataFolder, engine: Engine) -> Path:
     and the next start settles any write that was under way.
     """
     snapshot, own = folder.run_path / SNAPSHOT, folder.path / "clickhouse"
+    folder.require_room_for("A backup", folder.state_bytes)
     snapshot.mkdir()
     with engine.operator() as client, closing(sqlite3.connect(folder.path / STATE_FILE, isolation_level=None)) as state:
         listed = "SELECT database, name, data_paths[1] FROM system.tables WHERE engine LIKE '%MergeTree'"

@@ -39,6 +39,9 @@ class Attachment:
             process = None
             while not (attached := attach(run)):
                 if (process and process.poll() is not None) or time.monotonic() > give_up_at:
+                    if process and not (run / "serve.log").stat().st_size:
+                        # It had no room even to say why.
+                        self._folder.disk.require_room()
                     said = (run / "serve.log").read_text().strip() if process else "Another command has its ClickHouse."
                     raise Refusal("unavailable", f"`tablegate serve` didn't start. {said[-1000:]}", "")
                 if not process and not self._folder.is_claimed:

@@ -1,6 +1,6 @@
 """ClickHouse's error codes, in words of our own: the engine's text quotes data and suggests hidden names."""
 
-from tablegate.errors import Refusal, rate_limited
+from tablegate.errors import Refusal, disk_full, rate_limited
 
 _MISSING_SOURCE = {60, 81}
 _MISSING_COLUMN = {16, 47}
@@ -16,6 +16,9 @@ _OVERLOADED = {201, 202, 203, 243, 252, 394, 439, 745}
 _PART_IS_DOWN = {210, 242, 285, 286, 289, 319, _UNFINISHED, 425, 499, 999}
 _UNAVAILABLE = _MISCONFIGURED | _OVERLOADED | _PART_IS_DOWN
 _TOO_LARGE = {396}
+_NOT_ENOUGH_SPACE = 243
+# Those of files, whose text ends in the system's own reason.
+_OF_FILES = {75, 76, 94, 424, 481, 521, 603, 1000, 1001}
 _QUERY_FAULTS = (
     (
         {215},
@@ -124,7 +127,14 @@ class EngineError(Exception):
     def refuses_prewhere(self) -> bool:
         return self.code == _ILLEGAL_PREWHERE
 
+    @property
+    def is_out_of_room(self) -> bool:
+        is_told = "No space left on device" in self.text or "quota exceeded" in self.text
+        return self.code == _NOT_ENOUGH_SPACE or (self.code in _OF_FILES and is_told)
+
     def refusal(self) -> Refusal:
+        if self.is_out_of_room:
+            return disk_full()
         if self.code in _TIMEOUT:
             return Refusal("query_timeout", "The query ran out of time.", "Filter more rows out, or simplify it.")
         if self.code in _TOO_LARGE:

@@ -1,13 +1,15 @@
 """Uploaded files and finished exports, by a key of our own making: never by a user's file name."""
 
+import os
 import shutil
+from collections.abc import Callable
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, Protocol, TypedDict
 from urllib.parse import urlsplit
 
-from tablegate.errors import Refusal
+from tablegate.errors import Refusal, disk_full, is_out_of_room
 
 
 class UploadForm(TypedDict):
@@ -37,17 +39,25 @@ class Files(Protocol):
 
 
 class FolderFiles:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self.origin = folder, None
+    def __init__(self, folder: Path, require_room: Callable[[int], None] = lambda size: None) -> None:
+        self._folder, self._require_room, self.origin = folder, require_room, None
 
     def upload_form(self, key: str, most_bytes: int) -> None:
         return None
 
     def put(self, key: str, content: IO[bytes]) -> None:
-        path = self._folder / key
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as target:
-            shutil.copyfileobj(content, target)
+        path, start = self._folder / key, content.tell()
+        self._require_room(content.seek(0, os.SEEK_END) - start)
+        content.seek(start)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as target:
+                shutil.copyfileobj(content, target)
+        except BaseException as error:
+            self.delete(key)
+            if is_out_of_room(error):
+                raise disk_full() from error
+            raise
 
     def open(self, key: str) -> IO[bytes]:
         try:

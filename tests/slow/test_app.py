@@ -118,6 +118,10 @@ def test_periods_are_read_as_what_they_are_and_missing_ones_are_gaps(chat):
     assert drawn("quarter", 202503, 202504, 202602) == ("202503", "xx.x")
     assert drawn("month", "2025-01", "2025-03", "2025-12") == ("Jan 2025", "x.x........x")
     assert drawn("month", 1, 2, 6, 9) == ("1", "xx...x..x")
+    assert drawn("week", 51, 52, 1, 3) == drawn("week", 3, 1, 52, 51) == ("51", "xxx.x")
+    assert drawn("week", 52, 0, 1) == ("52", "xxx")
+    assert drawn("month", 11, 1, 2) == ("11", "x.xx")
+    assert drawn("month", 3, 1, 2) == drawn("month", 3, 2, 1) == ("1", "xxx")
     assert drawn("ending", "2025-01-31", "2025-02-28", "2025-05-31")[1] == "xx..x"
     app = chat.show(numbers(5, "formatDateTime(toDate('2025-01-06') + 7 * n, '%G-%V') AS period, n"))
     assert [(each["type"], each["ticks"][0]) for each in charts_in(app)] == [("line", "2025-02")]

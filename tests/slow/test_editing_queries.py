@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.queries.selling import Selling, rename
+from tests.slow.charts import column_of
 from tests.support.site import ADMIN, JANE
 from tests.support.tables import Direct
 from tests.web.person import Person
@@ -68,3 +69,15 @@ def test_typed_sql_stays_and_is_never_shown_as_saved(site, selling, open_browser
     expect(box).to_have_value("SELECT 2")
     tab.goto("/query")
     expect(box).to_have_value("SELECT 'typed'")
+
+
+@pytest.mark.parametrize("order", ["ORDER BY n", ""])
+def test_more_rows_keep_their_meaning_when_two_columns_have_swapped_names(site, selling, open_browser, order):
+    sql = f"SELECT sum(value) AS euros,\narrayJoin(range(510)) AS n FROM sales.deals GROUP BY n {order}"
+    tab = open_browser(site, JANE)
+    tab.goto(selling.save(sql, "Many", chart="grid").path)
+    expect(tab.locator("tbody tr")).to_have_count(500)
+    selling.deals.edit(rename("Value", "Gross"), rename("Month", "Value"))
+    tab.get_by_role("button", name="More rows").click()
+    expect(tab.locator("tbody tr")).to_have_count(510)
+    assert set(column_of(tab)) == {"3,127.50"}

@@ -63,6 +63,8 @@ def test_a_metered_query_is_charged_for_clicks_alone(site, open_browser):
     with tab.expect_download() as download:
         tab.get_by_role("button", name="Download as CSV").dblclick()
     assert len(download.value.path().read_text().splitlines()) == len(column_of(tab)) + 1 == 111
+    expect(left).to_have_text("80")
+    expect(tab.locator(".answer-status")).to_contain_text("80 rows left today")
     tab.reload()
     expect(left).to_have_text("80")
     assert ("sql=SELECT" in tab.url, column_of(tab)) == (True, [])

@@ -144,7 +144,8 @@ def for_the_view(visit: Visit, asked: Asked, rows: Rows | None) -> dict[str, Any
     """What static/answer/ draws."""
     question = question_of(visit, asked.sql)
     wraps = bool(question and question.is_full)
-    return {"sql": asked.sql, "chart": asked.chart, "offset": asked.offset, "wraps": wraps, "answer": rows}
+    of_saved = {"saved": asked.saved, "wording": asked.wording}
+    return {"sql": asked.sql, "chart": asked.chart, "offset": asked.offset, "wraps": wraps, "answer": rows} | of_saved
 
 
 def query_page(
@@ -161,13 +162,15 @@ def query_page(
         visit.request.state.headers["content-security-policy"] = f"{POLICY_BUT_FOR_FORMS}; form-action 'self' {origin}"
     kept = as_asked(visit, saved)[0] if saved else asked
     is_edited = asked.sql.strip() != kept.sql.strip()
+    # The rows are of the names as they are now, whenever the SQL was typed.
+    as_run = replace(asked, saved=kept.saved if saved else "", wording=kept.wording)
     return visit.page(
         "query.html",
-        asked=replace(asked, saved=kept.saved if saved else "", wording=asked.wording or kept.wording),
+        asked=replace(as_run, wording=asked.wording or kept.wording),
         is_edited=is_edited,
         is_unsaved=is_edited or (asked.name, asked.description) != (kept.name, kept.description),
         rows=rows,
-        view=rows and for_the_view(visit, asked, rows),
+        view=rows and for_the_view(visit, as_run, rows),
         refusal=refusal and for_a_person(refusal),
         is_saving=is_saving,
         # Tells one query's form from another's, so that text which the browser has kept returns only to its own.

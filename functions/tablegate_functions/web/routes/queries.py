@@ -1,6 +1,8 @@
 """Running a query, for its page, for more of its rows, or into a file."""
 
+import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from tablegate.errors import Refusal
@@ -12,6 +14,7 @@ from tablegate_functions.web.query_page import (
     Asked,
     for_a_person,
     for_the_view,
+    in_todays_names,
     is_metered,
     open_listed_tables,
     query_page,
@@ -53,6 +56,14 @@ def answered(visit: Visit, asked: Asked, *, was_clicked: bool) -> Page:
 
 def more_rows(visit: Visit) -> Page:
     asked = Asked.read(visit.form)
+    # What was sent may be the page's own SQL with a sorting round it.
+    own = replace(asked, sql=visit.form.lines("own"))
+    current, warning = in_todays_names(visit, own)
+    if warning:
+        message = "A table, column or option in this query has changed since it was run."
+        return _refused(visit, Refusal("VERSION_CONFLICT", message, "Reload the page, and check its names."))
+    if current.sql != own.sql:
+        return json_response({"sql": current.sql, "wording": current.wording})
 
     def answer() -> dict[str, Any]:
         _require_more_than(visit, asked, number_in(visit.form["shown"] or "0"))
@@ -92,6 +103,9 @@ def send(visit: Visit) -> Page:
     if is_for_script and "location" in page.headers:
         # A script may not follow a redirect to the file store.
         page = json_response({"address": page.headers["location"]})
+    if is_for_script and (question := question_of(visit, asked.sql)):
+        left = [{"name": quota.name, "remaining": remaining} for quota, remaining in question.left.items()]
+        page.headers["quotas-left"] = json.dumps(left)
     return _charged_once(visit, asked, page)
 
 

@@ -20,8 +20,8 @@ export class AnswerView {
   #resorted = { rows: [], next_offset: 0 };
   #problem = null;
 
-  // `fetchRows({sql, offset, shown})` gives run_query's answer, or throws its error. The first `shown` of those rows are
-  // nothing new. `wraps`: whether the SQL may be a subquery.
+  // `fetchRows({sql, offset, shown}, isResorted)` gives run_query's answer, or throws its error. The first `shown` of those
+  // rows are nothing new. `wraps`: whether the SQL may be a subquery.
   // A tile has no controls. `actions` are more buttons, and `onChange(view)` hears of a new kind or new rows.
   constructor({ answer, sql, chart, offset = 0, wraps = true }, { fetchRows, isTile = false, actions = [], onChange = () => {} }) {
     Object.assign(this, { answer, sql, offset, wraps, fetchRows, isTile, onChange, asked: chart });
@@ -57,6 +57,12 @@ export class AnswerView {
   clear() {
     for (const chart of this.#charts.splice(0)) chart.destroy();
     this.stage.replaceChildren();
+  }
+
+  showQuotas(quotas) {
+    this.answer.quotas = quotas;
+    this.#showStatus();
+    this.onChange(this);
   }
 
   #showKinds(kinds) {
@@ -110,7 +116,7 @@ export class AnswerView {
     const scrolled = this.stage.querySelector(".answer-grid")?.scrollTop ?? 0;
     try {
       const { totals, columns, next_offset: next } = this.answer;
-      const fetched = next === undefined ? await this.#fetchResorted() : await this.#extended(this.sql, this.answer);
+      const fetched = next === undefined ? await this.#fetchResorted() : await this.#extended(this.sql, this.answer, this.#isResorted);
       this.answer = { totals, ...fetched, columns };
       [this.asked, this.#problem] = [this.kind, null];
       this.draw();
@@ -127,14 +133,14 @@ export class AnswerView {
   async #fetchResorted() {
     const [sql, shown] = [pageable(this.sql), this.answer.rows.length];
     while (this.#resorted.rows.length <= shown && this.#resorted.next_offset !== undefined) {
-      this.#resorted = await this.#extended(sql, this.#resorted, shown - this.#resorted.rows.length);
+      this.#resorted = await this.#extended(sql, this.#resorted, true, shown - this.#resorted.rows.length);
     }
     [this.sql, this.#isResorted] = [sql, true];
     return this.#resorted;
   }
 
-  async #extended(sql, { rows, next_offset: offset }, shown = 0) {
-    const answer = await this.fetchRows({ sql, offset, shown });
+  async #extended(sql, { rows, next_offset: offset }, isResorted, shown = 0) {
+    const answer = await this.fetchRows({ sql, offset, shown }, isResorted);
     const types = ({ columns }) => JSON.stringify(columns.map((each) => each.type));
     this.answer.quotas = answer.quotas;
     if (types(answer) !== types(this.answer)) throw new Error("The query's columns have changed. Run it again.");

@@ -36,6 +36,24 @@ export function standsForAll(name, value, sql) {
   return ["", "1970-01-01", "1970-01-01 00:00:00"].includes(value) || (value === 0 && !/^(to)?(hour|week)\(|^hour$/i.test(name));
 }
 
+const CYCLES = [[/dayofweek/i, 1, 7], [/week/i, 1, 52], [/quarter/i, 1, 4], [/day/i, 1, 31], [/month/i, 1, 12], [/hour/i, 0, 23]];
+
+// For distinct numbers that start again on their way, as the weeks 51, 52, 1, 2 do: each one's place, and the reverse.
+export function acrossTheTurn(name, numbers) {
+  const [, first, last] = CYCLES.find(([named]) => named.test(name)) ?? [];
+  const [least, most] = [Math.min(...numbers), Math.max(...numbers)];
+  const end = Math.max(last, most);
+  const length = end - Math.min(first, least) + 1;
+  for (const run of last ? [numbers, numbers.toReversed()] : []) {
+    const placeOf = (number) => (number < run[0] ? number + length : number);
+    const places = run.map(placeOf);
+    const isOneRun = run[0] > least && places.every((place, at) => !at || place > places[at - 1]);
+    // Otherwise March and January, in that order, would span a year.
+    const isShorter = places.at(-1) - places[0] <= (run.length > 2 ? most - least : 1);
+    if (isOneRun && isShorter) return { placeOf, numberAt: (place) => (place > end ? place - length : place) };
+  }
+}
+
 // Every week or quarter from one to another, each as year * 100 + number. Only some years have a week 0 or 53.
 export function partsBetween(positions, perYear) {
   const every = new Set(positions);

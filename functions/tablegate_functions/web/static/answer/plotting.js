@@ -1,7 +1,7 @@
 // From rows to what a chart draws: its places along the axis, its series, and notices of whatever it leaves out.
 import { withMissing, withMissingPeriods } from "./calendar.js";
 import { MOST_SERIES, rolesOf } from "./choosing.js";
-import { partsBetween } from "./periods.js";
+import { acrossTheTurn, partsBetween } from "./periods.js";
 import { counted, exactText, labelText, position, shortened } from "./values.js";
 
 // Each has a row's height, so more would be a list.
@@ -22,13 +22,15 @@ export function plot(kind, columns, rows, mostBars = MOST_BARS_ACROSS) {
   const { x, measures, split, names, repeats } = rolesOf(columns, rows, kind);
   const notices = [];
   const isOrdered = (x.isTime || x.isNumber) && (kind === "scatter" || !(repeats || x.isId));
-  // Weeks and quarters are in order, but their numbers leap at each new year.
-  const isScale = isOrdered && !x.part;
   const placed = isOrdered ? rows.filter((row) => position(row[x.place], x) !== null) : rows;
+  const mayTurn = isOrdered && x.isPeriod && !x.isYear && kind !== "scatter";
+  const turn = mayTurn ? acrossTheTurn(x.name, [...new Set(placed.map((row) => row[x.place]))]) : undefined;
+  // Weeks and quarters are in order, but their numbers leap at each new year.
+  const isScale = isOrdered && !x.part && !turn;
   const unused = columns.filter((each) => ![x, split, ...measures, ...names].includes(each));
   if (unused.length) notices.push(`Not drawn: the column${unused.length > 1 ? "s" : ""} ${listOf(unused)}.`);
   if (placed.length < rows.length) notices.push(`Not drawn: ${counted(rows.length - placed.length, "row")} with no ${x.name}.`);
-  let slots = slotsOf(placed, { x, names, isOrdered, isRowEach: kind === "scatter" || repeats });
+  let slots = slotsOf(placed, { x, names, turn, isOrdered, isRowEach: kind === "scatter" || repeats });
   const isAcross = kind === "bar" && !isOrdered;
   if (isAcross && slots.length > mostBars) {
     slots = slots.slice(0, mostBars);
@@ -50,19 +52,20 @@ export function plot(kind, columns, rows, mostBars = MOST_BARS_ACROSS) {
   return { kind, x, axisName, isScale, isAcross, slots, panels: split ? [series] : byMagnitude(series), split, notices };
 }
 
-function slotsOf(rows, { x, names, isOrdered, isRowEach }) {
+function slotsOf(rows, { x, names, turn, isOrdered, isRowEach }) {
+  const { placeOf = (at) => at, numberAt = (at) => at } = turn ?? {};
   const slots = new Map();
   for (const [place, row] of rows.entries()) {
     const key = isRowEach ? place : JSON.stringify(row[x.place]);
     const label = [x, ...names].map((column) => labelText(row[column.place], column)).join(" · ");
-    if (!slots.has(key)) slots.set(key, { label, at: isOrdered ? position(row[x.place], x) : undefined, rows: [] });
+    if (!slots.has(key)) slots.set(key, { label, at: isOrdered ? placeOf(position(row[x.place], x)) : undefined, rows: [] });
     slots.get(key).rows.push(row);
   }
   if (!isOrdered) return [...slots.values()];
   const sorted = [...slots.values()].sort((one, other) => one.at - other.at);
   const byPosition = new Map(sorted.map((slot) => [slot.at, slot]));
   if (isRowEach || byPosition.size < sorted.length || !(x.isTime || x.kind === "integer")) return sorted;
-  return everyPosition([...byPosition.keys()], x).map((at) => byPosition.get(at) ?? { label: missingLabel(at, x), at, rows: [] });
+  return everyPosition([...byPosition.keys()], x).map((at) => byPosition.get(at) ?? { label: missingLabel(numberAt(at), x), at, rows: [] });
 }
 
 function everyPosition(positions, { part, isPeriod, isTime }) {

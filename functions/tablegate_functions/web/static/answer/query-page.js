@@ -1,11 +1,23 @@
 // The page /query: it draws the result, keeps the address true, and helps with writing.
 import { AnswerView } from "./answer.js";
 import { element, problemNotice } from "./elements.js";
+import { pageable } from "./resorting.js";
 import { downloadFromServer, runOnServer, showOnPage } from "./server.js";
 
 const form = document.getElementById("ask");
 const { sql: box, chart: chosenChart, csrf } = form.elements;
 const holder = document.getElementById("answer");
+const loaded = holder && JSON.parse(holder.querySelector("script").textContent);
+const view = loaded && new AnswerView(loaded, { fetchRows, onChange: follow });
+
+// After a rename, a saved query's SQL comes back in the new names, in place of rows.
+async function fetchRows(fields, isResorted) {
+  const { sql, saved, wording } = loaded;
+  const sent = await runOnServer(csrf.value, { ...fields, sql: isResorted ? pageable(sql) : sql, saved, "was.sql": wording, own: sql });
+  if (sent.answer) return sent.answer;
+  Object.assign(loaded, sent);
+  return fetchRows(fields, isResorted);
+}
 
 function follow({ asked, answer }) {
   const address = new URL(location);
@@ -56,14 +68,14 @@ async function download(event) {
   if (target.ariaBusy) return;
   target.ariaBusy = "true";
   holder.parentElement.querySelector(":scope > [role=alert]")?.remove();
-  await downloadFromServer(Object.fromEntries(new FormData(target, submitter))).catch((error) => holder.before(problemNotice(error)));
+  await downloadFromServer(Object.fromEntries(new FormData(target, submitter))).then(
+    (left) => view.showQuotas(left),
+    (error) => holder.before(problemNotice(error)),
+  );
   target.ariaBusy = null;
 }
 
 document.getElementById("download")?.addEventListener("submit", download);
 if (form.dataset.address && !location.search && box.defaultValue) history.replaceState(null, "", form.dataset.address);
 offerSources(document.querySelector(".sources"));
-if (holder) {
-  const fetchRows = async (fields) => (await runOnServer(csrf.value, fields)).answer;
-  showOnPage(holder, new AnswerView(JSON.parse(holder.querySelector("script").textContent), { fetchRows, onChange: follow }));
-}
+if (view) showOnPage(holder, view);

@@ -18,6 +18,7 @@ export async function fetchView(address, fields, giveUpAt = Date.now() + PATIENC
     const sending = fields && { method: "POST", body: new URLSearchParams(fields) };
     const response = await fetch(address, { redirect: "error", ...sending });
     answer = await (response.headers.has("content-disposition") ? fileIn(response) : response.json());
+    answer.left = JSON.parse(response.headers.get("quotas-left"));
   } catch {
     throw new Error("Tablegate didn't answer, or you are signed out. Reload the page.");
   }
@@ -31,9 +32,11 @@ export async function fetchView(address, fields, giveUpAt = Date.now() + PATIENC
 
 export const runOnServer = (csrf, fields) => fetchView("/query/rows", { csrf, once: once(), ...fields });
 
+// Gives what is then left of each quota.
 export async function downloadFromServer(fields) {
-  const { address, name = false } = await fetchView("/query/download", { ...fields, once: once(), for: "script" });
+  const { address, name = false, left } = await fetchView("/query/download", { ...fields, once: once(), for: "script" });
   element("a", { href: address, download: name }).click();
+  return left;
 }
 
 // A canvas keeps the colours that it was drawn in.

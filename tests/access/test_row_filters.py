@@ -52,8 +52,8 @@ def test_everyone_but_admins_gets_only_their_rows_in_every_tool(make_site, sourc
     site = make_site(declared("wide", f"{source}_all") + declared("narrow", f"{source}_all", sql="narrow"))
     state = site.deployment.state
     add_member(state, QUOTED)
-    change_member(state, OMAR, groups=["FR", "DE", "x') OR true OR ('", "back\\slash"])
-    add_member(state, "nobody@example.com", groups=["de"])
+    change_member(state, OMAR, groups=["FR", "de", "x') OR true OR ('", "back\\slash"])
+    add_member(state, "nobody@example.com", groups=["dee"])
     for email, count in {JANE: 1, QUOTED: 1, OMAR: 2, "nobody@example.com": 0, ADMIN: 4}.items():
         token = site.token(email)
         for tool, sql in [

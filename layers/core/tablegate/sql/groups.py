@@ -1,0 +1,80 @@
+"""{groups} in a row filter. A group's name matches in any letter case, so what it is compared with is folded too."""
+
+from collections.abc import Collection, Sequence
+
+from tablegate.config import GROUP, principal
+from tablegate.sql.faults import refuse
+from tablegate.sql.functions import listed
+from tablegate.sql.printing import LIKES, MEMBERSHIPS
+from tablegate.sql.tree import Aliased, Call, Cast, Lambda, Name, Node, Operation, Value, walk
+
+GROUPS = "{groups}"
+# Each takes texts, but for the places that take an array of them.
+_ARRAY_PLACES: dict[str, Collection[int]] = {
+    **dict.fromkeys(("equals", "notEquals", *LIKES, "startsWith", "endsWith", "position", "positionUTF8"), ()),
+    **dict.fromkeys(("has", "indexOf", "countEqual"), (0,)),
+    **dict.fromkeys(("hasAny", "hasAll", "arrayIntersect"), range(99)),
+}
+_HANDS_ON = ("if", "multiIf", "coalesce", "ifNull", "concat", "array", "arrayConcat", "arrayElement")
+
+
+def folded_names(groups: Sequence[str]) -> Node:
+    names = (principal(GROUP + each) for each in groups)
+    array = Operation("array", tuple(Value("text", each.removeprefix(GROUP)) for each in names if each))
+    return array if array.args else Cast(array, "Array(String)")
+
+
+def in_any_case(condition: Node) -> Node:
+    return _rewritten(condition, {GROUPS})[0]
+
+
+def _rewritten(node: Node, named: set[str]) -> tuple[Node, bool]:
+    """With whether its value is made of groups' names. `named` stand for such values."""
+    if isinstance(node, Name):
+        return node, node.parts[0] in named
+    if isinstance(node, Cast | Aliased):
+        value, has_groups = _rewritten(node.value, named)
+        if has_groups and isinstance(node, Aliased):
+            raise refuse(f"A row filter can't give {GROUPS} another name.", "Write it out each time.")
+        return node._replace(value=value), has_groups
+    if not isinstance(node, Call | Operation) or not node.args:
+        return node, False
+    op = node.op if isinstance(node, Operation) else node.function.name
+    first, rest = node.args[0], [_rewritten(each, named) for each in node.args[1:]]
+    if isinstance(first, Lambda):
+        inner = named.union(first.parameters) if any(has for _, has in rest) else named.difference(first.parameters)
+        body, has_groups = _rewritten(first.body, inner)
+        args = [(first._replace(body=body), has_groups), *rest]
+    else:
+        args = [_rewritten(first, named), *rest]
+    nodes, has_groups = [each for each, _ in args], any(has for _, has in args)
+    if has_groups and (op in _ARRAY_PLACES or op in MEMBERSHIPS):
+        return _compared(node, op, nodes), op == "arrayIntersect"
+    gives = listed()[op.upper()].gives if op.upper() in listed() else "boolean"
+    is_test = gives in ("boolean", "integer", "number")
+    meets_row = any(not has and any(isinstance(each, Name) for each in walk(arg)) for arg, has in args)
+    if has_groups and meets_row and op not in _HANDS_ON and not isinstance(first, Lambda):
+        raise refuse(
+            f"{op}() would compare {GROUPS} in one letter case, though a group's name matches in any.",
+            "Use has, hasAny, hasAll or IN, or else =, LIKE, startsWith or endsWith inside arrayExists.",
+        )
+    return node._replace(args=tuple(nodes)), has_groups and not is_test
+
+
+def _compared(node: Call | Operation, op: str, args: list[Node]) -> Node:
+    is_of_array = op in MEMBERSHIPS and len(args) == 2
+    places = (1,) if is_of_array else _ARRAY_PLACES.get(op, ())
+    return node._replace(args=tuple(_folded(arg, place in places) for place, arg in enumerate(args)))
+
+
+def _folded(node: Node, is_array: bool) -> Node:
+    if isinstance(node, Name) and node.parts == (GROUPS,):
+        return node
+    if is_array:
+        return Operation("arrayMap", (Lambda(("name",), _folded(Name(("name",)), False)), node))
+    text = folded = Operation("toString", (node,))
+    for op in ("toValidUTF8", "caseFoldUTF8", "normalizeUTF8NFC"):
+        folded = Operation(op, (folded,))
+    # Folding is ten times as slow as lowering, which is enough for ASCII.
+    is_ascii = Operation("equals", (Operation("length", (text,)), Operation("lengthUTF8", (text,))))
+    return Operation("if", (is_ascii, Operation("lower", (Operation("toValidUTF8", (text,)),)), folded))

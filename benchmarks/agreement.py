@@ -28,6 +28,12 @@ _CORRECTED = {
     "a correlated count of no rows": r"ifNull\(\(SELECT ",
     "lag or lead past the edge": r"(lag|lead)\(toNullable",
     "an outer join's NULLs": r"(LEFT|RIGHT|FULL) (\w+ )?JOIN",
+    "NULL as the key of a total": r"group_by_use_nulls",
+}
+# Those that show only in what was written.
+_REREAD = {
+    "INTERSECT or EXCEPT without duplicates": r"(?i)\b(INTERSECT|EXCEPT)[\s(]+SELECT",
+    "IS NULL on the column that an alias hides": r"(?is)assumeNotNull\((\w+)\) AS \1\b.*\b\1 IS ",
 }
 
 
@@ -50,6 +56,7 @@ def outcome(sql: str, engine: Engine, bare: Client, sources: dict[str, Source]) 
     detail = f"{len(ours)} rows against {len(theirs)}, and cells such as {differing[:3]}"
     # A candidate only: read the difference to be sure.
     corrections = [name for name, pattern in _CORRECTED.items() if re.search(pattern, printed)]
+    corrections += [name for name, pattern in _REREAD.items() if re.search(pattern, sql)]
     return (f"differs, with {' and '.join(corrections)}" if corrections else "DIFFERS"), detail
 
 

@@ -124,3 +124,11 @@ def test_a_change_that_no_text_can_follow_is_told_and_an_undo_mends_it(selling):
         assert selling.worded(whole) == (whole.typed_sql, None)
         selling.runner.undo(write)
         assert selling.worded(broken) == (broken.typed_sql, None)
+
+
+def test_a_column_that_takes_the_name_of_its_alias_is_still_told_from_it(selling):
+    sql = "SELECT value * 2 AS gross FROM sales.deals WHERE gross > 30 ORDER BY id"
+    saved, rows = selling.save(sql), selling.rows(sql)
+    selling.deals.edit(rename("Value", "Gross"))
+    today = selling.worded(saved)
+    assert (today.fault, selling.rows(today.sql)) == (None, rows)

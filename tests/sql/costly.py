@@ -67,7 +67,8 @@ LARGEST = {
     ),
     "Aliases of aliases": lambda n: f"SELECT total a0, {many('if(a#>1,a#,2) a$', n)} FROM orders",
     "Doubling through subqueries": lambda n: (
-        nested("SELECT a+a*a a FROM (@)", n, "SELECT order_id a FROM orders") + " WHERE a > 1"
+        f"SELECT a FROM ({nested('SELECT a+a*a a FROM (@)', n, 'SELECT order_id a FROM orders')}) WHERE a > 1"
     ),
+    "Comparisons of a table's text": lambda n: "SELECT 1 FROM deals WHERE " + many("stage<'a#'", n, " AND "),
     "Array joins": lambda n: f"SELECT {many('arrayJoin([#,number])', n)} FROM events",
 }

@@ -206,10 +206,11 @@ def test_an_amount_and_a_number_give_the_right_cent(jane, text, amounts):
 @pytest.mark.parametrize("update", [as_condition, as_records])
 def test_no_character_is_cut_in_two_and_a_failure_names_its_row(jane, update):
     sheet = Sheet.create(jane, COLUMNS, [{"Name": "Ann"}, {"Name": "Émile", "Due": "2299-12-31"}, {"Name": "李明"}])
-    for values in ({"Name": expr("left(name, id - 1)")}, {"Due": expr("due + 1")}):
-        with pytest.raises(Refused) as refused:
-            update(sheet, values)
-        assert refused.value.error["record_id"] == 2
+    with pytest.raises(Refused) as refused:
+        update(sheet, {"Due": expr("due + 1")})
+    assert refused.value.error["record_id"] == 2
+    update(sheet, {"Name": expr("left(name, length(name) - 1)")})
+    assert sheet.values("Name") == ["An", "Émil", "李"]
     update(sheet, {"Name": expr("substring(name, 1, 1)")})
     assert sheet.values("Name") == ["A", "É", "李"]
     assert "inside a character" in sheet.run("insert", sql="SELECT left('é', 1) AS name")["row_errors"][0]["message"]

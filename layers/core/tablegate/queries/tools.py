@@ -19,10 +19,7 @@ from tablegate.tools.queries import Rows, RunQueryArguments, ShownRows, ShowQuer
 from tablegate.tools.reading import rows_that_fit
 
 _NO_MORE_PAGES = f"Page {LAST_PAGE} is the last, and more rows match. Narrow the query with WHERE, or aggregate."
-_HOW_TO_ORDER = "Add ORDER BY. For a UNION or WITH TIES, write SELECT * FROM (…) ORDER BY …."
-_LAST_BRANCH = (
-    "ORDER BY and LIMIT apply to the last SELECT alone. For all rows, write SELECT * FROM (… UNION …) ORDER BY …."
-)
+_HOW_TO_ORDER = "Add ORDER BY. For WITH TIES, or SELECTs that each have their own, write SELECT * FROM (…) ORDER BY …."
 
 
 def run_query(call: Call, arguments: RunQueryArguments) -> Rows:
@@ -75,8 +72,8 @@ def answer_rows(
         answer["totals"] = page.totals
     if page.has_more and statement.ordered:
         answer["next_offset"] = offset + len(page.rows)
-    elif page.has_more or statement.ends_last_branch:
-        answer["hint"] = _LAST_BRANCH if statement.ends_last_branch else f"More rows match. To page: {_HOW_TO_ORDER}"
+    elif page.has_more:
+        answer["hint"] = f"More rows match. To page: {_HOW_TO_ORDER}"
     answer.update(cast(Rows, beside))
     if left := pay(call, statement, quotas, page, answer):
         answer["quotas"] = left
@@ -98,8 +95,8 @@ def dataset_query(call: Call, arguments: QueryArguments) -> QueryPage:
     answer = QueryPage(columns=page.columns, rows=page.rows, page=number, limit=limit, has_more=page.has_more)
     if page.totals:
         answer["totals"] = page.totals
-    if statement.ends_last_branch or (page.has_more and number == LAST_PAGE):
-        answer["hint"] = _LAST_BRANCH if statement.ends_last_branch else _NO_MORE_PAGES
+    if page.has_more and number == LAST_PAGE:
+        answer["hint"] = _NO_MORE_PAGES
     for left in pay(call, statement, quotas, page, answer):
         answer["quota"] = left
     return answer

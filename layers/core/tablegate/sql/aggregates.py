@@ -9,9 +9,11 @@ from tablegate.sql.context import Context
 from tablegate.sql.exact import truth
 from tablegate.sql.functions import Function
 from tablegate.sql.printing import print_operation
+from tablegate.sql.texts import sort_key
 from tablegate.sql.typed import NULL, NUMERIC, Typed, align, as_float, exactly, expect
 
 _COUNTS = ("count", "uniqExact", "uniq")
+_ESTIMATES = ("uniq", "quantile", "quantiles")
 _INTERPOLATES = re.compile(r"quantiles?(Deterministic|ExactExclusive|ExactInclusive|\w*Interpolated\w*)?")
 
 
@@ -69,7 +71,7 @@ def aggregate(call: Aggregate, context: Context) -> Typed:
     if function.name in ("lag", "lead") and 0 < len(args) < 3 and args[0].kind not in ("other", "list"):
         # Past the edge the engine gives 0 or 1970 for a type that isn't Nullable.
         printed[0] = f"toNullable({printed[0]})"
-    sql = call.sql(function.name, printed)
+    sql = _without_estimating(call, printed)
     if set(function.combinators) - {"OrNull", "OrDefault"}:
         return Typed(sql, "other")
     value = None
@@ -83,11 +85,26 @@ def aggregate(call: Aggregate, context: Context) -> Typed:
     return value._replace(exact=is_exact)
 
 
+def _without_estimating(call: Aggregate, printed: list[str]) -> str:
+    """The engine's uniq is an estimate, and its quantile is of a random sample. A stored state can only be theirs."""
+    name, combinators = call.function.name, set(call.function.combinators)
+    if name not in _ESTIMATES or not combinators.isdisjoint({"State", "Merge"}):
+        return call.sql(name, printed)
+    if name == "uniq":
+        return call.sql("uniqExact", printed)
+    if combinators - {"OrNull", "OrDefault"} or len(printed) != 1:
+        return call.sql(f"{name}ExactInclusive", printed)
+    if call.args[0].kind in NUMERIC:
+        return call.sql(f"{name}ExactInclusive", [as_float(call.args[0])])
+    # It is slower, but keeps a date a date.
+    return call.sql(f"{name}ExactWeightedInterpolated", [*printed, "1"])
+
+
 def _is_order_free(call: Aggregate) -> bool:
     """A sum of floats is rounded at each step, so even that depends on the order of its terms."""
     if call.function.name in ("sum", "avg"):
         return all(arg.kind in ("boolean", "integer", "decimal") for arg in call.args)
-    return call.function.name in (*_COUNTS, "min", "max")
+    return call.function.name in (*_COUNTS, *_ESTIMATES, "min", "max")
 
 
 def _exact(call: Aggregate) -> Typed | None:
@@ -101,6 +118,9 @@ def _exact(call: Aggregate) -> Typed | None:
         return value.through(call.sql(name, [value.sql, args[1].sql, otherwise.sql]))
     if name in ("min", "max"):
         expect(args[0], NUMERIC | {"text", "date", "timestamp"}, f"{name}()", "")
+        if args[0].kind == "text":
+            sql = call._replace(distinct=False).sql(f"arg{name.title()}", [args[0].sql, sort_key(args[0].sql)])
+            return args[0].through(sql)
     if name not in ("sum", "avg", "quantile", "stddevPop", "stddevSamp"):
         return None
     value = exactly(args[0])
@@ -113,6 +133,5 @@ def _exact(call: Aggregate) -> Typed | None:
         return total._replace(sql=f"ifNull({sql}, 0)" if call.may_be_empty else sql)
     if name == "avg":
         return Typed(call.sql(name, [summand(value).sql]), "number")
-    # The engine's plain quantile is of a random sample.
     call = call._replace(parameters=[Typed(as_float(each), "number") for each in call.parameters])
-    return Typed(call.sql("quantileExactInclusive" if name == "quantile" else name, [as_float(value)]), "number")
+    return Typed(_without_estimating(call._replace(args=[value]), [as_float(value)]), "number")

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
 from tablegate.errors import shown
-from tablegate.sql import calendar
+from tablegate.sql import calendar, cutting, shadowing, texts
 from tablegate.sql.aggregates import Aggregate, aggregate
-from tablegate.sql.calls import apply
+from tablegate.sql.calls import CUTS_BYTES, apply
 from tablegate.sql.context import Context
 from tablegate.sql.faults import refuse
 from tablegate.sql.functions import ME, Function, listed
@@ -46,6 +47,8 @@ class ExpressionBinder(ABC):
         self.scope = Scope(context, outer, shared, self._apart)
         self.windows: Mapping[str, Window] = {}
         self.may_be_empty = True
+        # The one that is being bound, where that bears on what a name can mean.
+        self.clause: Literal["", "SELECT", "GROUP BY"] = ""
         self._parameters: list[dict[str, Term]] = []
 
     @abstractmethod
@@ -99,8 +102,7 @@ class ExpressionBinder(ABC):
         printed: dict[str, str] = {}
         terms = []
         for key, term in keys:
-            # A table's text is sorted as people sort it: adam, Bob, Émile.
-            collation = key.collation or ("en" if term.value.exact and term.value.kind == "text" else None)
+            collation = key.collation or (texts.COLLATION if texts.is_table_text(term.value) else None)
             after = key.direction + (f" COLLATE {quote_text(collation)}" if collation else "")
             bounds = [(word, self.bind(node)) for word, node in key.fill or ()]
             if key.fill is not None:
@@ -122,11 +124,23 @@ class ExpressionBinder(ABC):
         self._parameters = parameters
         return term
 
-    def _name(self, node: Name, per_row: bool) -> Term:
+    def _name(self, node: Name, per_row: bool, use: Operation | None = None) -> Term:
         for parameters in reversed(self._parameters):
             if node.parts[0] in parameters:
                 return member_of(parameters[node.parts[0]], node.parts[1:])
-        return self.context.resolve(self.scope, node, per_row)
+        context = self.context
+        term = context.resolve(self.scope, node, per_row)
+        if term.op == "column" or term.aggregated or term.windowed or len(node.parts) > 1:
+            return term
+        could_be_column = self.clause != "GROUP BY" if per_row else self.clause == "SELECT"
+        # The narrow tools promise the engine's rule, and a saved view has always had it.
+        is_judged = context.profile.is_full or (context.profile.is_table and not context.is_saved)
+        hidden = self.scope.hidden_column(node.parts[0]) if could_be_column and is_judged else None
+        if not hidden:
+            return term
+        if meant := shadowing.meant(term, hidden[1], use):
+            return meant
+        raise shadowing.ambiguous(node.parts[0], hidden[0])
 
     def _value(self, node: Value, is_compared_with: bool = False) -> Term:
         is_table = self.context.profile.is_table
@@ -144,11 +158,12 @@ class ExpressionBinder(ABC):
 
     def _call(self, function: Function, nodes: tuple[Node, ...], per_row: bool) -> Term:
         op = function.name
-        parts = self._arguments(op, nodes[:1] if op in MEMBERSHIPS else nodes, per_row)
+        call = Operation(op, nodes)
+        parts = self._arguments(call, nodes[:1] if op in MEMBERSHIPS else nodes, per_row)
         if op in MEMBERSHIPS:
             if len(nodes) == 2 and (sides := self.among_rows(parts[0], nodes[1])):
                 return self._among(op, parts[0], *sides)
-            parts = self._arguments(op, nodes[1:], per_row, parts)
+            parts = self._arguments(call, nodes[1:], per_row, parts)
         if self.context.profile.is_table:
             parts = self._with_labels(op, parts)
             if any(part.sql == UNKNOWN.sql for part in parts):
@@ -156,6 +171,8 @@ class ExpressionBinder(ABC):
         args = [part.value for part in parts]
         if op in MEMBERSHIPS:
             args[1:] = self._members(parts[1:])
+        if op in CUTS_BYTES:
+            function, args = cutting.by_characters(function, parts, self.context)
         is_left_to_run = _leave_to_run(function, parts, args)
         term = branch(apply(function, args, self.context), op, parts)
         return term._replace(folds=0) if is_left_to_run else term
@@ -175,15 +192,20 @@ class ExpressionBinder(ABC):
             for part in parts
         ]
 
-    def _arguments(self, op: str, nodes: tuple[Node, ...], per_row: bool, earlier: Sequence[Term] = ()) -> list[Term]:
-        parts = list(earlier)
+    def _arguments(
+        self, call: Operation, nodes: tuple[Node, ...], per_row: bool, earlier: Sequence[Term] = ()
+    ) -> list[Term]:
+        op, parts = call.op, list(earlier)
         if len(nodes) > 1 and isinstance(nodes[0], Lambda) and op != "arrayFold":
             # Its parameters are the elements of the arrays that follow it.
             arrays = [self.bind(node, per_row) for node in nodes[1:]]
             return [*parts, self._lambda(nodes[0], per_row, [each.value for each in arrays]), *arrays]
         for node in nodes:
             is_compared_with = op in COMPARING and bool(parts) and not parts[0].constant
-            parts.append(self._value(node, is_compared_with) if isinstance(node, Value) else self.bind(node, per_row))
+            if isinstance(node, Value):
+                parts.append(self._value(node, is_compared_with))
+            else:
+                parts.append(self._name(node, per_row, call) if isinstance(node, Name) else self.bind(node, per_row))
         return parts
 
     def _among(self, op: str, left: Term, as_compared: Typed, rows: Term) -> Term:
@@ -228,7 +250,7 @@ class ExpressionBinder(ABC):
             bool(window.frame) if window else self.may_be_empty,
         ).normalised()
         _require_arguments(function, len(call.args), self.context)
-        label = "distinct" if call.distinct or function.name == "uniqExact" else ""
+        label = "distinct" if call.distinct or function.name in ("uniq", "uniqExact") else ""
         return branch(aggregate(call, self.context), "window" if window else "aggregate", parts, label)
 
     def _window(self, window: Window) -> Window:

@@ -63,19 +63,24 @@ def fill_bound(key: Typed, bound: Typed) -> str:
     return f"toDate32({bound.sql})" if key.kind == "date" else f"toDateTime64({bound.sql}, 3)"
 
 
-def refuse_day_for_time(op: str, args: list[Typed], context: Context) -> None:
-    if context.is_saved or (op not in MEMBERSHIPS and op not in ("equals", "notEquals")):
-        return
+def is_bare_day(value: Typed) -> bool:
+    day = value.literal
+    is_day = isinstance(day, date) or (isinstance(day, str) and re.fullmatch(r"[-/\d]{8,10}", day) is not None)
+    return is_day and day not in _NEVER
+
+
+def equates_time_with_day(op: str, args: list[Typed], context: Context) -> bool:
+    """Only a saved view may, and then means the whole day. The engine would match only midnight."""
+    if op not in MEMBERSHIPS and op not in ("equals", "notEquals"):
+        return False
     column = next((arg.field for arg in args[:2] if arg.field and arg.kind == "timestamp"), None)
-    for day in (arg.literal for arg in args if column):
-        if day not in _NEVER and (
-            isinstance(day, date) or (isinstance(day, str) and re.fullmatch(r"[-/\d]{8,10}", day))
-        ):
-            assert column
-            raise refuse(
-                f"{shown(column.name)} has a time of day, so it equals '{day}' only at midnight.",
-                f"For the whole day, write toDate({column.key}) = '{day}'. For midnight, write '{day} 00:00:00'.",
-            )
+    day = next((arg.literal for arg in args if is_bare_day(arg)), None) if column else None
+    if column and day and not context.is_saved:
+        raise refuse(
+            f"{shown(column.name)} has a time of day, so it equals '{day}' only at midnight.",
+            f"For the whole day, write toDate({column.key}) = '{day}'. For midnight, write '{day} 00:00:00'.",
+        )
+    return bool(day)
 
 
 def beside(moment: Typed, value: Typed, context: Context) -> Typed:

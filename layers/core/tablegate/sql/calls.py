@@ -14,7 +14,7 @@ from tablegate.sql.context import Context
 from tablegate.sql.exact import RULES, outcomes
 from tablegate.sql.faults import Misfit, Unjudged, refuse
 from tablegate.sql.fields import Field, Kind
-from tablegate.sql.functions import Function
+from tablegate.sql.functions import Function, listed
 from tablegate.sql.printing import ARITHMETIC, COMPARING, MEMBERSHIPS, print_operation
 from tablegate.sql.typed import NULL, NUMERIC, Typed, as_float, element_of, of_number, of_text, of_type
 
@@ -110,8 +110,8 @@ def _origins(values: list[Typed]) -> tuple[Field, ...]:
 
 
 def _before_rules(op: str, args: list[Typed], context: Context) -> Typed | None:
-    if op in COMPARING:
-        calendar.refuse_day_for_time(op, args, context)
+    if op in COMPARING and calendar.equates_time_with_day(op, args, context):
+        return _on_the_day(op, args, context)
     # After an outer join, IS NULL asks whether there was a row.
     if op in ("isNull", "isNotNull") and not context.has_outer_join:
         box = args[0].field
@@ -123,6 +123,14 @@ def _before_rules(op: str, args: list[Typed], context: Context) -> Typed | None:
     return None
 
 
+def _on_the_day(op: str, args: list[Typed], context: Context) -> Typed:
+    time, *others = sorted(args, key=lambda arg: not (arg.field and arg.kind == "timestamp"))
+    day, equals = calendar.to_date(time, context), listed()["EQUALS"]
+    tests = [apply(equals, [day if calendar.is_bare_day(each) else time, each], context).sql for each in others]
+    is_negated = COMPARING[op] in ("!=", "NOT IN")
+    return Typed(f"({'NOT ' * is_negated}({' OR '.join(tests)}))", "boolean", 1)
+
+
 def _corrected(function: Function, args: list[Typed], context: Context) -> Typed | None:
     op = function.name
     if op in COMPARING or function.gives == "common":
@@ -131,9 +139,6 @@ def _corrected(function: Function, args: list[Typed], context: Context) -> Typed
         return _arithmetic(op, *args)
     if op in _CASES:
         return _in_case(op, args[0])
-    # A count that is worked out may come from length or position, which give bytes.
-    if op in CUTS_BYTES and args[0].exact and args[0].kind == "text" and all(arg.literal for arg in args[1:]):
-        return Typed(print_operation(f"{op}UTF8", [arg.sql for arg in args]), "text")
     if op == "arrayJoin":
         return element_of(args[0], print_operation(op, [args[0].sql]))
     if op == "negate" and args[0].unrounded is not None:

@@ -10,6 +10,7 @@ from tablegate.sql.faults import too_complex
 from tablegate.sql.fields import Field, Source
 from tablegate.sql.links import Links
 from tablegate.sql.profiles import Profile
+from tablegate.sql.totals import Totals
 from tablegate.sql.typed import Typed
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Context:
         self, profile: Profile, find_source: FindSource, me: str, *, is_saved: bool = False, is_paged: bool = True
     ) -> None:
         self.profile, self.find_source, self.me = profile, find_source, me
-        # A saved view keeps working even where the same text would now be refused as a likely mistake.
+        # A saved view gets its likeliest meaning where the same text would now be refused as a likely mistake.
         self.is_saved = is_saved
         # Whether rows that tie must come in the same order each time.
         self.is_paged = is_paged
@@ -43,8 +44,7 @@ class Context:
         self.has_outer_join = False
         # Whether its values, or its choice of rows, can change with the order in which threads finish.
         self.follows_reading_order = False
-        # Whether it has totals over a table's column, whose key must be NULL to differ from an unticked checkbox.
-        self.has_table_totals = False
+        self.totals = Totals()
         # For explaining a failure: each function as the engine knows it, and what looked wrong beforehand.
         self.calls: list[tuple[str, list[Typed]]] = []
         self.doubts: list[Refusal] = []

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from tablegate.sql.faults import refuse
 from tablegate.sql.printing import COMPARISONS, LIKES, RANGES
 from tablegate.sql.terms import Term, is_correlated, walk
+from tablegate.sql.texts import count_keys
 
 _PERCENT = "% wildcards"
 _UNDERSCORE = "_ wildcards"
@@ -28,8 +29,10 @@ _ARRAY_JOINS = "different uses of arrayJoin"
 # The label of a subquery that stands in an expression.
 OPERAND = "operand"
 JOINS = "joins in one SELECT"
+_TEXT_KEYS = "texts of a table that are compared by their order, or given to min or max"
 _MOST = {_PERCENT: 1024, _UNDERSCORE: 256, _PATTERN: 6000, _DISTINCT: 256, _SOURCES: 100, _SELECTS: 150, _WINDOWS: 100}
 _MOST |= {_CROSS: 100, KEYS: 256, SETS: 64, JOINS: 24, NESTED: 7, SORT_KEYS: 500, _CORRELATED: 32, _ARRAY_JOINS: 32}
+_MOST |= {_TEXT_KEYS: 100}
 _MOST_UNDERSCORES_IN_A_PATTERN = 64
 _MOST_BYTES_MATCHED_ON_EVERY_ROW = 64
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
@@ -54,8 +57,8 @@ def check_comparisons(terms: Sequence[Term]) -> None:
     require_at_most(_CROSS, sum(sum(not part.constant for part in parts) > 1 for parts in compared))
 
 
-def check_costs(terms: Sequence[Term]) -> None:
-    counts: Counter[str] = Counter()
+def check_costs(terms: Sequence[Term], printed: str) -> None:
+    counts = Counter({_TEXT_KEYS: count_keys(printed)})
     array_joins = set()
     for term in walk(terms, into_subqueries=True):
         counts[_CORRELATED] += is_operand(term) and is_correlated(term)

@@ -10,6 +10,7 @@ from tablegate.sql.arithmetic import calculate, fail_unless, rounded
 from tablegate.sql.dates import WIDE_SPAN
 from tablegate.sql.faults import Misfit, refuse
 from tablegate.sql.printing import ARITHMETIC, COMPARING, LIKES, MEMBERSHIPS, print_operation
+from tablegate.sql.texts import first_in_order, sort_key
 from tablegate.sql.typed import (
     NULL,
     NUMERIC,
@@ -70,7 +71,8 @@ def _comparison(op: str, args: list[Typed]) -> Typed:
         args = [_spelled(aligned[0], args[1]), *(_spelled(arg, args[0]) for arg in aligned[1:])]
     else:
         args = align(args, "compare")
-    printed = [arg.sql for arg in args]
+    is_alphabetical = op not in _EQUATING and all(arg.kind == "text" for arg in args)
+    printed = [sort_key(arg.sql) if is_alphabetical else arg.sql for arg in args]
     if (
         op == "equals"
         and {arg.kind for arg in args} == {"integer", "number"}
@@ -181,6 +183,8 @@ def _choice(op: str, args: list[Typed]) -> Typed:
     sql = print_operation(op, [chosen.get(place) or truth(arg) for place, arg in enumerate(args)])
     if "number" in kinds:
         return Typed(sql, "number")
+    if op in ("least", "greatest") and kinds == {"text"}:
+        sql = first_in_order(printed, op == "greatest")
     return values[0].through(sql)._replace(bound=bound, spell=_either_spelling(values) if "text" in kinds else None)
 
 

@@ -16,6 +16,8 @@ _NOT_A_LIST = {130}
 _WRONG_COUNT = {34, 35, 42}
 _BAD_ARGUMENT = {36, 133, 134}
 _UNREADABLE = {6, 26, 27, 38, 41, 72, 376, 467, 675, 691}
+_OUT_OF_MEMORY = 241
+_ESTIMATED_BY = {"uniq": "uniqCombined()", "quantile": "quantileTDigest()", "quantiles": "quantilesTDigest()"}
 _END_OF_CAUSE = re.compile(r"[Ii]n scope |while executing|[Ww]hile processing")
 _NAMED = re.compile(r"[fF]unction '?(\w+)")
 _RUNNING = re.compile(r"while executing (?:'FUNCTION|function) _?(\w+)")
@@ -29,6 +31,9 @@ def explain(refusal: Refusal, code: int | None, text: str, context: Context) -> 
     if refusal.code != "query_failed":
         return refusal
     cause = _END_OF_CAUSE.split(text, maxsplit=1)[0]
+    if code == _OUT_OF_MEMORY and any(op in _ESTIMATED_BY for op, _ in context.calls):
+        estimates = dict.fromkeys(_ESTIMATED_BY[op] for op, _ in context.calls if op in _ESTIMATED_BY)
+        refusal.remedy += f" In full SQL, {' and '.join(estimates)} can estimate in little memory."
     if context.doubts and code in _WRONG_TYPES | _NOT_A_LIST:
         return Refusal("query_failed", context.doubts[0].message, context.doubts[0].remedy)
     if code in _UNREADABLE:
@@ -64,7 +69,7 @@ def _culprit(names: list[str], types: list[str], context: Context) -> str | None
 
 
 def _is_printed_as(op: str, name: str) -> bool:
-    return re.fullmatch(rf"{op}(32|UTF8|OrNull|Distinct|If)*", name) is not None
+    return re.fullmatch(rf"{op}(32|UTF8|Exact|Inclusive|WeightedInterpolated|OrNull|Distinct|If)*", name) is not None
 
 
 def _spelled(op: str, args: list[Typed]) -> str:

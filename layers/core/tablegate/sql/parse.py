@@ -3,6 +3,7 @@
 import re
 
 from tablegate.errors import shown
+from tablegate.sql.endings import ended, with_its_ending
 from tablegate.sql.expressions import ExpressionParser
 from tablegate.sql.faults import refuse
 from tablegate.sql.functions import require_function
@@ -54,6 +55,9 @@ _FRAME_WORDS = ("BETWEEN", "AND", "UNBOUNDED", "PRECEDING", "FOLLOWING", "CURREN
 
 
 class Parser(ExpressionParser):
+    # The name of the CTE that is being read, under WITH RECURSIVE.
+    _recurring: tuple[str, ...] = ()
+
     def statement(self) -> Query:
         first = self.next
         if first.key not in ("SELECT", "WITH") and not (first.key == "(" and self.profile.is_full):
@@ -93,14 +97,20 @@ class Parser(ExpressionParser):
 
     def query(self) -> Query:
         shared = self._with() if self.skip_construct("WITH") else With()
+        first_source = len(self.named_sources)
         branches, operators = [self._branch()], []
         while self.next.key in ("UNION", "INTERSECT", "EXCEPT"):
             operator = self.next.key
             self.skip_construct(operator)
-            mode = self.skip_one_of("ALL", "DISTINCT") or ("DISTINCT" if operator == "UNION" else "ALL")
-            operators.append(f"{operator} {mode}")
+            operators.append(f"{operator} {self.skip_one_of('ALL', 'DISTINCT') or 'DISTINCT'}")
             branches.append(self._branch())
-        return Query(tuple(branches), tuple(operators), shared)
+        query = Query(tuple(branches), tuple(operators), shared)
+        if not operators or self._recurring in self.named_sources[first_source:]:
+            return query
+        if isinstance(branches[-1], Query):
+            self._limits(ending := Select(order_by=self._order_by()))
+            return ended(query, ending)
+        return with_its_ending(query)
 
     def window(self) -> Window:
         if not self.skip("("):
@@ -118,7 +128,7 @@ class Parser(ExpressionParser):
 
     def _with(self) -> With:
         is_recursive = self.peek(1).key != "AS" and self.skip("RECURSIVE")
-        parts = self.several(lambda: self._cte() if self._at_cte() else self._item())
+        parts = self.several(lambda: self._cte(is_recursive) if self._at_cte() else self._item())
         tables = tuple(part for part in parts if isinstance(part, Relation))
         return With(tables, tuple(part for part in parts if isinstance(part, Item)), is_recursive)
 
@@ -130,12 +140,14 @@ class Parser(ExpressionParser):
             ahead += 3
         return self.peek(ahead).key == "AS" and self.peek(ahead + 1).key in ("(", "MATERIALIZED")
 
-    def _cte(self) -> Relation:
+    def _cte(self, may_recur: bool) -> Relation:
         name, columns = self.name("a name"), self._column_names()
         self.expect("AS")
         self.skip("MATERIALIZED")
         self.expect("(")
-        return Relation(self.bracketed_query(), name, columns)
+        around, self._recurring = self._recurring, (name,) if may_recur else self._recurring
+        query, self._recurring = self.bracketed_query(), around
+        return Relation(query, name, columns)
 
     def _column_names(self) -> tuple[str, ...]:
         return self.bracketed(lambda: self.name("a column's name")) if self.skip("(") else ()
@@ -157,7 +169,7 @@ class Parser(ExpressionParser):
         else:
             select.distinct = self.skip("DISTINCT")
         if self.peek(1).kind == "number" and self.skip_construct("TOP"):
-            select.limit = Limit(self._count())
+            select.limit = Limit(self._count(), is_top=True)
         select.items = [self._entry()]
         while self.skip(",") and not (self.profile.is_full and self.at("FROM") and self.starts_operand(1)):
             select.items.append(self._entry())
@@ -169,11 +181,8 @@ class Parser(ExpressionParser):
         earlier = self.expression() if self.skip_construct("PREWHERE") else None
         select.where = both(earlier, self.expression() if self.skip("WHERE") else None)
         self._after_where(select)
-        if self.profile.is_full and self.next.key in ("LIMIT", "OFFSET", "FETCH"):
-            select.limit = self._limit()
-            if select.limit.by:
-                select.limit_by, select.limit = select.limit, self._limit()
         if self.profile.is_full:
+            self._limits(select)
             self._settings_in_force()
         self.inner_aliases = around
         return select
@@ -283,13 +292,17 @@ class Parser(ExpressionParser):
             select.windows = dict(self.several(self._named_window))
         if self.skip_construct("QUALIFY"):
             select.qualify = self.expression()
-        if self.skip("ORDER"):
-            self.expect("BY")
-            if self.at("ALL"):
-                self.require_full("ORDER BY ALL", 'Name the keys. For a column called all, write "all".')
-            select.order_by = list(self.several(self._sort_key))
+        select.order_by = self._order_by()
         if self.profile.is_full and self.skip("INTERPOLATE"):
             select.interpolated = self.bracketed(self._interpolation) if self.skip("(") else ()
+
+    def _order_by(self) -> list[SortKey]:
+        if not self.skip("ORDER"):
+            return []
+        self.expect("BY")
+        if self.at("ALL"):
+            self.require_full("ORDER BY ALL", 'Name the keys. For a column called all, write "all".')
+        return list(self.several(self._sort_key))
 
     def _interpolation(self) -> Item:
         name = self.name("a column's name")
@@ -337,6 +350,12 @@ class Parser(ExpressionParser):
             return SortKey(node, direction, collation)
         bounds = ((word, self.expression()) for word in ("FROM", "TO", "STEP") if self.skip(word))
         return SortKey(node, direction, collation, tuple(bounds))
+
+    def _limits(self, select: Select) -> None:
+        if self.next.key in ("LIMIT", "OFFSET", "FETCH"):
+            select.limit = self._limit()
+            if select.limit.by:
+                select.limit_by, select.limit = select.limit, self._limit()
 
     def _limit(self) -> Limit:
         count = self._count() if self.skip("LIMIT") else None

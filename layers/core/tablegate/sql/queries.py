@@ -164,6 +164,7 @@ class SelectBinder(ExpressionBinder):
         def column(place: int) -> Term:
             label, inner = bound.columns[place]
             value = bound.output(place, alias)
+            self.context.totals.follow(inner, value.sql)
             # The planner follows a constant out of its subquery.
             size = inner.size if inner.folds and inner.may_be_long else 1
             return Term(value, "column", label=label, size=size, folds=inner.folds, unfolded_size=inner.unfolded_size)

@@ -42,12 +42,12 @@ def respelled(sql: str, sources: Mapping[Written, Renamed]) -> str:
     """`sources` is by the name in `sql`. Raises a Refusal if no text means the same."""
     before = _Listening({name: each.then for name, each in sources.items()})
     printed, now = before.printed(sql), {each.name: each.now for each in sources.values()}
-    # From the least change to the most.
-    for columns in (None, _common_names(sources), {}):
+    # From the least change to the most. The last keeps the old names, since a new one can make an alias ambiguous.
+    for columns, may_mend in ((None, True), (_common_names(sources), True), ({}, True), ({}, False)):
         draft = _Draft(sql, sources)
         if columns is not None:
             draft.rename_everywhere(columns)
-            draft.list_columns(columns, before.meanings.keys())
+            draft.list_columns(columns, before.meanings.keys() if may_mend else ())
         for _ in range(_MOST_PASSES):
             text, attempt = draft.text(), _Mending(now, draft, before)
             with suppress(Refusal):
@@ -119,8 +119,8 @@ class _Locating(Parser):
         self.aliases.add(fold(relation.alias or ""))
         return relation
 
-    def _cte(self) -> Relation:
-        relation = super()._cte()
+    def _cte(self, may_recur: bool) -> Relation:
+        relation = super()._cte(may_recur)
         self.aliases.add(fold(relation.alias or ""))
         return relation
 

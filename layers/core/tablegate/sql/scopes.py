@@ -63,6 +63,19 @@ class Scope:
             self._expanded[name] = terms[0]
         return self._expanded[name]
 
+    def hidden_column(self, written: str) -> tuple[str, Term] | None:
+        """How else to write the column of this name, and its term, if an alias that is made from it hides it here."""
+        name = self._normal(written)
+        if name not in self._aliases or self._expanding[-1:] == [name] or name in self.relations.made:
+            return None
+        for node in walk(self._aliases[name][0].node):
+            if isinstance(node, Name) and self._normal(node.parts[-1]) == name:
+                only = self.relations.qualified(node.parts[:-1], any_case=True)
+                for each in [only] if only else self.relations.opened * (len(node.parts) == 1):
+                    if column := each.find(written):
+                        return ".".join((*each.qualifiers[0], written)) if each.qualifiers else "", column
+        return None
+
     def unknown(self, parts: tuple[str, ...]) -> Refusal:
         parts = parts[:1] if self.context.profile.is_table else parts
         only = self.relations.qualified(parts[:-1], self.context.profile.is_full) if len(parts) > 1 else None

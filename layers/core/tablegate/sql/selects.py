@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tablegate.errors import did_you_mean, shown
+from tablegate.errors import Refusal, did_you_mean, shown
 from tablegate.sql import costs
 from tablegate.sql.binding import ExpressionBinder, print_order
 from tablegate.sql.exact import truth
@@ -27,6 +27,10 @@ from tablegate.sql.tree import (
 )
 
 CARRIER = "_t0"
+_AFTER_SET_OPERATION = (
+    "After UNION, INTERSECT or EXCEPT, ORDER BY and LIMIT are for all rows: sort by the first SELECT's names, or by "
+    "position. For the last SELECT alone, put it in brackets with them."
+)
 
 
 class Column(NamedTuple):
@@ -63,7 +67,12 @@ def declare_aliases(select: Select, binder: ExpressionBinder, own_values: Sequen
 
 
 def bind_clauses(select: Select, binder: ExpressionBinder, breaks_ties: bool) -> Clauses:
-    return _ClauseBinder(select, binder).clauses(breaks_ties)
+    try:
+        return _ClauseBinder(select, binder).clauses(breaks_ties)
+    except Refusal as refusal:
+        if select.ends_set_operation:
+            refusal.remedy = _AFTER_SET_OPERATION
+        raise
 
 
 class _ClauseBinder:
@@ -72,15 +81,20 @@ class _ClauseBinder:
         self._items_argument = "columns" if self._profile.is_table else "sql"
         self._terms: list[Term] = []
         self._size = 0
+        # Among a group's outputs the column can't be meant.
+        binder.clause = "" if select.group_by or select.grouping else "SELECT"
         with blamed_on(self._items_argument):
             self._columns = list(self._outputs())
+        binder.clause = ""
         if select.items and not self._columns:
             raise refuse("No column is left to select.", "Name one.")
 
     def clauses(self, breaks_ties: bool) -> Clauses:
         select, outputs = self._select, [column.term for column in self._columns]
         where = self._per_row("WHERE", self._clause(select.where, per_row=True))
+        self._binder.clause = "GROUP BY"
         sets = self._group_sets()
+        self._binder.clause = ""
         keys = [key for each in sets for key in each]
         having, qualify = self._clause(select.having), self._clause(select.qualify)
         sorted_by = [(key, self._key("ORDER BY", key.node)) for key in self._sort_keys()]
@@ -88,6 +102,10 @@ class _ClauseBinder:
         by = [self._key("LIMIT BY", node) for node in select.limit_by.by] if select.limit_by else []
         results = [*filter(None, (having, qualify)), *order_terms, *by]
         self._count(*order_terms, *by)
+        has_totals = select.grouping not in ("", "ALL")
+        if has_totals:
+            self._binder.context.totals.add(keys, outputs)
+        self._binder.context.totals.look_for_tests(*outputs, *results, *([where] if where and not has_totals else []))
         grouped = bool(keys) or any(term.aggregated for term in (*outputs, *results))
         if grouped:
             with blamed_on(self._items_argument):
@@ -210,9 +228,6 @@ class _ClauseBinder:
         for key in keys:
             self._per_row("GROUP BY", key)
         self._count(*keys)
-        self._binder.context.has_table_totals |= select.grouping not in ("", "ALL") and any(
-            key.value.exact for key in keys
-        )
         return sets
 
     def _print_grouping(self, sets: list[list[Term]]) -> str:

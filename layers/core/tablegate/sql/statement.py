@@ -32,8 +32,6 @@ class Statement:
     context: Context
     # Whether its rows come in one order, so that it can be read in pages.
     ordered: bool
-    # An ORDER BY or LIMIT after a set operation, which the engine applies to the last SELECT alone.
-    ends_last_branch: bool
     _body: str
     _own_limit: int | None
     _own_offset: int
@@ -49,7 +47,7 @@ class Statement:
         offset += self._own_offset
         wanted = {
             "max_threads = 1": steady and self.may_waver,
-            "group_by_use_nulls = 1": self.context.has_table_totals,
+            "group_by_use_nulls = 1": self.context.totals.are_null,
             _NO_ESTIMATES: any(source.restriction for source in self.context.read),
         }
         settings = ", ".join(setting for setting, is_wanted in wanted.items() if is_wanted)
@@ -91,19 +89,17 @@ def guard_statement(
     bound = bind_query(query, context, Shared({}, {}), None, is_whole=True)
     body = bound.body if is_plain else select_from(len(bound.columns), f"({bound.sql})", context.new_name("t"))
     require_room(sum(term.size for term in bound.terms), body)
-    check_costs(bound.terms)
+    check_costs(bound.terms, body)
     if profile.is_full:
         # Imported here, because sqlglot would slow the start of the narrow tools.
         from tablegate.sql.recheck import recheck
 
         recheck(body, _quoted_names(context))
-    last = query.branches[-1]
     return Statement(
         [label for label, _ in bound.columns],
         [term.value for _, term in bound.columns],
         context,
         ordered,
-        bool(query.operators and isinstance(last, Select) and (last.order_by or last.limit.rows)),
         _prelude(context) + body,
         own_limit if is_plain else None,
         (own_offset or 0) if is_plain else 0,

@@ -115,11 +115,11 @@ def guard_tree(select: Select, fields: Sequence[Field], me: str = "", *, is_save
     with blamed_on("condition"):
         declare_aliases(select, binder)
         clauses = bind_clauses(select, binder, breaks_ties=True)
-        check_costs(clauses.terms)
         with blamed_on("columns"):
             outputs = _outputs(clauses)
         selected = ", ".join(output.value.sql for output in outputs)
-        require_room(0, selected + clauses.where + clauses.tail)
+        require_room(0, printed := selected + clauses.where + clauses.tail)
+        check_costs(clauses.terms, printed)
     limit, offset = whole_number(select.limit.rows), whole_number(select.limit.offset) or 0
     return TableSelect(outputs, context, limit, offset, clauses.grouped, clauses.where, selected, clauses.tail)
 

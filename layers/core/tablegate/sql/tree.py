@@ -128,6 +128,8 @@ class Limit(NamedTuple):
     offset: Node | None = None
     by: tuple[Node, ...] = ()
     with_ties: bool = False
+    # Whether it was written as SELECT TOP.
+    is_top: bool = False
 
 
 class With(NamedTuple):
@@ -157,6 +159,8 @@ class Select:
     inner_aliases: list[Aliased] = field(default_factory=list)
     limit_by: Limit | None = None
     limit: Limit = field(default_factory=Limit)
+    # Whether all that was written of it is the ORDER BY and LIMIT after the set operation that it reads.
+    ends_set_operation: bool = False
 
 
 class Query(NamedTuple):

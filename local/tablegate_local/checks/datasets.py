@@ -56,7 +56,8 @@ def row_filter(
         actual = columns_of(client, *dataset.location)
     if actual and (missing := [name for name in filters[0].columns if stored_in(name, actual) not in actual]):
         yield Fault(
-            f"Its row filter reads '{missing[0]}', which the source lacks.{did_you_mean(missing[0], actual)}", mend
+            f"Its row filter reads '{missing[0]}', which its backing table lacks.{did_you_mean(missing[0], actual)}",
+            mend,
         )
         return
     try:

@@ -33,8 +33,8 @@ def reader(engine: Engine, user: User, config: Config, readable: Mapping[str, Da
             engine.read(f"SELECT {column_list(dataset)} FROM {source_of(dataset)} LIMIT 0")
         except EngineError as error:
             if error.is_denied:
-                problem = f"{user.name} is granted the source of {view}, but not what that source reads."
-                yield Fault(problem, "Give the view SQL SECURITY DEFINER.")
+                problem = f"{user.name} is granted the ClickHouse view behind {view}, but not what that reads."
+                yield Fault(problem, "Give that ClickHouse view SQL SECURITY DEFINER.")
             elif not (error.source_is_missing or error.column_is_missing):
                 raise
 

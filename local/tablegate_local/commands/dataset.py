@@ -67,8 +67,8 @@ def dataset() -> None:
 @dataset.command()
 @click.argument("name", required=False)
 @click.argument("file", type=_FILE, required=False)
-@click.option("--database", metavar="DB", help="Every table of a database that exists, in place of NAME and FILE.")
-@click.option("--source", metavar="DB.TABLE", help="A table or view that exists, in place of FILE.")
+@click.option("--database", metavar="DB", help="Every table of a ClickHouse database, in place of NAME and FILE.")
+@click.option("--source", metavar="DB.TABLE", help="A backing table that ClickHouse has, in place of FILE.")
 @click.option("--columns", metavar="A,B", default="", help="The columns that assistants may read.")
 @click.option("--all-columns", is_flag=True, help="Let assistants read every column.")
 @click.option("--description", help="What assistants are told that it holds.")
@@ -87,7 +87,7 @@ def add(
     hints: Hints,
     **settings: Any,
 ) -> None:
-    """Declare a dataset from a file, which is loaded, from a table, or from each table of a database."""
+    """Declare a dataset from a file, which is loaded, or from what ClickHouse already has."""
     from tablegate_local.loading.adding import Declaration, add_from_file, add_from_source
 
     if columns and all_columns:

@@ -88,7 +88,9 @@ def add_from_file(
     declaration.check(target, name)
     for view, dataset in target.deployment.config.datasets.items():
         if dataset.location == (OWN_DATABASE, name):
-            raise invalid("name", f"The table {name} is the source of the dataset {view}.", "Choose another name.")
+            raise invalid(
+                "name", f"The table {name} is the backing table of the dataset {view}.", "Choose another name."
+            )
     require_room_to_load(target.deployment)
     identity = Identity.of(path)
     request = Request(hints, verbatim=[each for each in types if "String" in types[each]], progress=progress)

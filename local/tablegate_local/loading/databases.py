@@ -26,7 +26,7 @@ class Declared(NamedTuple):
 def add_database(target: Target, database: str, settings: dict[str, Any]) -> Declared:
     """Safe to run again: it adds the tables that are new."""
     if database.lower() in _NOT_DATA:
-        message = f"The database {shown(database)} holds Tablegate's or ClickHouse's own records."
+        message = f"The ClickHouse database {shown(database)} holds Tablegate's or ClickHouse's own records."
         raise invalid("database", message, "Declare a table of it with --source, if you mean to.")
     where = f"WHERE database = {quote_text(database)}"
     with target.deployment.engine.operator() as client:

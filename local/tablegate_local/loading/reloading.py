@@ -88,7 +88,7 @@ def _declared(config: Config, name: str) -> tuple[str, dict[str, str]]:
     dataset = config.datasets[name]
     database, table = dataset.location
     if database != OWN_DATABASE:
-        message = f"{name} reads {dataset.source}, and Tablegate writes only in its own database, {OWN_DATABASE}."
+        message = f"{name} reads {dataset.source}, and Tablegate writes only in the ClickHouse database {OWN_DATABASE}."
         raise invalid("name", message, "Load that table with your own tools, or add the file as a new dataset.")
     columns = dict(dataset.columns)
     for other in config.datasets.values():

@@ -67,7 +67,7 @@ _QUERY_FAULTS = (
     (
         {12, 34, 35, 36, 42, 46, 63, 128, 131, 162, 167, 168, 179, 190, 207, 258, 349, 352, 675, 676}
         | {*_MISSING_COLUMN, _ILLEGAL_PREWHERE},
-        "The database could not run this query.",
+        "The engine could not run this query.",
         "Simplify it and try again.",
     ),
 )
@@ -142,20 +142,20 @@ class EngineError(Exception):
         if self.is_silent:
             return Refusal(
                 "unavailable",
-                "The database didn't answer in time. It may be waking from idle.",
+                "The engine didn't answer in time. It may be waking from idle.",
                 "Try again in a minute. If it lasts, ask an admin to run `tablegate doctor`.",
             )
         if self.code is None or self.code in _UNAVAILABLE or self.source_is_missing:
             return Refusal(
                 "unavailable",
-                "The database is not available.",
+                "The engine is not available.",
                 "Try again shortly. If it lasts, ask an admin to run `tablegate doctor`.",
             )
         for codes, message, remedy in _QUERY_FAULTS:
             if self.code in codes:
                 return Refusal("query_failed", message, remedy)
         remedy = "Try again, or write it another way. If it lasts, give an admin the request_id."
-        return Refusal("query_failed", "The database failed, for a reason that Tablegate doesn't know.", remedy)
+        return Refusal("query_failed", "The engine failed, for a reason that Tablegate doesn't know.", remedy)
 
 
 class NoRoom(EngineError):

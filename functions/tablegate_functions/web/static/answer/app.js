@@ -36,9 +36,9 @@ function answerIn({ structuredContent, content, isError }) {
   try {
     parsed = JSON.parse(text);
   } catch {
-    throw new Error(isError && text ? text : "The result didn't reach this view.");
+    throw new Error(isError && text ? text : "The result didn't arrive.");
   }
-  if (isError || !parsed?.rows) throw parsed?.error ?? new Error("The result didn't reach this view.");
+  if (isError || !parsed?.rows) throw parsed?.error ?? new Error("The result didn't arrive.");
   return parsed;
 }
 

@@ -185,17 +185,16 @@ class DataFolder:
         return self.path / STATE_FILE
 
     def _open_engine(self) -> "Engine":
-        from tablegate.stores.clickhouse import Engine
         from tablegate_local.channel import lent_engine
         from tablegate_local.clickhouse_server import folders_engine
+        from tablegate_local.embedded import embedded_engine
 
         if url := os.environ.get("TABLEGATE_CLICKHOUSE_URL"):
             return folders_engine(url)
         if self.serving():
             return lent_engine(self.run_path)
         self.claim()
-        self.disk.require_writable()
-        return Engine.embedded(self._private("clickhouse"))
+        return embedded_engine(self._private("clickhouse"), self.disk)
 
 
 def _control_plane() -> "ControlPlane | None":

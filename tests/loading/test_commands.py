@@ -100,7 +100,7 @@ def test_a_declared_dataset_gets_its_table_from_its_first_load(operator):
 
 def test_nothing_is_written_outside_tablegates_own_database(operator):
     declare(operator, "acme.people")
-    assert "writes only in its own database" in operator.load(PEOPLE, fails=True)
+    assert "writes only in the ClickHouse database tablegate" in operator.load(PEOPLE, fails=True)
 
 
 def test_an_existing_table_is_declared_with_its_own_types(operator):

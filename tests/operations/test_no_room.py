@@ -11,11 +11,14 @@ import pytest
 from tablegate.access.caller import OPERATOR
 from tablegate.access.quotas import Quota, charge
 from tablegate.errors import Refusal
+from tablegate.stores.clickhouse import Engine
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.files import FolderFiles
 from tablegate.stores.state import Key, Put, StateUnavailable
 from tablegate.tools.call import Call
 from tablegate_local import log_file, sqlite_state
+from tablegate_local.disk import RESERVE_BYTES, WORKING_BYTES, Disk
+from tablegate_local.embedded import embedded_engine
 from tablegate_local.sqlite_state import SqliteState
 from tests.support.site import JANE
 
@@ -78,6 +81,19 @@ def test_a_restore_is_advised_only_for_a_damaged_file(local, monkeypatch, tmp_pa
         path.unlink()
     (local.folder.path / "state.sqlite").write_bytes(b"something else" * 100)
     assert "Restore a backup" in local.run("member", "list", fails=True)
+
+
+@pytest.mark.parametrize("code, given_up", [(243, WORKING_BYTES), (241, 0)])
+def test_a_write_that_finds_no_room_makes_some_for_its_marker(tmp_path, monkeypatch, code, given_up):
+    def fail(engine, sql):
+        raise EngineError(code, "")
+
+    monkeypatch.setattr(Engine, "write", fail)
+    monkeypatch.setattr(Disk, "free_bytes", 0)
+    (tmp_path / "reserve").write_bytes(bytes(RESERVE_BYTES))
+    with pytest.raises(EngineError):
+        embedded_engine(tmp_path, Disk(tmp_path)).write("INSERT")
+    assert (tmp_path / "reserve").stat().st_size == RESERVE_BYTES - given_up
 
 
 def test_a_cell_cannot_pass_for_a_full_disk():

@@ -1,5 +1,6 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Transform: AWS::Serverless-2016-10-31
+# Without the first, SAM wouldn't see a parameter's new value, and would publish no version with it.
+Transform: [AWS::LanguageExtensions, AWS::Serverless-2016-10-31]
 Description: Tablegate, a remote MCP server that lets AI assistants work with an organisation's data under rules.
 
 Parameters:
@@ -60,6 +61,11 @@ Parameters:
     Default: 100
     MinValue: 1
     Description: How many requests a route takes at once above that rate.
+  SnapStart:
+    Type: String
+    Default: None
+    AllowedValues: [None, PublishedVersions]
+    Description: PublishedVersions starts each function from a snapshot, for which Lambda charges by the hour.
 
 Rules:
   ProviderHasClient:
@@ -90,6 +96,9 @@ Globals:
     MemorySize: 1024
     # Deadlines nest: ClickHouse 20 s, a call 25, its function 26, the invoke 27, the router 29, API Gateway 30.
     Timeout: 26
+    # Only a published version starts ahead, so every caller names this alias. A snapshot costs while its version lasts.
+    AutoPublishAlias: live
+    VersionDeletionPolicy: Delete
     LoggingConfig: {LogFormat: Text, LogGroup: !Ref CallLogGroup}
     Environment:
       Variables:
@@ -109,6 +118,11 @@ Metadata:
     - &function
       Type: AWS::Serverless::Function
       Metadata: {BuildMethod: makefile}
+    # Not in Globals, where a parameter's new value would go unseen. The description is for those that Globals uses.
+    - &published
+      AutoPublishAliasAllProperties: true
+      SnapStart: {ApplyOn: !Ref SnapStart}
+      Description: !Sub "Tablegate on ${ClickHouseUrl} ${PublicUrl}"
     - &for_lambda
       Version: "2012-10-17"
       Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
@@ -439,6 +453,7 @@ Resources:
       CompatibleRuntimes: [python3.13]
       CompatibleArchitectures: [arm64]
       RetentionPolicy: Delete
+      PublishLambdaVersion: true
 
   # ---- The router speaks MCP. It checks the token, and hands each call to its tool.
 
@@ -449,10 +464,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref InvokeTools]
   RouterPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref Router}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref Router.Alias}
   RouterIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt Router.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref Router.Alias}
   RouterRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /mcp", Target: !Sub "integrations/${RouterIntegration}"}
@@ -465,6 +480,7 @@ Resources:
   Router:
     <<: *function
     Properties:
+      <<: *published
       Handler: tablegate_functions.router.handler.handler
       Role: !GetAtt RouterRole.Arn
       # Lambda gives a whole core from 1,769 MB, and this function has the most to import.
@@ -472,6 +488,7 @@ Resources:
       Timeout: 29
       Environment:
         Variables:
+          TABLEGATE_ALIAS: live
           TABLEGATE_FUNCTIONS: !Sub >-
             {"dataset_query:contacts": "${ContactsQuery}",
             "dataset_query:bol_shipments": "${TradeQuery}",
@@ -495,26 +512,26 @@ Resources:
           - Effect: Allow
             Action: lambda:InvokeFunction
             Resource:
-              - !GetAtt ContactsQuery.Arn
-              - !GetAtt TradeQuery.Arn
-              - !GetAtt RunQuery.Arn
-              - !GetAtt ShowQuery.Arn
-              - !GetAtt DescribeSources.Arn
-              - !GetAtt ListResources.Arn
-              - !GetAtt Describe.Arn
-              - !GetAtt Execute.Arn
-              - !GetAtt ReadContainers.Arn
-              - !GetAtt GetWorkspace.Arn
-              - !GetAtt RetrieveInventory.Arn
-              - !GetAtt SearchTools.Arn
-              - !GetAtt DatasetQuery.Arn
+              - !Ref ContactsQuery.Alias
+              - !Ref TradeQuery.Alias
+              - !Ref RunQuery.Alias
+              - !Ref ShowQuery.Alias
+              - !Ref DescribeSources.Alias
+              - !Ref ListResources.Alias
+              - !Ref Describe.Alias
+              - !Ref Execute.Alias
+              - !Ref ReadContainers.Alias
+              - !Ref GetWorkspace.Alias
+              - !Ref RetrieveInventory.Alias
+              - !Ref SearchTools.Alias
+              - !Ref DatasetQuery.Alias
 
   ContactsQuery:
     <<: *function
     Properties:
       Handler: tablegate_functions.tools.dataset_query
       Role: !GetAtt ContactsQueryRole.Arn
-      <<: *as_dataset_reader
+      <<: [*published, *as_dataset_reader]
   ContactsQueryRole:
     Type: AWS::IAM::Role
     Properties:
@@ -522,10 +539,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, *join_vpc]
   ContactsQueryPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref ContactsQuery}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref ContactsQuery.Alias}
   ContactsQueryIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt ContactsQuery.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref ContactsQuery.Alias}
   ContactsQueryRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/dureach_contacts_query", Target: !Sub "integrations/${ContactsQueryIntegration}"}
@@ -535,7 +552,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.dataset_query
       Role: !GetAtt TradeQueryRole.Arn
-      <<: *as_dataset_reader
+      <<: [*published, *as_dataset_reader]
   TradeQueryRole:
     Type: AWS::IAM::Role
     Properties:
@@ -543,10 +560,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, *join_vpc]
   TradeQueryPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref TradeQuery}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref TradeQuery.Alias}
   TradeQueryIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt TradeQuery.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref TradeQuery.Alias}
   TradeQueryRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/dureach_trade_query", Target: !Sub "integrations/${TradeQueryIntegration}"}
@@ -556,7 +573,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.run_query
       Role: !GetAtt RunQueryRole.Arn
-      <<: *as_query_reader
+      <<: [*published, *as_query_reader]
   RunQueryRole:
     Type: AWS::IAM::Role
     Properties:
@@ -564,10 +581,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref RunQueries, *join_vpc]
   RunQueryPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref RunQuery}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref RunQuery.Alias}
   RunQueryIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt RunQuery.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref RunQuery.Alias}
   RunQueryRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/run_query", Target: !Sub "integrations/${RunQueryIntegration}"}
@@ -577,7 +594,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.show_query
       Role: !GetAtt ShowQueryRole.Arn
-      <<: *as_query_reader
+      <<: [*published, *as_query_reader]
   ShowQueryRole:
     Type: AWS::IAM::Role
     Properties:
@@ -585,10 +602,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref RunQueries, *join_vpc]
   ShowQueryPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref ShowQuery}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref ShowQuery.Alias}
   ShowQueryIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt ShowQuery.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref ShowQuery.Alias}
   ShowQueryRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/show_query", Target: !Sub "integrations/${ShowQueryIntegration}"}
@@ -598,6 +615,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.describe_sources
       Role: !GetAtt DescribeSourcesRole.Arn
+      <<: *published
   DescribeSourcesRole:
     Type: AWS::IAM::Role
     Properties:
@@ -605,10 +623,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ListSavedQueries]
   DescribeSourcesPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref DescribeSources}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref DescribeSources.Alias}
   DescribeSourcesIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt DescribeSources.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref DescribeSources.Alias}
   DescribeSourcesRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/describe_sources", Target: !Sub "integrations/${DescribeSourcesIntegration}"}
@@ -618,6 +636,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.list_resources
       Role: !GetAtt ListResourcesRole.Arn
+      <<: *published
   ListResourcesRole:
     Type: AWS::IAM::Role
     Properties:
@@ -625,10 +644,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed]
   ListResourcesPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref ListResources}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref ListResources.Alias}
   ListResourcesIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt ListResources.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref ListResources.Alias}
   ListResourcesRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/nirvai_list_resources", Target: !Sub "integrations/${ListResourcesIntegration}"}
@@ -638,7 +657,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.describe
       Role: !GetAtt DescribeRole.Arn
-      <<: *as_table_reader
+      <<: [*published, *as_table_reader]
   DescribeRole:
     Type: AWS::IAM::Role
     Properties:
@@ -646,10 +665,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed, !Ref ReadTables, *join_vpc]
   DescribePermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref Describe}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref Describe.Alias}
   DescribeIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt Describe.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref Describe.Alias}
   DescribeRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/nirvai_describe", Target: !Sub "integrations/${DescribeIntegration}"}
@@ -659,7 +678,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.execute
       Role: !GetAtt ExecuteRole.Arn
-      <<: *as_table_writer
+      <<: [*published, *as_table_writer]
   ExecuteRole:
     Type: AWS::IAM::Role
     Properties:
@@ -667,10 +686,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed, !Ref ReadTables, !Ref WriteTables, !Ref RunQueries, *join_vpc]
   ExecutePermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref Execute}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref Execute.Alias}
   ExecuteIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt Execute.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref Execute.Alias}
   ExecuteRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/nirvai_execute", Target: !Sub "integrations/${ExecuteIntegration}"}
@@ -680,6 +699,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.read_containers
       Role: !GetAtt ReadContainersRole.Arn
+      <<: *published
   ReadContainersRole:
     Type: AWS::IAM::Role
     Properties:
@@ -687,10 +707,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref DescribeContainers]
   ReadContainersPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref ReadContainers}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref ReadContainers.Alias}
   ReadContainersIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt ReadContainers.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref ReadContainers.Alias}
   ReadContainersRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/database_read_containers", Target: !Sub "integrations/${ReadContainersIntegration}"}
@@ -700,6 +720,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.get_workspace
       Role: !GetAtt GetWorkspaceRole.Arn
+      <<: *published
   GetWorkspaceRole:
     Type: AWS::IAM::Role
     Properties:
@@ -707,10 +728,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref SeeWorkspace]
   GetWorkspacePermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref GetWorkspace}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref GetWorkspace.Alias}
   GetWorkspaceIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt GetWorkspace.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref GetWorkspace.Alias}
   GetWorkspaceRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/get_workspace", Target: !Sub "integrations/${GetWorkspaceIntegration}"}
@@ -720,6 +741,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.retrieve_inventory
       Role: !GetAtt RetrieveInventoryRole.Arn
+      <<: *published
   RetrieveInventoryRole:
     Type: AWS::IAM::Role
     Properties:
@@ -727,10 +749,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref DescribeContainers]
   RetrieveInventoryPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref RetrieveInventory}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref RetrieveInventory.Alias}
   RetrieveInventoryIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt RetrieveInventory.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref RetrieveInventory.Alias}
   RetrieveInventoryRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/retrieve_inventory", Target: !Sub "integrations/${RetrieveInventoryIntegration}"}
@@ -740,6 +762,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.search_tools
       Role: !GetAtt SearchToolsRole.Arn
+      <<: *published
   SearchToolsRole:
     Type: AWS::IAM::Role
     Properties:
@@ -747,10 +770,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens]
   SearchToolsPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref SearchTools}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref SearchTools.Alias}
   SearchToolsIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt SearchTools.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref SearchTools.Alias}
   SearchToolsRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/search_tools", Target: !Sub "integrations/${SearchToolsIntegration}"}
@@ -760,7 +783,7 @@ Resources:
     Properties:
       Handler: tablegate_functions.tools.dataset_query
       Role: !GetAtt DatasetQueryRole.Arn
-      <<: *as_dataset_reader
+      <<: [*published, *as_dataset_reader]
   DatasetQueryRole:
     Type: AWS::IAM::Role
     Properties:
@@ -768,10 +791,10 @@ Resources:
       ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, *join_vpc]
   DatasetQueryPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref DatasetQuery}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref DatasetQuery.Alias}
   DatasetQueryIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt DatasetQuery.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref DatasetQuery.Alias}
   DatasetQueryRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /tools/{name}", Target: !Sub "integrations/${DatasetQueryIntegration}"}
@@ -783,6 +806,7 @@ Resources:
   OAuth:
     <<: *function
     Properties:
+      <<: *published
       Handler: tablegate_functions.oauth.handler.handler
       Role: !GetAtt OAuthRole.Arn
       MemorySize: 1769
@@ -834,23 +858,23 @@ Resources:
                 - !Ref AWS::NoValue
   OAuthPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref OAuth}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref OAuth.Alias}
   # It asks the provider about each member who is due. Without that, they are paused after a day.
   OAuthSchedule:
     Type: AWS::Events::Rule
     Properties:
       ScheduleExpression: rate(10 minutes)
-      Targets: [{Id: oauth, Arn: !GetAtt OAuth.Arn, Input: '{"ask": "provider"}'}]
+      Targets: [{Id: oauth, Arn: !Ref OAuth.Alias, Input: '{"ask": "provider"}'}]
   OAuthSchedulePermission:
     Type: AWS::Lambda::Permission
     Properties:
       Action: lambda:InvokeFunction
-      FunctionName: !Ref OAuth
+      FunctionName: !Ref OAuth.Alias
       Principal: events.amazonaws.com
       SourceArn: !GetAtt OAuthSchedule.Arn
   OAuthIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt OAuth.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref OAuth.Alias}
   OAuthMetadataRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "ANY /.well-known/{name+}", Target: !Sub "integrations/${OAuthIntegration}"}
@@ -875,6 +899,7 @@ Resources:
   Web:
     <<: *function
     Properties:
+      <<: *published
       Handler: tablegate_functions.web.handler.handler
       Role: !GetAtt WebRole.Arn
       MemorySize: 1769
@@ -948,10 +973,10 @@ Resources:
                 Resource: [!Sub "${FilesBucket.Arn}/tbl_*", !Sub "${FilesBucket.Arn}/exports/*", !Sub "${FilesBucket.Arn}/imports/*"]
   WebPermission:
     Type: AWS::Lambda::Permission
-    Properties: {<<: *api_may_invoke, FunctionName: !Ref Web}
+    Properties: {<<: *api_may_invoke, FunctionName: !Ref Web.Alias}
   WebIntegration:
     Type: AWS::ApiGatewayV2::Integration
-    Properties: {<<: *proxy, IntegrationUri: !GetAtt Web.Arn}
+    Properties: {<<: *proxy, IntegrationUri: !Ref Web.Alias}
   WebRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties: {ApiId: !Ref Api, RouteKey: "$default", Target: !Sub "integrations/${WebIntegration}"}
@@ -1072,7 +1097,7 @@ Outputs:
   StateTable: {Value: !Ref StateTable}
   FilesBucket: {Value: !Ref FilesBucket}
   CallLogGroup: {Value: !Ref CallLogGroup}
-  RouterFunction: {Value: !Ref Router}
+  RouterFunction: {Value: !Ref Router.Alias}
   ClickHouseUrl: {Value: !Ref ClickHouseUrl}
   DatasetReaderSecret: {Value: !Ref DatasetReaderSecret}
   TableReaderSecret: {Value: !Ref TableReaderSecret}

@@ -81,6 +81,7 @@ def cold_stack(clickhouse_url: str, build: Path | None) -> Iterator[Callable[[st
         state = DynamoState(client, table)
         token = issue(state, add_member(state, ADMIN), "token", ["read"], DAY)
         environment = NO_AWS_ACCOUNT | {
+            "AWS_LAMBDA_INITIALIZATION_TYPE": "on-demand",
             "TABLEGATE_PUBLIC_URL": "http://127.0.0.1",
             "TABLEGATE_STATE_TABLE": table,
             "TABLEGATE_FUNCTIONS": json.dumps({"dataset_query": "query"}),

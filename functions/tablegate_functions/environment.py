@@ -18,6 +18,7 @@ from tablegate.stores.control_plane import ControlPlane
 from tablegate.stores.dynamodb import DynamoState
 from tablegate.stores.files import BucketFiles, Files
 from tablegate_functions.call_log import call_log, with_metrics
+from tablegate_functions.starting import is_ahead, loading_for_good, renew_after_each_restore
 
 if TYPE_CHECKING:
     from tablegate.stores.clickhouse import Engine
@@ -38,6 +39,8 @@ class Settings(BaseModel):
     files_bucket: str = ""
     # The router's map from a tool's function, or "dataset_query:<view>", to the Lambda function to invoke.
     functions: Json[dict[str, str]] = {}
+    # The alias to invoke them by, since only a published version starts ahead. `sam local` has none.
+    alias: str = ""
     clickhouse_url: str = ""
     # Secrets that hold {"username": "...", "password": "..."}. In a local run there are none, and the URL has a user.
     reader_secret: str = ""
@@ -101,13 +104,37 @@ def deployment_from(settings: Settings) -> Deployment:
     )
 
 
+def _load_clients(deployment: Deployment, settings: Settings) -> None:
+    """Each of them connects when it is first used."""
+    if settings.reader_secret:
+        deployment.open_engine()
+        # boto3 keeps what it has read of a service.
+        aws_client("secretsmanager", timeout=3)
+    if settings.files_bucket:
+        deployment.open_files()
+
+
 def lambda_handler(build: Callable[[Deployment], Handler]) -> Handler:
-    """The function that Lambda calls. It reads the environment on its first event and keeps what it built."""
-    built = Once(lambda: build(deployment_from(Settings.read(os.environ))))
+    """The function that Lambda calls, built now. It must not connect or read a secret, which a snapshot would keep."""
+    with loading_for_good():
+        deployment = deployment_from(settings := Settings.read(os.environ))
+        if is_ahead():
+            _load_clients(deployment, settings)
+        answer = build(deployment)
+    renew_after_each_restore()
 
     def handler(event: Event, context: Any) -> Event:
-        if event == ASK_FOR_CONFIG:
-            return load_config(Settings.read(os.environ).config).model_dump(mode="json")
-        return built()(event, context)
+        return deployment.config.model_dump(mode="json") if event == ASK_FOR_CONFIG else answer(event, context)
 
     return handler
+
+
+def as_handler(build: Callable[[Deployment], Handler]) -> Callable[[str], Handler]:
+    """For a module's __getattr__. Lambda asks for `handler` as it starts. `serve`, which has no stack, never does."""
+
+    def attribute(name: str) -> Handler:
+        if name != "handler":
+            raise AttributeError(name)
+        return lambda_handler(build)
+
+    return attribute

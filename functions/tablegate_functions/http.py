@@ -21,6 +21,7 @@ from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal, invalid
 from tablegate.tools.call import Call, new_request_id
 from tablegate_functions.environment import Handler
+from tablegate_functions.starting import is_ahead
 
 MOST_CALL_BYTES = 4 * 2**20
 # Lambda accepts no more.
@@ -98,10 +99,12 @@ class Application:
 
 
 class Deferred:
-    """The application that a module's `build` gives, imported when its first request comes."""
+    """The application that a module's `build` gives, imported at its first request, unless it starts ahead."""
 
     def __init__(self, module: str, deployment: Deployment) -> None:
         self._app: Once[ASGIApp] = Once(lambda: import_module(module).build(deployment))
+        if is_ahead():
+            self._app()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app() if self._app.made else await run_in_threadpool(self._app)

@@ -26,7 +26,8 @@ def needs_of(request):
     if service == "secretsmanager":
         return [Need(f"secretsmanager:{operation}", json.loads(request.data)["SecretId"])]
     if request.path.endswith("/invocations"):
-        return [Need("lambda:InvokeFunction", f"{request.path.split('/')[3]}.Arn")]
+        function, _, alias = request.path.split("/")[3].partition(":")
+        return [Need("lambda:InvokeFunction", f"{function}.Alias" if alias == "live" else f"{function}.Arn")]
     assert "/s3/aws4_request" in request.headers["authorization"], f"an unknown kind of request: {request}"
     return [Need(f"s3:{request.method.title()}Object", f"arn:aws:s3:::{request.path[1:]}")]
 

@@ -1,7 +1,7 @@
 """The template's functions in this process, each with its own routes, variables and role, on moto."""
 
 import base64
-import importlib.util
+import gc
 import json
 import os
 import secrets
@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import import_module
 from unittest import mock
 from urllib.parse import unquote
 
@@ -102,15 +103,18 @@ class MotoStack(Site):
         return self._credentials | self.template.functions[function]["Environment"] | endpoints
 
     def _run(self, function, event):
-        if function not in self._handlers:
-            module, _, name = self.template.functions[function]["Handler"].rpartition(".")
-            # An instance has one thread, and keeps its event loop.
-            instance = self._exits.enter_context(ThreadPoolExecutor(1))
-            self._handlers[function] = partial(instance.submit, getattr(_fresh(module), name))
         with (
             mock.patch.dict(os.environ, self.variables(function), TABLEGATE_CONFIG=str(self.config), clear=True),
+            # This process has garbage of its own.
+            mock.patch.object(gc, "freeze"),
             mock.patch.object(environment, "call_log", lambda service: self.log.append),
         ):
+            if function not in self._handlers:
+                module, _, name = self.template.functions[function]["Handler"].rpartition(".")
+                # An instance has one thread, and keeps its event loop.
+                instance = self._exits.enter_context(ThreadPoolExecutor(1))
+                handler = instance.submit(getattr, import_module(module), name).result()
+                self._handlers[function] = partial(instance.submit, handler)
             return self._handlers[function](event, None).result()
 
     def close(self):
@@ -157,7 +161,9 @@ class MotoStack(Site):
         if "/account-settings" in request.path:
             return Response(json.dumps({"AccountLimit": {"UnreservedConcurrentExecutions": self.concurrency}}))
         if request.path.endswith("/invocations"):
-            return Response(json.dumps(self.invoke(request.path.split("/")[3], json.loads(request.data))))
+            return Response(
+                json.dumps(self.invoke(request.path.split("/")[3].partition(":")[0], json.loads(request.data)))
+            )
         headers = {name: value for name, value in request.headers if name.lower() not in ("host", "expect")}
         answer = self.http.request(
             request.method, self.moto + request.full_path, headers=headers, content=request.get_data()
@@ -191,11 +197,3 @@ class MotoStack(Site):
         return Response(
             base64.b64decode(body) if answer.get("isBase64Encoded") else body, answer["statusCode"], headers
         )
-
-
-def _fresh(name):
-    """A module as a new Lambda instance would have it."""
-    spec = importlib.util.find_spec(name)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module

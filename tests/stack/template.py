@@ -41,7 +41,7 @@ class Template:
             self.functions[name] = shared | own | {"Environment": variables}
         integrations = self.of_type("ApiGatewayV2::Integration")
         self.routes = {
-            route["RouteKey"]: integrations[route["Target"].split("/")[1]]["IntegrationUri"].removesuffix(".Arn")
+            route["RouteKey"]: integrations[route["Target"].split("/")[1]]["IntegrationUri"].removesuffix(".Alias")
             for route in self.of_type("ApiGatewayV2::Route").values()
         }
 

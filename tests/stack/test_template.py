@@ -59,8 +59,8 @@ def test_each_function_has_a_role_to_itself_and_lets_this_api_call_it():
     for each in every:
         if each not in permissions:
             (target,) = TEMPLATE.of_type("Events::Rule")[each["SourceArn"].removesuffix(".Arn")]["Targets"]
-            assert target["Arn"] == f"{each['FunctionName']}.Arn"
-    assert {each["FunctionName"] for each in permissions} == TEMPLATE.functions.keys()
+            assert target["Arn"] == each["FunctionName"]
+    assert {each["FunctionName"] for each in permissions} == {f"{name}.Alias" for name in TEMPLATE.functions}
     assert all(each["SourceArn"].endswith(":Api/*") for each in permissions)
 
 

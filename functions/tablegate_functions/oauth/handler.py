@@ -6,7 +6,7 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
 from tablegate.deployment import Deployment
-from tablegate_functions.environment import Event, Handler, lambda_handler
+from tablegate_functions.environment import Event, Handler, as_handler
 from tablegate_functions.http import Deferred, behind_api_gateway
 from tablegate_functions.oauth.confirming import ASK_THE_PROVIDER, confirm_those_due
 from tablegate_functions.paths import OAUTH_PAGE_PATHS
@@ -30,4 +30,4 @@ def _for_lambda(deployment: Deployment) -> Handler:
     return answer
 
 
-handler = lambda_handler(_for_lambda)
+__getattr__ = as_handler(_for_lambda)

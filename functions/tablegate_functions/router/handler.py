@@ -12,26 +12,31 @@ from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal
 from tablegate.tools.catalogue import Catalogue
 from tablegate.tools.contract import Tool
-from tablegate_functions.environment import Event, Handler, Settings, lambda_handler
+from tablegate_functions.environment import Event, Handler, Settings, as_handler
 from tablegate_functions.http import bearer_caller, behind_api_gateway
 from tablegate_functions.router.invoke import LambdaInvoker
+from tablegate_functions.starting import deferring_models, is_ahead, loading_for_good
 
 
 def build(deployment: Deployment) -> Handler:
     invoker = LambdaInvoker(Settings.read(os.environ))
 
     def start() -> Handler:
-        from tablegate_functions.router.server import Router
+        with deferring_models():
+            from tablegate_functions.router.server import Router
 
         return behind_api_gateway(Router(deployment, invoker).app)
 
+    if is_ahead():
+        return start()
     started = Once(start)
 
     def handle(event: Event, context: Any) -> Event:
         # A cold router's tool is likely cold too, and it can start while the MCP SDK loads here.
-        if not started.made and (tool := _tool_called(deployment, event)):
-            with ThreadPoolExecutor(1) as background:
-                background.submit(invoker.waker(tool))
+        if not started.made:
+            with loading_for_good(), ThreadPoolExecutor(1) as background:
+                if tool := _tool_called(deployment, event):
+                    background.submit(invoker.waker(tool))
                 started()
         return started()(event, context)
 
@@ -46,4 +51,4 @@ def _tool_called(deployment: Deployment, event: Event) -> Tool | None:
     return None
 
 
-handler = lambda_handler(build)
+__getattr__ = as_handler(build)

@@ -7,7 +7,6 @@ from typing import Any
 from botocore import exceptions as boto
 from pydantic_core import from_json, to_json
 
-from tablegate.deployment import Once
 from tablegate.errors import Refusal
 from tablegate.stores.aws import aws_client
 from tablegate.tools.aliases import VERBS
@@ -24,9 +23,9 @@ _RETRY_WITHIN_SECONDS = 1.5
 
 class LambdaInvoker:
     def __init__(self, settings: Settings) -> None:
-        self._functions = settings.functions
+        self._functions, self._alias = settings.functions, settings.alias
         self._endpoint = settings.lambda_endpoint
-        self._client = Once(lambda: aws_client("lambda", timeout=INVOKE_SECONDS, endpoint=settings.lambda_endpoint))
+        self._client = aws_client("lambda", timeout=INVOKE_SECONDS, endpoint=settings.lambda_endpoint)
         self._used_at = time.time()
 
     def waker(self, tool: Tool) -> Callable[[], object]:
@@ -35,7 +34,8 @@ class LambdaInvoker:
         return lambda: client.invoke(FunctionName=self._function(tool), Payload=to_json({"wake": tool.rights}))
 
     def _function(self, tool: Tool) -> str:
-        return self._functions.get(f"{tool.function}:{tool.dataset}") or self._functions[tool.function]
+        name = self._functions.get(f"{tool.function}:{tool.dataset}") or self._functions[tool.function]
+        return f"{name}:{self._alias}" if self._alias else name
 
     async def __call__(self, tool: Tool, event: Event) -> Event:
         """Blocks the event loop, which is harmless: a Lambda instance serves one request at a time."""
@@ -65,7 +65,7 @@ class LambdaInvoker:
 
     def _invoke(self, function: str, payload: bytes, *, may_repeat: bool) -> tuple[Any, Event]:
         # By the wall clock, which goes on while Lambda has this instance frozen.
-        client, started = self._client(), time.time()
+        client, started = self._client, time.time()
         if started - self._used_at > IDLE_SECONDS:
             client.close()
         self._used_at = started

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
 from tablegate.access.caller import Caller
-from tablegate.deployment import Deployment
+from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
 from tablegate.tools.call import Call, require_answer_fits
@@ -23,11 +23,12 @@ class ToolFunction:
         self.deployment = deployment
         self._catalogue = Catalogue(deployment.config)
         self._function = function
+        self.route = Once(self._make_route)
 
     def __call__(self, event: Event, context: Any = None) -> Event:
         # API Gateway makes the top level of its event, so nothing that a request holds can pass for an invoke.
         if "requestContext" in event:
-            return self._route(event, context)
+            return self.route()(event, context)
         # Sent by a router that is still starting, ahead of its first call.
         if "wake" in event:
             # The call itself will report an engine that can't be reached.
@@ -56,8 +57,7 @@ class ToolFunction:
             require_answer_fits(answer)
         return answer
 
-    @cached_property
-    def _route(self) -> Handler:
+    def _make_route(self) -> Handler:
         # Imported here, because most calls come from the router and need no HTTP.
         from tablegate_functions.http import behind_api_gateway
         from tablegate_functions.tools.route import tool_app

@@ -4,8 +4,9 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp
 
 from tablegate.deployment import Deployment
-from tablegate_functions.environment import lambda_handler
+from tablegate_functions.environment import as_handler
 from tablegate_functions.http import behind_api_gateway
+from tablegate_functions.starting import is_ahead
 from tablegate_functions.web.application import pages_app
 from tablegate_functions.web.display import pages_renderer
 from tablegate_functions.web.routes import ROUTES
@@ -15,8 +16,12 @@ _MOST_UNPACKED_BYTES = 2**19
 
 
 def build(deployment: Deployment) -> ASGIApp:
-    pages = pages_app(deployment, pages_renderer(), ROUTES, "refusal.html")
+    renderer = pages_renderer()
+    if is_ahead():
+        for template in renderer.environment.list_templates():
+            renderer.environment.get_template(template)
+    pages = pages_app(deployment, renderer, ROUTES, "refusal.html")
     return GZipMiddleware(pages, _MOST_UNPACKED_BYTES, compresslevel=1)
 
 
-handler = lambda_handler(lambda deployment: behind_api_gateway(build(deployment)))
+__getattr__ = as_handler(lambda deployment: behind_api_gateway(build(deployment)))

@@ -11,6 +11,7 @@ import click
 
 from tablegate.access.members import current_members
 from tablegate.config_loading import load_config
+from tablegate_functions.starting import deferring_models, loading_for_good
 from tablegate_local.disk_watch import keep_watching_disk
 from tablegate_local.folder import DEFAULT_PORT
 from tablegate_local.sqlite_state import SqliteState
@@ -30,9 +31,12 @@ _UNUSED_SECONDS = 15
 @with_target
 def serve(target: Target, files: tuple[Path, ...], demo: bool, port: int, admin: str, while_used: bool) -> None:
     """Run every function on 127.0.0.1, on embedded stores. Each FILE becomes a dataset, with all of its columns."""
-    from tablegate.tables.upkeep.installing import create_layout, keep_clearing_up, settle_all
-    from tablegate_functions.oauth.confirming import keep_confirming
-    from tablegate_local.server import listen, take_address
+    with loading_for_good():
+        from tablegate.tables.upkeep.installing import create_layout, keep_clearing_up, settle_all
+        from tablegate_functions.oauth.confirming import keep_confirming
+
+        with deferring_models():
+            from tablegate_local.server import listen, take_address
 
     folder, deployment = target.require_folder(), target.deployment
     serving = folder.serving()

@@ -56,3 +56,16 @@ def test_sam_local_would_give_each_function_the_compose_files_stores(sam, built)
         assert not (settings.reader_secret or settings.writer_secret or settings.oidc_issuer or settings.oidc_client_id)
     # `sam local start-lambda` knows functions by these names.
     assert set(Settings.read(functions["Router"]).functions.values()) == functions.keys() - {"Router", "OAuth", "Web"}
+
+
+def test_whatever_changes_a_function_publishes_a_version_in_place_of_the_last(sam, built):
+    first = {"ClickHouseUrl": "https://one.example"}
+    changes = [{"ClickHouseUrl": "https://two.example"}, {"PublicUrl": "https://data.example"}, {"Layer": "other"}]
+    changes += [{"SnapStart": "PublishedVersions"}, {"OidcIssuer": "https://id.example", "OidcClientId": "ours"}]
+    parameters = json.dumps([first, *(first | each for each in [*changes, {"RequestBurst": "7"}])])
+    script = Path(__file__).with_name("published_versions.py")
+    command = [TOOLS / "bin/python", script, built / "template.yaml", parameters]
+    before, *after = json.loads(subprocess.check_output(command, env=sam.variables))
+    every = len(Template().functions)
+    assert list(before.values()) == ["Delete"] * every
+    assert [len(each.keys() - before.keys()) for each in after] == [every] * 4 + [2, 0]

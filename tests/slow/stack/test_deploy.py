@@ -151,5 +151,7 @@ def test_a_function_that_crashes_gives_a_coded_refusal(stack, assistant):
     names = {each["LogicalResourceId"]: each["PhysicalResourceId"] for each in resources["StackResources"]}
     functions = aws_client("lambda", timeout=30)
     functions.update_function_configuration(FunctionName=names["TradeQuery"], Handler="missing.handler")
+    version = functions.publish_version(FunctionName=names["TradeQuery"])["Version"]
+    functions.update_alias(FunctionName=names["TradeQuery"], Name="live", FunctionVersion=version)
     error = assistant.refusal("dureach_trade_query", sql="SELECT count() FROM bol_shipments")
     assert error["code"] == "internal_error" and "missing" not in str(error)

@@ -9,10 +9,20 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 FORMAT = "JSONCompactEachRow"
-# No caller knows it, so no text in a query can pass for a table.
-_MARK = f"/*{secrets.token_hex(16)}*/"
-_VALUE = re.compile(rf"{re.escape(_MARK)}JSONExtract\(base64Decode\('([^']*)'\), '([^']*)'\)")
-_TABLE = re.compile(rf"{re.escape(_MARK)}format\({FORMAT}, '([^']*)', base64Decode\('([^']*)'\)\)")
+_MARK: str
+_VALUE: re.Pattern[str]
+_TABLE: re.Pattern[str]
+
+
+def renew_mark() -> None:
+    """No caller knows it, so no text in a query can pass for a table."""
+    global _MARK, _VALUE, _TABLE
+    _MARK = f"/*{secrets.token_hex(16)}*/"
+    _VALUE = re.compile(rf"{re.escape(_MARK)}JSONExtract\(base64Decode\('([^']*)'\), '([^']*)'\)")
+    _TABLE = re.compile(rf"{re.escape(_MARK)}format\({FORMAT}, '([^']*)', base64Decode\('([^']*)'\)\)")
+
+
+renew_mark()
 
 
 class SentTable(NamedTuple):

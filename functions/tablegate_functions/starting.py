@@ -3,6 +3,7 @@
 import gc
 import os
 import random
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -50,3 +51,15 @@ def deferring_models() -> Iterator[None]:
         yield
     finally:
         del BaseModel.model_config["defer_build"]
+
+
+@contextmanager
+def doing_without(module: str) -> Iterator[None]:
+    """A library that is imported meanwhile takes this optional one for missing. No other thread may be importing."""
+    is_loaded = module in sys.modules
+    sys.modules.setdefault(module, None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if not is_loaded:
+            del sys.modules[module]

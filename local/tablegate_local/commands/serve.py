@@ -11,7 +11,7 @@ import click
 
 from tablegate.access.members import current_members
 from tablegate.config_loading import load_config
-from tablegate_functions.starting import deferring_models, loading_for_good
+from tablegate_functions.starting import deferring_models, doing_without, loading_for_good
 from tablegate_local.disk_watch import keep_watching_disk
 from tablegate_local.folder import DEFAULT_PORT
 from tablegate_local.sqlite_state import SqliteState
@@ -47,7 +47,9 @@ def serve(target: Target, files: tuple[Path, ...], demo: bool, port: int, admin:
     members = current_members(deployment.state)
     needs_admin = not members or not (folder.has_served or any(member.role == "admin" for member in members))
     listener = listen(port)
-    create_layout(deployment.engine)
+    # chdb loads it for results in Arrow's format, which nothing asks it for. It is a tenth of the start.
+    with loading_for_good(), doing_without("pyarrow"):
+        create_layout(deployment.engine)
     _take_files(target, files)
     take_address(deployment, listener)
     folder.remember_address(deployment.public_url)

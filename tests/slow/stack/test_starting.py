@@ -12,7 +12,7 @@ from tests.stack.template import EVENTS
 
 # Lambda's runtime, with a fork for a snapshot. Python reseeds `random` in a fork, which a restore doesn't.
 RUNTIME = """
-import importlib, json, os, random, sys, types
+import gc, importlib, json, os, random, sys, types
 hooks, connections = [], []
 sys.modules["snapshot_restore_py"] = types.SimpleNamespace(register_after_restore=hooks.append)
 sys.addaudithook(lambda name, details: name == "socket.connect" and connections.append(details[1]))
@@ -25,7 +25,7 @@ for copy in range(2):
         random.setstate(seed)
         for hook in hooks:
             hook()
-        own = {"random": random.random(), "mark": sent_value("UInt8", 1), "early": early}
+        own = {"random": random.random(), "mark": sent_value("UInt8", 1), "early": early, "collects": gc.isenabled()}
         own["answer"] = handler(json.loads(sys.argv[2]), None)
         own["late"] = sorted(set(sys.modules) - loaded)
         print("copy", json.dumps(own), flush=True)
@@ -45,5 +45,5 @@ def test_a_snapshot_has_loaded_all_and_its_copies_share_no_chance_or_connection(
     assert first["random"] != second["random"] and first["mark"] != second["mark"]
     for copy in (first, second):
         assert_answered(function, copy["answer"])
-        assert copy["early"] == []
+        assert (copy["early"], copy["collects"]) == ([], True)
         assert [name for name in copy["late"] if name.startswith(LARGE)] == []

@@ -36,8 +36,8 @@ from benchmarks.measuring import (
     when_listening,
 )
 
-HEAVY, SLOW_QUERIES = "heavy@example.com", 11
-IDLE_SECONDS, BUSY_SECONDS = 2, 8
+HEAVY = "heavy@example.com"
+IDLE_SECONDS = 1
 Work = Callable[[Client, int], object]
 
 
@@ -47,9 +47,27 @@ def slow_query(client: Client, n: int) -> object:
     return client.call("run_query", sql=f"SELECT count() FROM contacts WHERE {likes}")
 
 
+def long_sql(client: Client, n: int) -> object:
+    """Its time goes on the guard, in Python. It is refused at its last word."""
+    terms = ", ".join(f"abs({each} + {n}) * 2 + length('{each}') AS c{each}" for each in range(190))
+    return client.call("run_query", sql=f"SELECT {terms} FROM contacts WHERE unknown")
+
+
+def small_query(client: Client, n: int) -> object:
+    return client.call("run_query", sql=f"SELECT count() FROM contacts WHERE full_name = 'x{n}'")
+
+
 def wide_grouping(client: Client, n: int) -> object:
     counts = ", ".join(f"uniqExact(concat(full_name, '{n}.{each}'))" for each in range(250))
     return client.call("run_query", sql=f"SELECT id, {counts} FROM contacts GROUP BY id ORDER BY 2", limit=1)
+
+
+# Each with its clients, and the seconds of a spell.
+LOADS: dict[str, tuple[Work, int, float]] = {
+    "slow queries": (slow_query, 11, 6),
+    "senders of long SQL": (long_sql, 11, 1.5),
+    "senders of small queries": (small_query, 16, 1.5),
+}
 
 
 def outcome(work: Work, client: Client, n: int) -> str:
@@ -130,18 +148,19 @@ def compare_times(bench: Bench, rounds: int) -> None:
                     times[name].append(milliseconds(call))
                     time.sleep(0.01)
 
-        idle, busy = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
-        outcomes = Counter[str]()
         sample(defaultdict(list), 1)
-        for _ in range(rounds):
-            sample(idle, IDLE_SECONDS)
-            with bench.kept_running(slow_query, SLOW_QUERIES, outcomes):
-                sample(busy, BUSY_SECONDS)
-    print_heading(f"Beside {SLOW_QUERIES} slow queries", "Idle, ms", "Beside them, ms", "p50 ratio", "p95 ratio")
-    for name in small:
-        alone, beside = median(idle[name]), median(busy[name])
-        print_row(name, alone, beside, beside / alone, p95(busy[name]) / p95(idle[name]))
-    print(f"\nThe slow queries: {in_words(outcomes)}")
+        for load, (work, clients, seconds) in LOADS.items():
+            idle, busy = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
+            outcomes = Counter[str]()
+            for _ in range(rounds):
+                sample(idle, IDLE_SECONDS)
+                with bench.kept_running(work, clients, outcomes):
+                    sample(busy, seconds)
+            print_heading(f"Beside {clients} {load}", "Idle, ms", "Beside them, ms", "p50 ratio", "p95 ratio")
+            for name in small:
+                alone, beside = median(idle[name]), median(busy[name])
+                print_row(name, alone, beside, beside / alone, p95(busy[name]) / p95(idle[name]))
+            print(f"\nTheir own calls: {in_words(outcomes)}")
 
 
 def compare_memory(bench: Bench) -> None:

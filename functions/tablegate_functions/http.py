@@ -50,8 +50,6 @@ def admit_program(request: Request) -> Response | None:
 
 def refuse_as_json(request: Request, refusal: Refusal) -> Response:
     response = json_response(refusal.answer(request.state.request_id), refusal.http_status)
-    if "retry_after" in refusal.details:
-        response.headers["retry-after"] = str(refusal.details["retry_after"])
     if refusal.http_status == 401:
         metadata = f"{url_as_asked(request)}/.well-known/oauth-protected-resource/mcp"
         response.headers["www-authenticate"] = f'Bearer resource_metadata="{metadata}", scope="{" ".join(SCOPES)}"'
@@ -95,7 +93,10 @@ class Application:
         except ClientDisconnect:
             pass
         except Exception as error:
-            await self._refuse(request, _as_refusal(request, error))(scope, receive, send_with_headers)
+            refusal = _as_refusal(request, error)
+            if "retry_after" in refusal.details:
+                added["retry-after"] = str(refusal.details["retry_after"])
+            await self._refuse(request, refusal)(scope, receive, send_with_headers)
 
 
 class Deferred:

@@ -118,6 +118,28 @@ def test_a_refused_write_leaves_nothing_and_can_be_repeated(make_own_site, impat
     assert sheet.rows("WHERE Name != 'Ada' LIMIT 1", "id")
 
 
+def test_a_write_that_outgrows_a_quick_place_lands_once_in_the_long_one(make_own_site, monkeypatch):
+    monkeypatch.setitem(clickhouse.QUICK_WRITE, "max_memory_usage", 16 * 2**20)
+    site = make_own_site()
+    sheet, places = Sheet.create(site.assistant(), NAMES, [{"Name": "Ada"}] * 1000), site.deployment.shares
+    take = places.take
+    with ExitStack() as crowd:
+
+        def free_when_needed(member, kinds, *rest, **options):
+            if kinds == ["long"]:
+                crowd.close()
+                asked.append(member)
+            return take(member, kinds, *rest, **options)
+
+        asked = []
+        crowd.enter_context(busy(site, "long"))
+        monkeypatch.setattr(places, "take", free_when_needed)
+        write = sheet.update("WHERE true", {"Name": "x" * 30_000})
+    assert asked and not sheet.rows("WHERE length(Name) != 30000", "id")
+    sheet.runner.run("db.undo", activity_ids=[write["activity_id"]])
+    assert not sheet.rows("WHERE Name != 'Ada'", "id")
+
+
 def test_a_copy_whose_write_is_refused_is_not_charged(make_site, engine, impatient):
     with ExitStack() as crowd:
 

@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from contextlib import closing, suppress
@@ -131,5 +132,7 @@ def _run(target: Target, listener: socket.socket, while_used: bool) -> None:
     # Before the server listens for it, and when it raises it again after stopping, the signal only asks it to stop.
     signal.signal(signal.SIGTERM, server.handle_exit)
     click.echo(f"Tablegate is ready at {deployment.public_url}, with its data in {folder.path}. Ctrl-C stops it.")
+    # A small call gives up the interpreter a dozen times, and each time waits this long behind a thread that computes.
+    sys.setswitchinterval(0.0005)
     with closing(channel):
         server.run([listener])

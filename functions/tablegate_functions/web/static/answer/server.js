@@ -13,17 +13,21 @@ async function fileIn(response) {
 
 // A space's page asks for all of its charts at once, and a member's slow queries run one at a time.
 export async function fetchView(address, fields, giveUpAt = Date.now() + PATIENCE_MS) {
-  let answer;
+  let answer, wait;
   try {
     const sending = fields && { method: "POST", body: new URLSearchParams(fields) };
     const response = await fetch(address, { redirect: "error", ...sending });
-    answer = await (response.headers.has("content-disposition") ? fileIn(response) : response.json());
+    // One that is turned away before its route gets a page, with this header.
+    wait = response.headers.get("retry-after");
+    if (wait) answer = { error: { message: "Too much of your work is under way. Try again shortly." } };
+    answer ??= await (response.headers.has("content-disposition") ? fileIn(response) : response.json());
     answer.left = JSON.parse(response.headers.get("quotas-left"));
   } catch {
     throw new Error("Tablegate didn't answer, or you are signed out. Reload the page.");
   }
-  if (answer.error?.code === "rate_limited" && Date.now() < giveUpAt) {
-    await new Promise((resume) => setTimeout(resume, answer.error.retry_after * 1000));
+  wait ??= answer.error?.retry_after;
+  if (wait && Date.now() < giveUpAt) {
+    await new Promise((resume) => setTimeout(resume, wait * 1000));
     return fetchView(address, fields, giveUpAt);
   }
   if (answer.error) throw answer.error;

@@ -161,9 +161,8 @@ class MotoStack(Site):
         if "/account-settings" in request.path:
             return Response(json.dumps({"AccountLimit": {"UnreservedConcurrentExecutions": self.concurrency}}))
         if request.path.endswith("/invocations"):
-            return Response(
-                json.dumps(self.invoke(request.path.split("/")[3].partition(":")[0], json.loads(request.data)))
-            )
+            function = request.path.split("/")[3].removesuffix(":live").removesuffix(".Alias")
+            return Response(json.dumps(self.invoke(function, json.loads(request.data))))
         headers = {name: value for name, value in request.headers if name.lower() not in ("host", "expect")}
         answer = self.http.request(
             request.method, self.moto + request.full_path, headers=headers, content=request.get_data()

@@ -114,7 +114,7 @@ def use_oauth(stack):
 def use_provider(stack):
     state, leaver = stack.deployment.state, add_member(stack.deployment.state, "leaver@example.com").email
     ((schedule,),) = (
-        rule["Targets"] for rule in stack.template.of_type("Events::Rule").values() if "OAuth.Arn" in str(rule)
+        rule["Targets"] for rule in stack.template.of_type("Events::Rule").values() if "OAuth.Alias" in str(rule)
     )
     with OidcProvider() as provider:
         variables = {"TABLEGATE_OIDC_ISSUER": provider.issuer, "TABLEGATE_OIDC_CLIENT_ID": CLIENT_ID}

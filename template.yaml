@@ -254,7 +254,7 @@ Resources:
           - Effect: Allow
             Action: dynamodb:BatchGetItem
             Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, members]}}
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, members, "quota#*"]}}
 
   QueryDatasets:
     Type: AWS::IAM::ManagedPolicy
@@ -374,7 +374,7 @@ Resources:
           - Effect: Allow
             Action: dynamodb:Query
             Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["edits#*"]}}
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["edits#*", "waiting#*"]}}
           - Effect: Allow
             Action: dynamodb:ConditionCheckItem
             Resource: !GetAtt StateTable.Arn
@@ -385,12 +385,16 @@ Resources:
             Condition:
               ForAllValues:StringLike:
                 dynamodb:LeadingKeys:
-                  [spaces, tables, structures, heads, activity, answers, "writes#*", "edits#*", "files#*", "proposals#*"]
-          # Only to withdraw a write that never landed.
+                  [spaces, tables, structures, heads, activity, answers, "writes#*", "edits#*", "files#*", "proposals#*", "waiting#*"]
+          - Effect: Allow
+            Action: dynamodb:UpdateItem
+            Resource: !GetAtt StateTable.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["quota#*"]}}
+          # Only to withdraw a write that never landed, and to leave a table's line.
           - Effect: Allow
             Action: dynamodb:DeleteItem
             Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [activity, answers]}}
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [activity, answers, "waiting#*"]}}
           - Effect: Allow
             Action: secretsmanager:GetSecretValue
             Resource: !Ref TableWriterSecret

@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tablegate.access.caller import NOBODY, SCOPES, Caller
 from tablegate.access.credentials import authenticate
+from tablegate.access.quotas import read_with_tokens
 from tablegate.deployment import Deployment, Once
 from tablegate.errors import Refusal, invalid
 from tablegate.tools.call import Call, new_request_id
@@ -145,7 +146,9 @@ def url_as_asked(request: Request) -> str:
 
 def bearer_caller(deployment: Deployment, headers: Mapping[str, str]) -> Caller:
     authorization, user_agent = headers.get("authorization", ""), headers.get("user-agent", "")
-    return authenticate(deployment.state, authorization, deployment.mcp_url, user_agent)
+    return authenticate(
+        deployment.state, authorization, deployment.mcp_url, user_agent, read_with_tokens(deployment.config)
+    )
 
 
 def with_body(request: Request, body: bytes) -> Request:

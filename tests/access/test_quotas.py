@@ -45,4 +45,5 @@ def test_a_spent_budget_never_reaches_the_engine_and_returns_the_next_day(site, 
         assert jane.refusal(TOOL, sql=ROWS)["code"] == "quota_exceeded"
     today = quotas.quota_for(site.deployment.config, "contacts", JANE, {})
     monkeypatch.setattr(quotas.time, "time", lambda: (today.day + 1) * 86_400)
-    assert quotas.quota_for(site.deployment.config, "contacts", JANE, {}).used(site.deployment.state) == 0
+    quota = quotas.quota_for(site.deployment.config, "contacts", JANE, {})
+    assert quotas.used_of(site.deployment.state, [quota]) == [0]

@@ -14,7 +14,7 @@ from tablegate.stores.state import Key, Put
 from tablegate.tables.model.gate import directory
 from tablegate.tables.spaces import ownership
 from tablegate.tables.spaces.sharing import share
-from tablegate.tables.storage import turns
+from tablegate.tables.storage import waiting
 from tablegate.tools.call import Call
 from tests.support.site import ADMIN, JANE, OMAR, Refused
 from tests.support.tables import Direct
@@ -263,9 +263,9 @@ def test_no_mark_of_a_live_page_moves_for_a_write_out_of_sight(site):
 def test_a_write_that_waits_its_turn_has_only_the_access_that_is_left(site, monkeypatch, change, code):
     sheet, state, is_waiting = make_sheet(site), site.deployment.state, threading.Event()
     add_member(state, "second@example.com", "admin")
-    head, pause = state.get(Key("heads", sheet.id)), turns._Waiting.pause
+    head, pause = state.get(Key("heads", sheet.id)), waiting.Line.pause
     state.commit(Put(head.key, head.data | {"lease_until": 2**40}))
-    monkeypatch.setattr(turns._Waiting, "pause", lambda waiting: (is_waiting.set(), pause(waiting)))
+    monkeypatch.setattr(waiting.Line, "pause", lambda *given: (is_waiting.set(), pause(*given)))
     args = {"table_session": sheet.id, "condition": "id = 1", "values": {"Name": "Late"}}
     with ThreadPoolExecutor(1) as thread:
         answer = thread.submit(site.post, "nirvai_execute", site.token(ADMIN), alias="db.update", args=args)

@@ -7,14 +7,16 @@ import base64
 import hashlib
 import re
 
+from tests.stack.trips import Trips
 from tests.support.clickhouse_front import ClickHouseFront, Request
 
 ADMINISTRATOR = "default"
 
 
 class ClickHouseWithUsers(ClickHouseFront):
-    def __init__(self, folder):
+    def __init__(self, folder, trips=None):
         super().__init__(folder)
+        self.trips = trips or Trips()
         self.RequestHandlerClass = _Request
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.hashes = {ADMINISTRATOR: hashlib.sha256(b"").hexdigest()}
@@ -31,6 +33,7 @@ class ClickHouseWithUsers(ClickHouseFront):
     def run_as(self, user, body, parameters):
         text = body.decode(errors="replace").strip()
         self.statements.append((user, text))
+        self.trips.make()
         if asked := re.fullmatch(r"CHECK GRANT (.*)", text):
             self.run(body, parameters)
             return b"1\n" if asked[1] in self.grants[user] else b"0\n"

@@ -6,7 +6,6 @@ import json
 import os
 import secrets
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -28,6 +27,7 @@ from tablegate_local.stack import stack_deployment
 from tests.stack import iam
 from tests.stack.clickhouse_with_users import ClickHouseWithUsers
 from tests.stack.template import ROOT, Template
+from tests.stack.trips import Trips
 from tests.support.site import ADMIN, JANE, OMAR, Site
 
 MOST_PAYLOAD_BYTES = 6 * 2**20
@@ -51,9 +51,9 @@ class MotoStack(Site):
         self.name, self.folder, self.moto = name or f"stack-{secrets.token_hex(4)}", folder, moto
         self.log, self.requests, self.needs, self.dynamodb_requests = [], [], set(), 0
         self.concurrency = 1000
-        self.dynamodb_trips, self.latency, self._on_its_way = 0, 0, threading.Lock()
+        self.trips = Trips()
         self._exits, self._handlers, self._running, self._one_request = ExitStack(), {}, [], threading.Lock()
-        self.clickhouse = self._exits.enter_context(ClickHouseWithUsers(engine_folder))
+        self.clickhouse = self._exits.enter_context(ClickHouseWithUsers(engine_folder, self.trips))
         self.url = self._exits.enter_context(listening(self._api_gateway))
         self.pages_url = self.url
         self._aws_url = self._exits.enter_context(listening(self._aws))
@@ -148,11 +148,7 @@ class MotoStack(Site):
     def _aws(self, request):
         if request.headers.get("x-amz-target", "").startswith("DynamoDB"):
             self.dynamodb_requests += 1
-            # Requests that arrive while the first is still on its way share its round trip.
-            if self._on_its_way.acquire(blocking=False):
-                self.dynamodb_trips += 1
-                time.sleep(self.latency)
-                self._on_its_way.release()
+            self.trips.make()
         if self._running:
             function, needs = self._running[-1], iam.needs_of(request)
             self.needs.update((function, need) for need in needs)

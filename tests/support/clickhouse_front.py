@@ -21,7 +21,7 @@ from werkzeug.formparser import parse_form_data
 # As in the configuration that a ClickHouse server ships with.
 SERVER_CACHE_BYTES = 8 * 2**30
 MOST_FIELD_BYTES = 128 * 1024
-INSERT_WITH_DATA = re.compile(rb"(INSERT INTO (?:(?!SELECT).)*?) (FORMAT \w+)\n", re.DOTALL)
+INSERT_WITH_DATA = re.compile(rb"(INSERT INTO (?:(?!SELECT).)*?) ((?:SETTINGS [^\n]*? )?FORMAT \w+)\n", re.DOTALL)
 
 
 class ClickHouseFront(ThreadingHTTPServer):

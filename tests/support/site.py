@@ -138,6 +138,5 @@ class Site:
 
 def call_as(deployment, email=JANE, scopes=SCOPES, via="page"):
     """A Call for going straight to the shared layer, as a page does."""
-    return Call(
-        deployment, Caller(email, find_member(deployment.state, email).role, scopes, "test", "tests", via=via), "test"
-    )
+    member = find_member(deployment.state, email)
+    return Call(deployment, Caller(email, member.role, scopes, "test", "tests", member.limits, via), "test")

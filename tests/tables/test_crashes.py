@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from tablegate.tables.activity.feed import recent_activity, watch_table
-from tablegate.tables.storage import settling, turns
+from tablegate.tables.storage import settling, turns, waiting
 from tests.support.faults import Faulty, Killed, Through, take_back_with_a_fault_at_each_step, without_leases
 from tests.support.site import Refused
 from tests.support.tables import Direct, Sheet
@@ -15,6 +15,7 @@ from tests.support.tables import Direct, Sheet
 WRITES = {
     "insert": ("insert", {"records": [{"Name": "3"}, {"Name": "4"}]}, ["1", "2", "3", "4"]),
     "update": ("update", {"condition": "WHERE true", "values": {"Name": "x"}}, ["x", "x"]),
+    "update of one": ("update", {"records": [{"id": 2, "values": {"Name": "x"}}]}, ["1", "x"]),
     "retype": ("edit", {"changes": [{"op": "retype", "column": "Name", "to": {"type": "number"}}]}, [1, 2]),
 }
 
@@ -80,7 +81,7 @@ def test_a_slow_writer_that_is_taken_for_dead_never_acknowledges_a_lost_write(ja
 
 def test_a_retry_need_not_wait_out_the_lease_of_its_own_dead_first_try(jane, monkeypatch):
     monkeypatch.setattr(turns, "LEASE_SECONDS", 3600)
-    monkeypatch.setattr(turns, "FIRST_TRY_SECONDS", 0)
+    monkeypatch.setattr(waiting, "FIRST_TRY_SECONDS", 0)
     sheet = Sheet.create(jane)
     with pytest.raises(Killed):
         Sheet(Direct(Faulty(jane.deployment, 1, "kill after").deployment), sheet.id).insert({}, idempotency_key="k")

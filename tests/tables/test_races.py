@@ -1,11 +1,12 @@
 """Racing writes act as if one ran after the other, on both state stores."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tablegate.tables.storage import turns
+from tablegate.tables.storage import turns, waiting
 from tests.support.site import Refused
 from tests.support.tables import Direct, Sheet
 
@@ -13,7 +14,7 @@ from tests.support.tables import Direct, Sheet
 @pytest.fixture
 def jane(staffed, state, monkeypatch):
     # moto on a busy machine is far slower than DynamoDB.
-    monkeypatch.setattr(turns, "WAIT_SECONDS", 120)
+    monkeypatch.setattr(waiting, "WAIT_SECONDS", 120)
     return Direct(staffed(state=state))
 
 
@@ -63,9 +64,30 @@ def test_racing_upserts_make_one_row(jane):
     assert sheet.values("Name") == ["One"]
 
 
+def test_waiters_go_in_the_order_in_which_they_came_and_past_one_that_has_died(jane, monkeypatch):
+    sheet, writes = Sheet.create(jane), []
+    dead = waiting.Line(jane.deployment, sheet.id)
+
+    def hold_while_others_come(turn):
+        turn.hold()
+        for number in range(4):
+            writes.append(threads.submit(sheet.insert, {"Seats": number}))
+            while len(waiting.Line(jane.deployment, sheet.id).ahead()) <= number:
+                time.sleep(0.005)
+        return turns.Write({}, "waited")
+
+    with ThreadPoolExecutor(4) as threads, monkeypatch.context() as patch:
+        patch.setattr(waiting, "STALL_SECONDS", 60)
+        turns.write_table(turns.Intent(jane.call(), "test"), sheet.id, hold_while_others_come)
+        assert [each.result()["inserted_ids"] for each in writes] == [[1], [2], [3], [4]]
+    dead.wait(None, None)
+    monkeypatch.setattr(waiting, "STALL_SECONDS", 0.05)
+    assert sheet.insert({})["inserted_ids"] == [5] and waiting.Line(jane.deployment, sheet.id).ahead() == []
+
+
 def test_a_waiter_gives_up_with_table_busy(jane, monkeypatch):
     sheet = Sheet.create(jane)
-    monkeypatch.setattr(turns, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(waiting, "WAIT_SECONDS", 0.05)
 
     def hold_while_another_writes(turn):
         turn.hold()

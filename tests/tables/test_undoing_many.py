@@ -3,7 +3,7 @@
 import pytest
 
 from tablegate.tables.spaces.sharing import share
-from tablegate.tables.storage import turns
+from tablegate.tables.storage import waiting
 from tablegate.tables.undo import batches, rewinding
 from tests.access.test_sharing import operator, space_of
 from tests.support.site import JANE, OMAR, Refused
@@ -125,7 +125,7 @@ def test_steps_that_find_nothing_to_take_back_keep_nobody_waiting(jane, monkeypa
     sheet = Sheet.create(jane, [{"name": "Name", "type": "text"}], [{}] * 8)
     earlier, _ = (sheet.update("true", {"Name": name}) for name in "AB")
     monkeypatch.setattr(rewinding, "STEP_ROWS", 3)
-    monkeypatch.setattr(turns, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(waiting, "WAIT_SECONDS", 0)
     assert jane.undo(earlier)["skipped_count"] == 8
     sheet.update("id = 1", {"Name": "C"})
     assert sheet.values("Name") == ["C", *"B" * 7]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -9,6 +10,7 @@ from tablegate.cells.base import CellType
 from tablegate.sql.table import Output, TableSelect
 from tablegate.sql.tree import Item, Name
 from tablegate.tables.rows.browsing import Selection
+from tablegate.tables.rows.links import label_links
 from tablegate.tables.rows.selecting import read_rows
 from tablegate.tools.call import Call
 
@@ -71,14 +73,23 @@ def read_grid(call: Call, selection: Selection, page: int, kept: Collection[int]
     grid = Grid(headings, everything, rows, not whole.grouped, selection.is_whole, skip, has_more)
     is_alone = not (has_more or skip)
     grid.count = len(rows) if is_alone else None
-    if grid.has_records and rows and (bool(grid.summed) if is_alone else with_totals):
-        query = selection.totals([each.cell for each in grid.summed if each.cell])
-        grid.count, *sums = _read(call, selection, query)["rows"][0].values()
-        grid.totals = {heading.key: total for heading, total in zip(grid.summed, sums, strict=True)}
     if grid.has_records and (missing := set(kept).difference(row.record_id for row in rows)):
-        grid.rows += [row._replace(is_kept=True) for row in _rows(call, selection.only(missing), headings, False, 0)[0]]
-    call.note(columns=[each.name for each in whole.fields_read], rows=len(grid.rows))
+        grid.rows = rows + [
+            row._replace(is_kept=True) for row in _rows(call, selection.only(missing), headings, False, 0)[0]
+        ]
+    has_totals = grid.has_records and rows and (grid.summed if is_alone else with_totals)
+    call.state.together(
+        partial(label_links, call, (value for row in grid.rows for value in row.values)),
+        *[partial(_add_totals, call, selection, grid)] * bool(has_totals),
+    )
+    call.note(table=selection.table.id, columns=[each.name for each in whole.fields_read], rows=len(grid.rows))
     return grid
+
+
+def _add_totals(call: Call, selection: Selection, grid: Grid) -> None:
+    query = selection.totals([each.cell for each in grid.summed if each.cell])
+    grid.count, *sums = _read(call, selection, query)["rows"][0].values()
+    grid.totals = {heading.key: total for heading, total in zip(grid.summed, sums, strict=True)}
 
 
 def _heading(selection: Selection, query: TableSelect, output: Output) -> Heading:
@@ -104,4 +115,4 @@ def _rows(
 
 
 def _read(call: Call, selection: Selection, query: TableSelect) -> Any:
-    return read_rows(call, selection.table, query, archived=selection.archived)
+    return read_rows(call, selection.table, query, archived=selection.archived, labelled=False)

@@ -16,7 +16,7 @@ from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, invalid
 from tablegate.tables.exchange.keeping import NO_TABLE, discard
 from tablegate.tables.exchange.uploads import Upload, open_upload, too_large, upload_key
-from tablegate.tables.model.gate import Directory, Table, open_table, whole_directory
+from tablegate.tables.model.gate import Directory, Table, open_table, read_ahead, whole_directory
 from tablegate.tables.rows.files import MOST_FILE_BYTES
 from tablegate.tools.call import Call
 from tablegate_functions.http import MOST_REQUEST_BYTES, not_found
@@ -115,7 +115,7 @@ class Visit:
             raise Refusal("unauthorized", "You are not signed in.", "Sign in, then try again.")
         return self.session_if_any
 
-    @cached_property
+    @property
     def looking(self) -> Call:
         """For what reads no rows and writes nothing, which is not logged."""
         return Call(self.deployment, self.session.caller, "page", self.request_id)
@@ -175,6 +175,16 @@ class Route(NamedTuple):
     path: str
     answer: Callable[..., Page]
     needs_sign_in: bool = True
+
+
+def reading_ahead(show: Callable[..., Page]) -> Callable[..., Page]:
+    """For a page that only shows a table or a part of it."""
+
+    def shown(visit: Visit, table_id: str, *more: Any, **named: Any) -> Page:
+        with read_ahead(visit.request.state.deployment, table_id) as visit.deployment:
+            return show(visit, table_id, *more, **named)
+
+    return shown
 
 
 def redirect(address: str, *cookies: str) -> Page:

@@ -122,6 +122,7 @@ class Config(Section):
     allowed_origins: list[Annotated[str, Field(pattern=r"^https?://[^/*\s]+$")]] = []
     # Whether Tablegate fetches the description of an OAuth client whose id is an address.
     client_documents: bool = True
+    daily_write_mib: Positive = 4096
     datasets: dict[SqlName, Dataset] = {}
     databases: dict[Lookup, Database] = {}
 

@@ -177,7 +177,7 @@ PEERS = b"(SELECT 'main' AS cluster, arrayJoin(['one', 'two']) AS host_name, hos
 
 @pytest.mark.parametrize(
     ("pattern", "replacement", "said"),
-    [(rb"^SELECT version\(\)$", b"SELECT '26.2.4.23'", "26.3 or later"), (rb"system\.clusters", PEERS, "with two.")],
+    [(rb"^SELECT version\(\)$", b"SELECT '26.2.4.23'", "26.7 or later"), (rb"system\.clusters", PEERS, "with two.")],
 )
 def test_setup_and_doctor_refuse_an_old_server_and_a_cluster(stack, monkeypatch, pattern, replacement, said):
     rewrite_statements(stack, monkeypatch, pattern, replacement)

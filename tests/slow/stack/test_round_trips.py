@@ -17,9 +17,9 @@ from tests.support.tables import DEAL_COLUMNS, Sheet
 from tests.web.person import Person
 
 STATED = {
-    name: (int(dynamodb), int(clickhouse))
-    for name, dynamodb, clickhouse in re.findall(
-        r"^\| (.+?) \| (\d+) \| (\d+) \|$",
+    name: int(trips)
+    for name, trips in re.findall(
+        r"^\| (.+?) \| (\d+) \|$",
         (ROOT / "docs/performance.md").read_text().partition("## Round trips")[2].partition("\n## ")[0],
         re.MULTILINE,
     )
@@ -28,7 +28,8 @@ STATED = {
 
 def calls_of(assistant, person):
     sheet = Sheet.create(assistant, records=[{"Name": "One"}])
-    links = Sheet.create(assistant, [{"name": "Deal", "type": "relation", "table_session": sheet.id}], [{"Deal": 1}])
+    link = {"name": "Deal", "type": "relation", "table_session": sheet.id}
+    links = Sheet.create(assistant, [link, {"name": "Hours", "type": "number"}], [{"Deal": 1}])
     space = assistant.call("nirvai_describe", ref=sheet.id)["space_id"]
     [database] = assistant.call("get_workspace", kinds=["Databases"])["Databases"]
     view = [{"op": "view", "view": {"name": "All"}}]
@@ -58,7 +59,11 @@ def calls_of(assistant, person):
         "`db.insert`, of 100 with people": lambda: sheet.insert(*[{"Deal Owner": JANE}] * 100),
         "`db.insert`, of 100 with links": lambda: links.insert(*[{"Deal": 1}] * 100),
         "`db.insert`, as an upsert": lambda: sheet.insert({"Name": "One", "Seats": next(new)}, upsert_on=["Name"]),
-        "`db.update`": lambda: sheet.update("WHERE id = 1", {"Seats": next(new)}),
+        "`db.update`, by id": lambda: sheet.update("WHERE id = 1", {"Seats": next(new)}),
+        "`db.update`, by another condition": lambda: sheet.update("WHERE name = 'One'", {"Seats": next(new)}),
+        "A table's page, with links and totals": lambda: person.open(f"/tables/{links.id}?totals=1"),
+        "A record's page, with links and history": lambda: person.open(f"/tables/{links.id}/records/1"),
+        "A record's page, with records that link to it": lambda: person.open(f"/tables/{sheet.id}/records/1"),
         "`db.update`, with `$expr`": lambda: sheet.update("WHERE id = 1", {"Seats": {"$expr": "seats + 1"}}),
         "`db.insert`, from a table": lambda: sheet.run("insert", sql=f"SELECT name FROM {sheet.id} LIMIT 1"),
         "`db.undo`": lambda: assistant.run("db.undo", activity_ids=[undoable.pop()["activity_id"]]),
@@ -82,17 +87,17 @@ def calls_of(assistant, person):
 def counted(stack):
     def trips(call, warm_up=None):
         (warm_up or call)()
-        dynamodb, clickhouse, stack.latency = stack.dynamodb_trips, stack.clickhouse.queries, 0.08
+        stack.trips.in_series, stack.trips.latency = 0, 0.15
         call()
-        stack.latency = 0
-        return stack.dynamodb_trips - dynamodb, stack.clickhouse.queries - clickhouse
+        stack.trips.latency = 0
+        return stack.trips.in_series
 
     return trips
 
 
 def test_each_warm_call_makes_the_round_trips_that_the_manual_states(stack, counted):
     made = {name: counted(call) for name, call in calls_of(stack.assistant(), Person(stack, JANE)).items()}
-    assert made["A metered dataset query"] == (3, 1)
+    assert made["A metered dataset query"] == 3
     assert made == STATED
 
 

@@ -5,9 +5,9 @@ from typing import Any
 from urllib.parse import urlencode
 
 from tablegate.errors import Refusal, invalid
-from tablegate.tables.activity.entries import activities_by_id
+from tablegate.tables.activity.entries import Entry, activities_by_id
 from tablegate.tables.activity.feed import watch_table
-from tablegate.tables.activity.history import changes_of_record
+from tablegate.tables.activity.history import RowChange, changes_of_record
 from tablegate.tables.exchange.entering import Row, enter
 from tablegate.tables.model.gate import Table, tables_linking_to
 from tablegate.tables.rows.archiving import set_archived
@@ -17,17 +17,17 @@ from tablegate.tables.rows.linking import records_linking_to
 from tablegate.tables.rows.selecting import select_rows
 from tablegate.tables.storage.journal import Intent
 from tablegate.tools.call import Call
-from tablegate.tools.verbs import Media
 from tablegate_functions.http import not_found
 from tablegate_functions.web.markdown import body_html
 from tablegate_functions.web.record_form import changed_cells, controls, record_title, stranded
 from tablegate_functions.web.routes.tables import MOST_WATCHED
-from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in, redirect
+from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in, reading_ahead, redirect
 
 RECORD_PATH = "/tables/{table_id}/records/{number}"
 _HISTORY_ENTRIES = 15
 
 
+@reading_ahead
 def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = None) -> Page:
     record_id = number_in(number)
     before = number_in(visit.query["before"]) if visit.query["before"] else None
@@ -35,12 +35,13 @@ def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = Non
         linkers = tables_linking_to(call, table_id)
         others = sorted({each.id for each in linkers} - {table_id})[:MOST_WATCHED]
         table, mark = watch_table(call, table_id, others)
-        row, archived = _find(call, table, record_id)
-        body = read_body(call, table, record_id, archived=archived)
-        history, has_older = changes_of_record(call, table, record_id, before, _HISTORY_ENTRIES)
-        linking = records_linking_to(call, linkers, table, record_id)
+        parts: list[Any] = call.state.together(
+            partial(_record, call, table, record_id),
+            partial(_history, call, table, record_id, before, visit.query["wrote"]),
+            partial(records_linking_to, call, linkers, table, record_id),
+        )
+        (row, archived, body, files), (history, has_older, writes), linking = parts
         call.note(columns=[*row, "body"], rows=1)
-    writes = activities_by_id(call, [visit.query["wrote"], *(change.activity_id for change in history)], table)
     wrote = writes.get(visit.query["wrote"])
     editable, form = table.tier != "read" and not archived, visit.form if refusal else Fields([])
     return visit.page(
@@ -54,8 +55,8 @@ def show(visit: Visit, table_id: str, number: str, refusal: Refusal | None = Non
         stranded=stranded(table, form),
         linking=[each for each in linking if each.total],
         watched=urlencode([("and", each) for each in others]),
-        body=body_html(body["body"], table.id),
-        files=_files(visit, table, row, body["media"]),
+        body=body_html(body, table.id),
+        files=files,
         history=[(change, entry.write if (entry := writes.get(change.activity_id)) else None) for change in history],
         has_older=has_older,
         wrote=wrote.write if wrote and wrote.table is table and wrote.may_undo else None,
@@ -73,10 +74,21 @@ def _find(call: Call, table: Table, record_id: int) -> tuple[dict[str, Any], boo
     raise not_found()
 
 
-def _files(visit: Visit, table: Table, row: dict[str, Any], media: list[Media]) -> list[str]:
+def _record(call: Call, table: Table, record_id: int) -> tuple[dict[str, Any], bool, str, list[str]]:
+    """Also its body, and the names of its files."""
+    row, archived = _find(call, table, record_id)
+    body = read_body(call, table, record_id, archived=archived)
     in_cells = [row[column.name] for column in table.structure.columns if column.type == "file"]
     among = uploaded_among if table.shows_archived else in_sight_among
-    return sorted(among(visit.looking, table, {*filter(None, in_cells), *files_linked(table.id, media)}))
+    files = among(call, table, {*filter(None, in_cells), *files_linked(table.id, body["media"])})
+    return row, archived, body["body"], sorted(files)
+
+
+def _history(
+    call: Call, table: Table, record_id: int, before: int | None, wrote: str
+) -> tuple[list[RowChange], bool, dict[str, Entry]]:
+    changes, has_older = changes_of_record(call, table, record_id, before, _HISTORY_ENTRIES)
+    return changes, has_older, activities_by_id(call, [wrote, *(each.activity_id for each in changes)], table)
 
 
 def after_write(table_id: str, record_id: int | str, activity_id: str) -> Page:

@@ -9,7 +9,7 @@ from tablegate.access.credentials import TOKEN_DAYS, list_credentials
 from tablegate.access.digests import digest
 from tablegate.access.invitations import invited
 from tablegate.access.members import Member, Role, current_members, require_member
-from tablegate.access.quotas import Quota, quota_for, quota_name, used_of
+from tablegate.access.quotas import Quota, quotas_of, used_of, usual_limits
 from tablegate.access.vouching import paused
 from tablegate.discovery.limiting import checked_limit, reachable
 from tablegate.errors import Refusal, counted, invalid, shown
@@ -43,7 +43,6 @@ def show(visit: Visit, section: str = "", refusal: Refusal | None = None, made: 
     state, me = visit.deployment.state, visit.session.member
     members = current_members(state) if me.role == "admin" else []
     section, done = (section, "") if section else told(visit)
-    datasets = visit.deployment.config.datasets
     return visit.page(
         "settings.html",
         section=section,
@@ -57,7 +56,7 @@ def show(visit: Visit, section: str = "", refusal: Refusal | None = None, made: 
         invited=invited(state, members),
         paused=paused(state, members),
         quotas=_quota_lines(visit, members),
-        unmetered=[quota_name(view) for view, dataset in datasets.items() if dataset.daily_rows is None],
+        unmetered=[name for name, usual in usual_limits(visit.deployment.config).items() if usual is None],
         reachable=reachable(visit.looking, visit.directory.spaces),
         all_scopes=SCOPES,
         usual_days=TOKEN_DAYS,
@@ -67,11 +66,11 @@ def show(visit: Visit, section: str = "", refusal: Refusal | None = None, made: 
 
 def _quota_lines(visit: Visit, members: list[Member]) -> list[QuotaLine]:
     config = visit.deployment.config
+    usual = usual_limits(config)
     lines = [
-        QuotaLine(quota, 0, quota.name in member.limits, dataset.daily_rows)
+        QuotaLine(quota, 0, quota.name in member.limits, usual[quota.name])
         for member in members
-        for view, dataset in config.datasets.items()
-        if (quota := quota_for(config, view, member.email, member.limits))
+        for quota in quotas_of(config, member)
     ]
     used = used_of(visit.deployment.state, [line.quota for line in lines])
     return [line._replace(used=rows) for line, rows in zip(lines, used, strict=True)]

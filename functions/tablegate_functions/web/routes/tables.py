@@ -10,11 +10,12 @@ from tablegate.tables.rows.filtering import TESTS
 from tablegate_functions.web.grid import PAGE_ROWS, Grid, read_grid
 from tablegate_functions.web.grid_cells import texts_of
 from tablegate_functions.web.table_query import TableQuery
-from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in
+from tablegate_functions.web.visit import Fields, Page, Route, Visit, number_in, reading_ahead
 
 MOST_WATCHED = 50
 
 
+@reading_ahead
 def show(visit: Visit, table_id: str, refusal: Refusal | None = None) -> Page:
     """`refusal` is that of a form on the page."""
     (table, mark), query = watch_table(visit.looking, table_id), TableQuery(visit.query)

@@ -32,6 +32,8 @@ class Caller:
     # For seeing whether all this still holds: the credential's name in the state store, and the member's stamp.
     credential: str = ""
     stamp: str = ""
+    # Some of their quotas' counts as the credential was checked, by the counters' names.
+    counts: dict[str, int] = field(default_factory=dict)
 
     def is_among(self, readers: Sequence[str] | None) -> bool:
         return readers is None or self.role == "admin" or any(name in readers for name in names_of(self))

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from tablegate.access.caller import Caller, checked_scopes
 from tablegate.access.digests import digest
 from tablegate.access.members import Member, all_members, find_member, member_id, member_key
+from tablegate.access.quotas import count_in, counter_key, today
 from tablegate.errors import Refusal
 from tablegate.stores.state import Delete, Item, Key, Put, State
 
@@ -61,6 +62,7 @@ class Verified(NamedTuple):
     member_stamp: str
     # Only for a member who has signed in through the identity provider.
     vouching: Item | None
+    counts: dict[str, int]
 
     @property
     def is_paused(self) -> bool:
@@ -80,6 +82,7 @@ class Verified(NamedTuple):
             credential.only,
             self.item.key.name,
             self.member_stamp,
+            self.counts,
         )
 
 
@@ -123,19 +126,21 @@ def verify(state: State, secret: str, kinds: Collection[Kind]) -> Verified | Non
     return None if found and found.is_paused else found
 
 
-def look_up(state: State, secret: str, kinds: Collection[Kind]) -> Verified | None:
+def look_up(state: State, secret: str, kinds: Collection[Kind], quotas: Sequence[str] = ()) -> Verified | None:
     """Also one whose member is paused, which must open nothing but can be revoked."""
     shape = _SECRET.fullmatch(secret)
     if not shape:
         return None
     keys = _key(shape[1], digest(secret)), member_key(shape[1]), vouching_key(shape[1])
-    item, member_item, vouching = state.get_many(keys)
+    counters = [counter_key(shape[1], today(), name) for name in quotas]
+    item, member_item, vouching, *counted = state.get_many([*keys, *counters])
     if not item or not member_item:
         return None
     credential, member = Credential(**item.data), Member(**member_item.data)
     is_good = credential.kind in kinds and _stands(credential, member)
     vouching = vouching if vouching and vouching.data["membership"] == member.membership else None
-    return Verified(credential, member, item, member_item.stamp, vouching) if is_good else None
+    counts = {key.name: count_in(each) for key, each in zip(counters, counted, strict=True)}
+    return Verified(credential, member, item, member_item.stamp, vouching, counts) if is_good else None
 
 
 def vouching_key(member: str) -> Key:
@@ -171,10 +176,12 @@ def as_now(caller: Caller, member_item: Item | None, item: Item | None) -> Calle
     return replace(caller, role=member.role, groups=member.groups, stamp=member_item.stamp)
 
 
-def authenticate(state: State, authorization: str, resource: str, user_agent: str) -> Caller:
+def authenticate(
+    state: State, authorization: str, resource: str, user_agent: str, quotas: Sequence[str] = ()
+) -> Caller:
     """The caller behind an Authorization header, on the server whose MCP address is `resource`."""
     scheme, _, secret = authorization.strip().partition(" ")
-    verified = look_up(state, secret.strip(), ("token", "access")) if scheme.lower() == "bearer" else None
+    verified = look_up(state, secret.strip(), ("token", "access"), quotas) if scheme.lower() == "bearer" else None
     if not verified or verified.credential.resource not in ("", resource):
         message = "The bearer token is missing, wrong, expired or revoked."
         raise Refusal("unauthorized", message, "Sign in again, or make a token with `tablegate token create`.")

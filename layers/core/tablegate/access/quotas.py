@@ -1,22 +1,25 @@
-"""Rows per member per UTC day."""
+"""What a member may use in a UTC day: rows of each metered dataset, and MiB written."""
 
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from tablegate.access.members import change_member, member_id
+from tablegate.access.members import Member, change_member, member_id
 from tablegate.config import Config
 from tablegate.errors import Refusal, did_you_mean, invalid, shown
-from tablegate.stores.state import Key, State
+from tablegate.stores.state import Item, Key, State
 
 _DAY = 86_400
 MOST_DAILY_ROWS = 10**12
+WRITE_BUDGET = "written_mib"
+# Each costs every call a read in DynamoDB.
+_MOST_READ_AHEAD = 5
 
 
 @dataclass(frozen=True)
 class Quota:
-    """One member's budget for one dataset, on the day when it was looked up."""
+    """One member's budget, on the day when it was looked up."""
 
     name: str
     email: str
@@ -33,10 +36,7 @@ class Quota:
 
     @property
     def key(self) -> Key:
-        return Key(f"quota#{member_id(self.email)}", f"{self.day}#{self.name}")
-
-    def used(self, state: State) -> int:
-        return used_of(state, [self])[0]
+        return counter_key(member_id(self.email), self.day, self.name)
 
     def exceeded(self, remaining: int) -> Refusal:
         """Without the answer's cost, which a query can make spell out any value."""
@@ -52,16 +52,42 @@ class Quota:
         )
 
 
+def today() -> int:
+    return int(time.time() // _DAY)
+
+
+def counter_key(member: str, day: int, name: str) -> Key:
+    return Key(f"quota#{member}", f"{day}#{name}")
+
+
+def count_in(counter: Item | None) -> int:
+    return int(counter.data["count"]) if counter else 0
+
+
+def read_with_tokens(config: Config) -> list[str]:
+    """The quotas whose counts come with a token's check, which saves a round trip."""
+    metered = [name for name, usual in usual_limits(config).items() if usual is not None]
+    return metered[-_MOST_READ_AHEAD:]
+
+
+def counts_of(state: State, quotas: Sequence[Quota], counts: Mapping[str, int]) -> list[int]:
+    """As `used_of`, unless a Caller's `counts` has them."""
+    known = [counts[quota.key.name] for quota in quotas if quota.key.name in counts]
+    return known if len(known) == len(quotas) else used_of(state, quotas)
+
+
 def used_of(state: State, quotas: Sequence[Quota]) -> list[int]:
-    return [int(each.data["count"]) if each else 0 for each in state.get_many([quota.key for quota in quotas])]
+    return list(map(count_in, state.get_many([quota.key for quota in quotas])))
 
 
 def left_of(state: State, quotas: Sequence[Quota]) -> dict[Quota, int]:
     return {quota: max(quota.limit - used, 0) for quota, used in zip(quotas, used_of(state, quotas), strict=True)}
 
 
-def require_some_left(state: State, quotas: Sequence[Quota], rows: int = 0) -> None:
-    for quota, used in zip(quotas, used_of(state, quotas), strict=True):
+def require_some_left(
+    state: State, quotas: Sequence[Quota], rows: int = 0, counts: Mapping[str, int] | None = None
+) -> None:
+    for quota, used in zip(quotas, counts_of(state, quotas, counts or {}), strict=True):
         if used + max(rows, 1) > quota.limit:
             raise quota.exceeded(max(quota.limit - used, 0))
 
@@ -85,6 +111,21 @@ def refund(state: State, quotas: Sequence[Quota], rows: int) -> None:
         state.add(quota.key, -max(rows, 1), MOST_DAILY_ROWS, quota.expires_at)
 
 
+def write_budget(config: Config, email: str, own_limits: Mapping[str, int]) -> Quota:
+    return Quota(WRITE_BUDGET, email, own_limits.get(WRITE_BUDGET, config.daily_write_mib), today())
+
+
+def usual_limits(config: Config) -> dict[str, int | None]:
+    """By each quota's name. None for an unmetered dataset."""
+    rows = {quota_name(view): dataset.daily_rows for view, dataset in config.datasets.items()}
+    return rows | {WRITE_BUDGET: config.daily_write_mib}
+
+
+def quotas_of(config: Config, member: Member) -> list[Quota]:
+    limits = ((name, member.limits.get(name, usual)) for name, usual in usual_limits(config).items())
+    return [Quota(name, member.email, limit, today()) for name, limit in limits if limit is not None]
+
+
 def quota_name(view: str) -> str:
     return f"{view}_daily"
 
@@ -93,16 +134,15 @@ def quota_for(config: Config, view: str, email: str, own_limits: Mapping[str, in
     """None when the dataset is unmetered for this member."""
     name = quota_name(view)
     limit = own_limits.get(name, config.datasets[view].daily_rows)
-    return None if limit is None else Quota(name, email, limit, int(time.time() // _DAY))
+    return None if limit is None else Quota(name, email, limit, today())
 
 
-def set_own_limit(state: State, config: Config, email: str, name: str, rows: int | None) -> str:
-    """With None, the dataset's usual limit holds again. Gives the quota's dataset."""
-    names = {quota_name(view): view for view in config.datasets}
+def set_own_limit(state: State, config: Config, email: str, name: str, rows: int | None) -> None:
+    """With None, the usual limit holds again."""
+    names = usual_limits(config)
     if name not in names:
         message = f"There is no quota {shown(name)}.{did_you_mean(name, names)}"
         raise invalid("name", message, f"Choose from: {', '.join(names)}.")
     if rows is not None and not 0 <= rows <= MOST_DAILY_ROWS:
         raise invalid("rows", f"{rows} is not a possible limit.", f"Give a number from 0 to {MOST_DAILY_ROWS:,}.")
     change_member(state, email, limit=(name, rows))
-    return names[name]

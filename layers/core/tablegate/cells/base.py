@@ -74,6 +74,10 @@ class CellType:
         """The cell as an expression over a row's maps, or over its `old_` maps. An empty cell is NULL."""
         return f"arrayElementOrNull({prefix}{self.map}, {self.column.slot})"
 
+    def unpack(self, stored: Any) -> Any:
+        """What the engine would give for the cell's `field`, from what its map holds."""
+        return stored
+
     def read(self, value: Any) -> Any:
         """The read form of what the engine gave for `sql`, which is not None."""
         return value

@@ -65,6 +65,9 @@ class Select(_Choice):
         word = f"{prefix}texts[{self.column.slot}]"
         return f"nullIf({self._as_option(word)}, '')" if self.column.stored_as else super().sql(prefix)
 
+    def unpack(self, stored: Any) -> Any:
+        return self.column.options_by_word.get(stored, stored)
+
     def adopt(self, value: Any, source: CellType) -> tuple[Stored | None, bool]:
         return super().adopt(self._renamed(value, source) if isinstance(value, str) else value, source)
 
@@ -99,6 +102,9 @@ class MultiSelect(Select):
         # Each option is stored with a line break after it, which no option can contain.
         words = f"arrayPopBack(splitByChar('\\n', {prefix}texts[{self.column.slot}]))"
         return f"arrayMap(word -> {self._as_option('word')}, {words})" if self.column.stored_as else words
+
+    def unpack(self, stored: Any) -> list[str]:
+        return list(map(super().unpack, (stored or "").split("\n")[:-1]))
 
     def read(self, value: Any) -> list[str] | None:
         return value or None

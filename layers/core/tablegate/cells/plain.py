@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, ClassVar
 
 from tablegate.cells.base import BadCell, CellType, Computed, SplitText, Stored
@@ -84,6 +84,9 @@ class Date(CellType):
     def sql(self, prefix: str = "") -> str:
         return f"(toDate32('1970-01-01') + toInt32({super().sql(prefix)}))"
 
+    def unpack(self, stored: Any) -> str | None:
+        return None if stored is None else str(_EPOCH + timedelta(stored))
+
     def computed(self, sql: str, kind: Kind) -> Computed | None:
         days = f"toFloat64(toInt32({sql}))"
         return Computed(days, [days, f"-{days}"]) if kind == "date" else None
@@ -112,6 +115,9 @@ class Checkbox(CellType):
 
     def field(self) -> Field:
         return replace(super().field(), sql=f"ifNull({self.sql()}, false)")
+
+    def unpack(self, stored: Any) -> bool:
+        return bool(stored)
 
     def read(self, value: Any) -> bool:
         return bool(value)

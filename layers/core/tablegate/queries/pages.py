@@ -34,7 +34,7 @@ def open_quotas(call: Call, statement: Statement) -> list[Quota]:
     config, caller = call.deployment.config, call.caller
     found = (quota_for(config, name, caller.email, caller.limits) for name in _datasets(statement))
     quotas = [quota for quota in found if quota]
-    require_some_left(call.state, quotas)
+    require_some_left(call.state, quotas, counts=caller.counts)
     return quotas
 
 

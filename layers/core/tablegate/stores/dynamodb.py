@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import partial
 from typing import Any
 
@@ -119,7 +120,7 @@ class DynamoState(State):
         if len(reads) < 2:
             return super().together(*reads)
         with ThreadPoolExecutor(min(len(reads) - 1, _MOST_THREADS)) as threads:
-            others = [threads.submit(read) for read in reads[1:]]
+            others = [threads.submit(copy_context().run, read) for read in reads[1:]]
             return [reads[0](), *(each.result() for each in others)]
 
     def _fetch(self, keys: Sequence[Key]) -> list[Item]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from tablegate.access import invitations
 from tablegate.access.credentials import DAY, Credential, mint, revoke
 from tablegate.access.members import Member, Role, add_member, change_member
-from tablegate.access.quotas import set_own_limit
+from tablegate.access.quotas import WRITE_BUDGET, quota_name, set_own_limit, usual_limits
 from tablegate.errors import counted
 from tablegate.tools.call import Call
 
@@ -33,13 +33,14 @@ def set_groups(call: Call, email: str, groups: Iterable[str]) -> Member:
 def set_quota(call: Call, email: str, name: str, rows: int | None) -> str:
     """With None, their own limit is cleared. Gives what now holds, as a sentence."""
     config, email = call.deployment.config, email.strip().lower()
-    view = set_own_limit(call.state, config, email, name, rows)
-    call.note_access("quota", email, "the usual limit" if rows is None else f"{rows} rows a day", dataset=view)
+    set_own_limit(call.state, config, email, name, rows)
+    limit = usual_limits(config)[name] if rows is None else rows
+    amount = f"{limit:,} MiB" if name == WRITE_BUDGET else counted(limit or 0, "row")
+    where = next(({"dataset": view} for view in config.datasets if quota_name(view) == name), {})
+    call.note_access("quota", email, "the usual limit" if rows is None else f"{amount} a day", None, **where)
     if rows is not None:
-        return f"{email} may now read {counted(rows, 'row')} a day under {name}."
-    if (usual := config.datasets[view].daily_rows) is None:
-        return f"{email} now has no limit under {name}."
-    return f"{email} now has the usual {counted(usual, 'row')} a day under {name}."
+        return f"{email} may now {'read' if where else 'write'} {amount} a day under {name}."
+    return f"{email} now has {'no limit' if limit is None else f'the usual {amount} a day'} under {name}."
 
 
 def invite(call: Call, member: Member) -> str:

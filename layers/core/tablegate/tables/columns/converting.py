@@ -19,6 +19,7 @@ from tablegate.tables.storage.layout import ROW_BYTES
 from tablegate.tables.storage.patches import RowPatch, fill_statement, for_rows
 from tablegate.tables.storage.turns import Turn
 from tablegate.tables.storage.unfiltered import present
+from tablegate.tools.budget import count_written
 from tablegate.tools.call import Call
 
 _CHUNK_CELLS = 50_000
@@ -62,7 +63,8 @@ def fill(turn: Turn, conversions: Sequence[Conversion]) -> None:
                     cells.setdefault(record_id, {})[target] = stored
         if cells:
             patches = for_rows(table, [RowPatch(*row) for row in cells.items()], chunk)
-            call.deployment.engine.write(fill_statement(patches, table, turn.head.revision))
+            call.deployment.engine.write(statement := fill_statement(patches, table, turn.head.revision))
+            count_written(call, len(statement))
 
 
 def _carried(

@@ -9,6 +9,7 @@ from tablegate.errors import Refusal
 from tablegate.stores.files import UploadForm
 from tablegate.tables.exchange.keeping import KEPT_SECONDS, NO_TABLE, facts_of, new_key
 from tablegate.tables.rows.files import MOST_FILE_BYTES
+from tablegate.tools.budget import count_written, require_budget
 from tablegate.tools.call import Call
 
 
@@ -19,13 +20,16 @@ class Upload(NamedTuple):
 
 def keep_upload(call: Call, table_id: str, upload: Upload) -> str:
     """Gives its id."""
+    require_budget(call)
     key = new_key(call.deployment, "imports", table_id, member=call.caller.email, name=upload.name[:200])
     call.deployment.files.put(key, BytesIO(upload.content))
+    count_written(call, len(upload.content))
     return key.rpartition("/")[2]
 
 
 def invite_upload(call: Call, name: str) -> str:
     """Gives the id of a file that is still to come."""
+    require_budget(call)
     return new_key(call.deployment, "imports", NO_TABLE, member=call.caller.email, name=name[:200]).rpartition("/")[2]
 
 

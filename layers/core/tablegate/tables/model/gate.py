@@ -1,6 +1,7 @@
 """The only way to a space or a table. One that a caller can't read is answered as one that doesn't exist."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from itertools import chain
@@ -10,8 +11,10 @@ from tablegate.access.caller import TIERS, Tier
 from tablegate.access.credentials import as_now, standing_keys
 from tablegate.access.members import MEMBERS, all_members
 from tablegate.cells.base import Workspace
+from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, shown
 from tablegate.sql.fields import Source, fold
+from tablegate.stores.snapshot import Snapshot
 from tablegate.stores.state import ABSENT, Check, Item, Key
 from tablegate.tables.model.entries import Space, TableEntry, new_id
 from tablegate.tables.model.keys import HEADS, SPACES, STRUCTURES, TABLES, links_in
@@ -67,6 +70,17 @@ def open_table(
     call.note(table=table.id)
     table.require(need)
     return table
+
+
+@contextmanager
+def read_ahead(deployment: Deployment, table_id: str) -> Iterator[Deployment]:
+    """For a table's page: the directory, and the tables that it opened last time, are fetched in one round trip."""
+    state, name = Snapshot(deployment.state), f"page {table_id}"
+    keys = deployment.access_keys.get(name) or [Key(STRUCTURES, table_id), Key(HEADS, table_id)]
+    state.together(partial(state.get_many, keys), *(partial(state.query, each) for each in (SPACES, TABLES, MEMBERS)))
+    state.asked.clear()
+    yield replace(deployment, state=state)
+    deployment.access_keys[name] = [key for key in state.asked if key.partition in (STRUCTURES, HEADS)]
 
 
 def as_drafted(table: Table, structure: Structure) -> Table:

@@ -11,7 +11,7 @@ from tablegate.errors import Refusal, shown
 from tablegate.sql.table import guard_tree
 from tablegate.sql.tree import Item, Name, Select
 from tablegate.tables.model.gate import Table
-from tablegate.tables.rows.links import Targets
+from tablegate.tables.rows.links import Targets, label_links
 from tablegate.tables.rows.selecting import read_forms
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.layout import id_among
@@ -30,7 +30,6 @@ class Digest(str):
 
 def require_as_expected(call: Call, table: Table, expected: Mapping[int, Mapping[str, Any]]) -> None:
     """By record id. One that doesn't exist is left for the update to refuse."""
-    call.require_read("expect tells what cells hold, so it")
     names = list(dict.fromkeys(name for cells in expected.values() for name in cells))
     items = [Item(Name((name.strip(),)), str(place)) for place, name in enumerate(["id", *names])]
     query = guard_tree(Select(list(items)), table.schema.fields)
@@ -43,6 +42,7 @@ def require_as_expected(call: Call, table: Table, expected: Mapping[int, Mapping
             if name in expected[record_id] and not _holds(cell, now, given):
                 now = now[:_MOST_CHARACTERS] if isinstance(now, str) else now
                 changed.append({"id": record_id, "column": name, "now": now})
+    label_links(call, (each["now"] for each in changed))
     for first in changed[:1]:
         now = first["now"]["label"] or first["now"]["record_id"] if isinstance(first["now"], dict) else first["now"]
         holds = "is empty" if now is None else f"holds {shown(now)}"

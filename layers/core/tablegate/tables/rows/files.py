@@ -17,6 +17,7 @@ from tablegate.tables.model.entries import new_id
 from tablegate.tables.model.gate import Table
 from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT
 from tablegate.tables.storage.unfiltered import ROWS, is_present, present, records_of
+from tablegate.tools.budget import count_written, require_budget
 from tablegate.tools.call import Call
 from tablegate.tools.verbs import Media
 
@@ -65,7 +66,9 @@ def upload(call: Call, table: Table, file_name: str, content: bytes) -> Attachme
     if path.name in ("", "..") or len(path.name) > _MOST_NAME_CHARACTERS:
         raise invalid("file", f"A file's name has 1 to {_MOST_NAME_CHARACTERS} characters.", "Rename the file.")
     store_key = f"{table.id}/{new_id('file')}"
+    require_budget(call)
     call.deployment.files.put(store_key, BytesIO(content))
+    count_written(call, len(content))
     call.note(table=table.id, wrote=True)
     for copy in count(1):
         name = path.name if copy == 1 else f"{path.stem} ({copy}){path.suffix}"

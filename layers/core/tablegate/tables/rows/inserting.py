@@ -16,6 +16,7 @@ from tablegate.tables.storage.journal import Intent
 from tablegate.tables.storage.layout import caseless, covering
 from tablegate.tables.storage.patches import Patches, RowPatch, as_relation, for_new_rows, for_rows, into_empty_cells
 from tablegate.tables.storage.turns import Turn, Write, write_table
+from tablegate.tables.storage.whole_rows import MOST_WHOLE_ROWS, Finished, StoredRow
 from tablegate.tools.call import MOST_ANSWER_BYTES
 from tablegate.tools.verbs import Inserted, OnMatch
 
@@ -64,17 +65,18 @@ def write_batch(
         batch.rows[row][address(cell)] = float(inserted.get(target) or matched[target])
     given = [RowPatch(ids[row], cells) for row, cells in batch.rows.items() if row in ids]
     given = given if updated or not turn.intent.is_dry_run else given[:PREVIEWED_ROWS]
-    changed, patches = 0, (for_rows(table, given, covering(ids.values())) if updated else for_new_rows(given))
+    changed, patches, size = 0, None, 0
     if updated:
+        patches = for_rows(table, given, covering(ids.values()))
         patches = into_empty_cells(patches) if on_match == "fill" else patches
-        _, changed, patches = count_within_limits(turn, patches, batch.cells)
+        _, changed, patches, size = count_within_limits(turn, patches, batch.cells)
     answer = Inserted(inserted_count=len(inserted), row_errors=batch.errors())
     if matches is not None:
         answer |= {"updated_count": len(updated), "changed_count": changed}
     if on_match == "skip":
         answer["skipped_count"] = len(matched)
     if turn.intent.is_dry_run:
-        shown = patches if updated else for_rows(table, given)
+        shown = patches or for_rows(table, given)
         answer |= {"applied": False, "changes": preview(call, shown, _written(batch, shown)) if given else []}
     else:
         answer["inserted_ids"] = list(inserted.values())
@@ -87,7 +89,16 @@ def write_batch(
     rows = len(inserted) + changed
     summary = f"added {counted(len(inserted), 'row')}" + f" and updated {changed:,}" * bool(changed)
     summary = f"changed nothing in {counted(len(matched), 'row')}" if matched and not rows else summary
-    return Write(answer, summary, rows, batch.column_names, patches if rows else None)
+    if not rows:
+        return Write(answer, summary, columns=batch.column_names)
+    return Write(answer, summary, rows, batch.column_names, patches or _new_rows(given), size=size)
+
+
+def _new_rows(rows: Sequence[RowPatch]) -> Patches | Finished:
+    """Many are sent once, for the engine to copy into the history."""
+    if len(rows) > MOST_WHOLE_ROWS:
+        return for_new_rows(rows)
+    return Finished([(StoredRow(row.id), row.cells) for row in rows])
 
 
 def _written(batch: Batch, patches: Patches) -> list[CellType]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from tablegate.cells.base import CellType
 from tablegate.errors import Refusal, counted, invalid
@@ -11,22 +11,28 @@ from tablegate.tables.rows.checking import Batch, record_not_found
 from tablegate.tables.rows.expecting import require_as_expected
 from tablegate.tables.rows.formulas import patches_for, results_by_record, split_values
 from tablegate.tables.rows.previewing import preview
+from tablegate.tables.rows.selecting import only_id
 from tablegate.tables.storage import sources
 from tablegate.tables.storage.journal import Intent
 from tablegate.tables.storage.layout import ROW_BYTES, differing, id_among
-from tablegate.tables.storage.patches import Patches, for_groups, for_matches, without_no_change
+from tablegate.tables.storage.patches import Cells, Patches, for_groups, without_no_change
 from tablegate.tables.storage.turns import Turn, Write, write_table
+from tablegate.tables.storage.whole_rows import Finished, read_row
 from tablegate.tools.verbs import Updated
 
 MOST_UPDATED_ROWS = 100_000
 MOST_UPDATED_BYTES = 128 * 2**20
 
 
-class Counts(NamedTuple):
+Changes = TypeVar("Changes", bound=Patches | Finished | None, covariant=True)
+
+
+class Counts(NamedTuple, Generic[Changes]):
     matched: int
     changed: int
     # Without the cells that already hold their values.
-    patches: Patches
+    patches: Changes
+    size: int = 0
 
 
 def update_matches(
@@ -37,6 +43,11 @@ def update_matches(
         where, (plain, formulas) = parse_filter(condition, table.schema.fields), split_values(call, table, values)
         batch = Batch(call, table, [plain])
         batch.require_all_good()
+        if (record_id := only_id(where)) is not None and not (formulas or intent.is_dry_run):
+            return turn.foretelling(
+                _updated(turn, Counts(1, 1, None), batch),
+                lambda: _updated(turn, _one_row(turn, record_id, batch.rows[0], batch), batch, expect_count),
+            )
         patches = patches_for(call, table, where, formulas, batch.rows[0], MOST_UPDATED_ROWS)
         return _updated(turn, count_within_limits(turn, patches, batch.cells), batch, expect_count)
 
@@ -68,16 +79,30 @@ def prepare_update(
     batch = Batch(call, table, [each.plain for each in split.values()])
     batch.require_all_good()
     if expected:
-        require_as_expected(call, table, expected)
-    results = results_by_record(call, table, {record_id: each.formulas for record_id, each in split.items()})
-    source = sources.rows(table, id_among(ids))
-    given = [([ids[row]], cells | results.get(ids[row], {})) for row, cells in batch.rows.items()]
-    # One record needs no join, which takes the planner as long as all the rest.
-    patches = for_groups(source, given) if given[1:] else for_matches(source, given[0][1])
-    counts = count_within_limits(turn, patches, batch.cells)
-    if counts.matched < len(ids):
-        require_records(turn, ids)
-    return _updated(turn, counts, batch, expect_count)
+        call.require_read("expect tells what cells hold, so it")
+
+    def prepare() -> Write[Updated]:
+        if expected:
+            require_as_expected(call, table, expected)
+        results = results_by_record(call, table, {record_id: each.formulas for record_id, each in split.items()})
+        given = [([ids[row]], cells | results.get(ids[row], {})) for row, cells in batch.rows.items()]
+        counts = (
+            count_within_limits(turn, for_groups(sources.rows(table, id_among(ids)), given), batch.cells)
+            if given[1:] or turn.intent.is_dry_run
+            else _one_row(turn, ids[0], given[0][1], batch)
+        )
+        if counts.matched < len(ids):
+            require_records(turn, ids)
+        return _updated(turn, counts, batch, expect_count)
+
+    return turn.foretelling(_updated(turn, Counts(len(ids), len(ids), None), batch), prepare)
+
+
+def _one_row(turn: Turn, record_id: int, cells: Cells, batch: Batch) -> Counts[Finished | None]:
+    if not (row := read_row(turn.call, turn.table, record_id)):
+        return Counts(0, 0, None)
+    changes = row.changes_among(cells, batch.cells)
+    return Counts(1, int(bool(changes)), Finished([(row, changes)]))
 
 
 def require_records(turn: Turn, record_ids: Collection[int]) -> None:
@@ -86,7 +111,7 @@ def require_records(turn: Turn, record_ids: Collection[int]) -> None:
         raise record_not_found(*sorted(missing))
 
 
-def count_within_limits(turn: Turn, patches: Patches, cells: Sequence[CellType] = ()) -> Counts:
+def count_within_limits(turn: Turn, patches: Patches, cells: Sequence[CellType] = ()) -> Counts[Patches]:
     """Of the live rows that exist. The engine holds all that a write copies in memory, to append them as one block."""
     real = differing(cells, "", "new_") if cells else "changed"
     existing = "edits > 0" + " AND NOT archived" * bool(cells)
@@ -102,19 +127,21 @@ def count_within_limits(turn: Turn, patches: Patches, cells: Sequence[CellType] 
         raise invalid("condition", f"One update changes at most {MOST_UPDATED_ROWS:,} rows, and more match.", remedy)
     if total_size > MOST_UPDATED_BYTES:
         raise invalid("condition", f"One update changes at most 128 MiB of rows, and these {count:,} are more.", remedy)
-    return Counts(count, changed, without_no_change(patches, cells) if with_repeats else patches)
+    return Counts(count, changed, without_no_change(patches, cells) if with_repeats else patches, total_size)
 
 
-def _updated(turn: Turn, counts: Counts, batch: Batch, expect_count: int | None) -> Write[Updated]:
-    count, changed, patches = counts
+def _updated(turn: Turn, counts: Counts[Changes], batch: Batch, expect_count: int | None = None) -> Write[Updated]:
+    count, changed, patches, size = counts
     if expect_count is not None and count != expect_count:
         message = f"{counted(count, 'row')} matched, not {expect_count:,}, so nothing was written."
         raise Refusal("COUNT_MISMATCH", message, "Check the rows with db.select.", expected=expect_count, matched=count)
     answer = Updated(updated_count=count)
     if turn.call.tells_of_cells():
         answer["changed_count"] = changed
-    if turn.intent.is_dry_run:
+    if turn.intent.is_dry_run and isinstance(patches, Patches):
         answer |= {"applied": False, "changes": preview(turn.call, patches, batch.cells)}
     summary = f"updated {counted(changed, 'row')}" + f", and left {count - changed:,} as they were" * (changed < count)
     summary = f"changed nothing in {counted(count, 'row')}" if count and not changed else summary
-    return Write(answer, summary, changed, batch.column_names, patches if changed else None)
+    return Write(
+        answer, summary, changed, batch.column_names, patches if changed else None, size=size if changed else 0
+    )

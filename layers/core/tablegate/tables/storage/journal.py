@@ -8,7 +8,7 @@ import secrets
 import time
 import zlib
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -74,7 +74,7 @@ class Head:
         return self.lease_until is None and not is_kept
 
     def put(self, table_id: str, expect: str) -> Put:
-        return Put(Key(HEADS, table_id), asdict(self), expect)
+        return Put(Key(HEADS, table_id), {name: getattr(self, name) for name in self.__dataclass_fields__}, expect)
 
     def freed(self) -> Self:
         return replace(self, lease_until=None, pending=None)

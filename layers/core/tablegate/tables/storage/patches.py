@@ -1,6 +1,5 @@
 """Changes to cells, and the one INSERT that appends them: each row at its present, and once more in its history."""
 
-import struct
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -25,9 +24,7 @@ from tablegate.tables.storage.unfiltered import ROWS, is_present, present, recor
 # (map, slot) to the new value. None empties the cell.
 Cells = Mapping[tuple[str, int], Stored | None]
 
-_AS_FLOAT, _AS_BITS = struct.Struct("<d"), struct.Struct("<Q")
-# The engine's own reading of a float's digits can be off by one bit, so numbers travel as their bits.
-_SENT_AS = {"texts": "String", "numbers": "UInt64", "amounts": "String"}
+_SENT_AS = {"texts": "String", "numbers": "Float64", "amounts": "String"}
 
 
 class RowPatch(NamedTuple):
@@ -45,6 +42,9 @@ class Patches:
     only_new_rows: bool = False
     # Whether a row with no changed slot is left as it is.
     only_changes: bool = False
+
+    def statement(self, activity: Activity, copy: int) -> str:
+        return write_statement(self, activity, copy)
 
 
 def for_new_rows(rows: Sequence[RowPatch]) -> Patches:
@@ -191,7 +191,7 @@ def _sent(cells: Cells, maps: Sequence[str]) -> list[Any]:
     by_map: dict[str, dict[int, Any]] = {name: {} for name in maps}
     for (name, slot), value in cells.items():
         if value is not None:
-            by_map[name][slot] = _AS_BITS.unpack(_AS_FLOAT.pack(value))[0] if name == "numbers" else value
+            by_map[name][slot] = value
     return [[slot for _, slot in cells], *by_map.values()]
 
 
@@ -200,6 +200,4 @@ def _sent_type(name: str) -> str:
 
 
 def _stored(name: str, sent: str) -> str:
-    if name == "numbers":
-        sent = f"mapApply((k, v) -> (k, reinterpretAsFloat64(v)), {sent})"
     return f"CAST({sent}, '{MAP_TYPES[name]}')"

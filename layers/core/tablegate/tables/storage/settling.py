@@ -23,6 +23,12 @@ def completion(state: State, activity: Activity) -> list[Change]:
     return [replace(activity, pending=False).put(), *activity.index(), *undo_marks(state, activity)]
 
 
+def withdrawal(activity: Activity) -> list[Change]:
+    """Of a pending write that can no longer land."""
+    answer = [Delete(Key(ANSWERS, activity.answer_name))] if activity.answer_name else []
+    return [Delete(Key(ACTIVITY, activity.id)), *answer]
+
+
 def undo_marks(state: State, activity: Activity, *, takes_back: bool = False) -> list[Change]:
     """Undoing an undo puts its write back in force, and if that was an undo too, takes the next one back again."""
     puts: list[Change] = []
@@ -54,11 +60,7 @@ def settle(deployment: Deployment, item: Item) -> None:
         if has_landed(deployment, table_id, head.revision):
             changes = completion(state, activity)
         else:
-            head = head.without_revision(head.revision)
-            changes = [
-                Delete(entry.key),
-                *([Delete(Key(ANSWERS, activity.answer_name))] if activity.answer_name else []),
-            ]
+            head, changes = head.without_revision(head.revision), withdrawal(activity)
         state.commit(head.freed().put(table_id, taken.stamp), *changes)
     return None
 

@@ -1,28 +1,30 @@
 """The one way that anything is written. Writers of a table take turns, and readers never wait."""
 
-import random
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from tablegate.access.caller import Tier
 from tablegate.access.credentials import as_now, standing_keys
 from tablegate.errors import Refusal
 from tablegate.stores.engine_errors import EngineError
-from tablegate.stores.state import Change, Check, Conflict, Key, StateUnavailable
+from tablegate.stores.state import Change, Check, Conflict, Key, Put, StateUnavailable
 from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.model.keys import HEADS, structure_puts
 from tablegate.tables.model.structure import Structure
 from tablegate.tables.storage.journal import Activity, Answer, Head, Intent, outcome_unknown
-from tablegate.tables.storage.patches import Patches, write_statement
-from tablegate.tables.storage.settling import completion, has_landed, settle, settle_if_abandoned
+from tablegate.tables.storage.patches import Patches
+from tablegate.tables.storage.settling import completion, has_landed, settle, withdrawal
+from tablegate.tables.storage.waiting import Line, Patience
+from tablegate.tables.storage.whole_rows import Finished
+from tablegate.tools.budget import budget_left, count_written, require_budget
 from tablegate.tools.call import Call
 
 LEASE_SECONDS = 25
-WAIT_SECONDS = 12
-FIRST_TRY_SECONDS = 3
+_ENTRY_BYTES = 1024
 
 Outcome = TypeVar("Outcome")
 
@@ -35,10 +37,12 @@ class Write(Generic[Answer]):
     summary: str
     rows: int = 0
     columns: list[str] = field(default_factory=list)
-    patches: Patches | None = None
+    patches: Patches | Finished | None = None
     structure: Structure | None = None
     # More fields for its Activity.
     facts: dict[str, Any] = field(default_factory=dict)
+    # In bytes, of the rows that the engine copies for it.
+    size: int = 0
     # What else must land with it, if it has no patches.
     changes: list[Change] = field(default_factory=list)
 
@@ -56,6 +60,8 @@ class Turn:
         self._deployment = intent.call.deployment
         self._stamp = table.head.stamp
         self._holds_lease = False
+        # A write that is pending on a guess: what was said of it, and its entry.
+        self._foretold: tuple[object, Activity] | None = None
 
     def take_ids(self, count: int) -> range:
         first = self.head.next_id
@@ -65,10 +71,26 @@ class Turn:
     def take_slots_up_to(self, next_slot: int) -> None:
         self.head = replace(self.head, next_slot=next_slot)
 
-    def hold(self) -> None:
+    def hold(self, *changes: Change) -> None:
         """Take or renew the lease, which also reserves the revision and what was taken so far."""
         if not self.intent.is_dry_run:
-            self._commit(replace(self.head, lease_until=time.time() + LEASE_SECONDS))
+            self._commit(replace(self.head, lease_until=time.time() + LEASE_SECONDS), *changes)
+
+    def foretelling(self, likely: Write[Answer], prepare: Callable[[], Write[Answer]]) -> Write[Answer]:
+        """Saves a round trip, by storing the `likely` write as pending while the real one is worked out."""
+        if self.intent.is_dry_run or self._holds_lease:
+            return prepare()
+        told, (activity, remembered) = self._told_of(likely), self._signed(likely)
+
+        def foretell() -> None:
+            self._open(activity, remembered)
+            self._foretold = told, activity
+
+        steps: list[Any] = self._deployment.state.together(prepare, foretell)
+        write: Write[Answer] = steps[0]
+        if not write.patches or self._told_of(write) != told:
+            self._withdraw()
+        return write
 
     def is_current(self) -> bool:
         item = self._deployment.state.get(Key(HEADS, self.table.id))
@@ -76,6 +98,8 @@ class Turn:
 
     def release(self) -> None:
         """Best effort: a lease that stays behind runs out by itself."""
+        with suppress(Refusal, Conflict):
+            self._withdraw()
         with suppress(Refusal, EngineError):
             item = self._deployment.state.get(Key(HEADS, self.table.id)) if self._holds_lease else None
             if item and item.data["revision"] == self.head.revision and item.data["lease_until"] is not None:
@@ -91,18 +115,19 @@ class Turn:
         return replace(self.intent.activity(summary), **where | facts)
 
     def finish(self, write: Write[Answer]) -> Answer:
-        table, intent, answer = self.table, self.intent, write.answer
-        version = (write.structure or table.structure).version
-        activity = self.activity(write.summary, rows=write.rows, structure_version=version, **write.facts)
-        if activity.restores:
-            self.head = replace(self.head, restores=[*self.head.restores, [activity.revision, *activity.restores]])
-        intent.sign(answer, activity)
-        remembered = intent.remember(answer, activity)
+        table, answer = self.table, write.answer
+        if self._foretold:
+            activity, remembered = self._foretold[1], list[Change]()
+            self.intent.sign(answer, activity)
+        else:
+            activity, remembered = self._signed(write)
         self.call.note(columns=write.columns, rows=write.rows, wrote=True)
         if write.patches:
-            opened = replace(self.head, lease_until=time.time() + LEASE_SECONDS, pending=activity.id)
-            self._commit(opened, replace(activity, pending=True).put(), *remembered)
-            self._append(write.patches, activity)
+            if not self._foretold:
+                self._open(activity, remembered)
+            self._foretold = None
+            self._append(statement := write.patches.statement(activity, table.structure.copy), activity)
+            count_written(self.call, _ENTRY_BYTES + len(statement) + write.size)
             return answer
         changes = [*completion(self._deployment.state, activity), *remembered, *write.changes]
         if write.structure:
@@ -112,11 +137,33 @@ class Turn:
             self._commit(self.head, *changes)
         except StateUnavailable as error:
             raise outcome_unknown() from error
+        count_written(self.call, _size_of(changes) + write.size)
         return answer
 
-    def _append(self, patches: Patches, activity: Activity) -> None:
+    def _signed(self, write: Write[Answer]) -> tuple[Activity, list[Change]]:
+        version = (write.structure or self.table.structure).version
+        activity = self.activity(write.summary, rows=write.rows, structure_version=version, **write.facts)
+        if activity.restores:
+            self.head = replace(self.head, restores=[*self.head.restores, [activity.revision, *activity.restores]])
+        self.intent.sign(write.answer, activity)
+        return activity, [*self.intent.remember(write.answer, activity)]
+
+    def _told_of(self, write: Write[Answer]) -> object:
+        return {**write.answer}, write.summary, write.rows, write.facts, self.call.has_read
+
+    def _open(self, activity: Activity, remembered: list[Change]) -> None:
+        opened = replace(self.head, lease_until=time.time() + LEASE_SECONDS, pending=activity.id)
+        self._commit(opened, replace(activity, pending=True).put(), *remembered)
+
+    def _withdraw(self) -> None:
+        """Its INSERT was never sent, so it takes no marker."""
+        foretold, self._foretold = self._foretold, None
+        if foretold:
+            self._commit(Head.load(self.table.head), *withdrawal(foretold[1]))
+
+    def _append(self, statement: str, activity: Activity) -> None:
         try:
-            self._deployment.engine.write(write_statement(patches, activity, self.table.structure.copy))
+            self._deployment.engine.write(statement)
             self._commit(self.head, *completion(self._deployment.state, activity))
         except (EngineError, StateUnavailable, Conflict) as failure:
             if isinstance(failure, EngineError) and not failure.was_sent:
@@ -149,40 +196,53 @@ def write_table(
     if intent.is_dry_run:
         intent.call.require_read("A dry run tells what cells hold, so it")
         return prepare(Turn(intent, open_table(intent.call, table_id, need))).answer
-    waiting = _Waiting(intent.call)
-    while True:
-        beside = [intent.answer_key] if intent.answer_key else []
-        table = open_table(intent.call, table_id, beside=beside, has_waited=waiting.rounds > 0)
-        head, remembered = Head.load(table.head), next(iter(table.beside), None)
-        answer: Answer | None = remembered and intent.first_answer(remembered)
-        if answer:
-            return answer
-        table.require(need)
-        if head.is_free_for(job) and head.structure_version == table.structure.version and not remembered:
-            turn = Turn(intent, table, job)
-            try:
-                # The first try saves a round trip by preparing without the lease. Later ones can't be overtaken.
-                if waiting.rounds:
-                    turn.hold()
-                try:
-                    write = prepare(turn)
-                except Refusal:
-                    if not turn.is_current():
-                        raise Conflict from None
-                    raise
-                return turn.finish(write)
-            except Conflict:
-                pass
-            finally:
-                turn.release()
-        waiting.until_free(table.id, remembered.data["activity"] if remembered else None)
+    call, beside = intent.call, [intent.answer_key] if intent.answer_key else []
+    with closing(Line(call.deployment, table_id)) as line:
+        opened: list[Any] = call.state.together(
+            partial(open_table, call, table_id, beside=beside), line.ahead, partial(budget_left, call)
+        )
+        table, ahead, left = opened
+        while True:
+            head, remembered = Head.load(table.head), next(iter(table.beside), None)
+            answer: Answer | None = remembered and intent.first_answer(remembered)
+            if answer:
+                return answer
+            table.require(need)
+            if not remembered:
+                require_budget(call, left, puts_right=job is not None or need not in ("rows", "write"))
+            if (
+                head.is_free_for(job)
+                and head.structure_version == table.structure.version
+                and not (remembered or ahead)
+            ):
+                with suppress(Conflict):
+                    return _take_turn(Turn(intent, table, job), line, prepare)
+            line.wait(job, remembered.data["activity"] if remembered else None)
+            table, ahead = open_table(call, table_id, beside=beside, has_waited=True), []
+
+
+def _take_turn(turn: Turn, line: Line, prepare: Callable[[Turn], Write[Answer]]) -> Answer:
+    try:
+        # The first try saves a round trip by preparing without the lease. Later ones can't be overtaken.
+        if line.rounds:
+            turn.hold(*line.leaving())
+            line.has_left()
+        try:
+            write = prepare(turn)
+        except Refusal:
+            if not turn.is_current():
+                raise Conflict from None
+            raise
+        return turn.finish(write)
+    finally:
+        turn.release()
 
 
 def write_directory(
     intent: Intent, prepare: Callable[[], tuple[Answer, Activity, list[Change]]], reopen: Callable[[Answer], object]
 ) -> Answer:
     """A write that touches no existing table. `reopen` refuses a first answer whose subject is now out of sight."""
-    call = intent.call
+    call, made = intent.call, list[Change]()
 
     def changes() -> tuple[Answer, list[Change]]:
         remembered = call.state.get(intent.answer_key) if intent.answer_key else None
@@ -190,17 +250,24 @@ def write_directory(
         if answer:
             reopen(answer)
             return answer, []
-        answer, activity, made = prepare()
+        require_budget(call)
+        answer, activity, made[:] = prepare()
         intent.sign(answer, activity)
         call.note(table=activity.table_id, wrote=True)
         return answer, [*made, activity.put(), *activity.index(), *intent.remember(answer, activity)]
 
-    return commit_as_caller(call, changes)
+    answer = commit_as_caller(call, changes)
+    count_written(call, _ENTRY_BYTES + _size_of(made))
+    return answer
+
+
+def _size_of(changes: list[Change]) -> int:
+    return sum(len(each.encoded) for each in changes if isinstance(each, Put))
 
 
 def commit_as_caller(call: Call, prepare: Callable[[], tuple[Outcome, list[Change]]]) -> Outcome:
     """Run `prepare`, perhaps more than once, and commit its changes while the caller is still who they were."""
-    waiting = _Waiting(call)
+    waiting = Patience()
     while True:
         is_member = call.caller.via != "command"
         if is_member and (waiting.rounds or not call.caller.stamp):
@@ -212,37 +279,8 @@ def commit_as_caller(call: Call, prepare: Callable[[], tuple[Outcome, list[Chang
             others = [each for each in changes if each.key != standing.key]
             call.state.commit(*others, *[standing] * bool(is_member and changes))
         except Conflict:
-            waiting.pause()
+            waiting.back_off()
         except StateUnavailable as error:
             raise outcome_unknown() from error
         else:
             return outcome
-
-
-class _Waiting:
-    def __init__(self, call: Call) -> None:
-        self.rounds = 0
-        self._deployment = call.deployment
-        self._give_up_at = time.monotonic() + WAIT_SECONDS
-
-    def pause(self) -> None:
-        if time.monotonic() > self._give_up_at:
-            raise Refusal("TABLE_BUSY", "Another write has the table, and nothing was written.", "Try again shortly.")
-        self.rounds += 1
-        time.sleep(random.uniform(0, min(0.004 * 1.5 ** min(self.rounds, 10), 0.08)))
-
-    def until_free(self, table_id: str, first_try: str | None) -> None:
-        """`first_try` is the write that this call repeats. Its caller has given up on it, so it gets little grace."""
-        impatient_at = time.monotonic() + FIRST_TRY_SECONDS
-        while True:
-            try:
-                self.pause()
-            except Refusal:
-                if first_try:
-                    raise outcome_unknown() from None
-                raise
-            head = settle_if_abandoned(self._deployment, table_id)
-            if not head or head.data["lease_until"] is None:
-                return
-            if first_try and head.data["pending"] == first_try and time.monotonic() > impatient_at:
-                settle(self._deployment, head)

@@ -31,6 +31,7 @@ class Tally:
     archived: int = 0
     unarchived: int = 0
     slots: list[int] = field(default_factory=list)
+    size: int = 0
     # By table: the links to rows that are archived.
     links: dict[str, int] = field(default_factory=dict)
     # The records of which something is left, a sentence for the first of them, and those left to a person.
@@ -76,7 +77,7 @@ def rewind(turn: Turn, work: Rewind, weight: int) -> tuple[Write[Any], Tally]:
             write.facts |= steps.end()
         else:
             steps.give_up()
-    write.rows, write.facts["links"] = tally.rows, tally.links
+    write.rows, write.size, write.facts["links"] = tally.rows, tally.size, tally.links
     write.columns = [column.name for column in structure.columns if column.slot in tally.slots]
     write.columns += [(each["after"] or each["before"])["name"] for each in (edit["columns"] if edit else ())]
     return write, tally
@@ -99,7 +100,8 @@ def _tallied(work: Rewind, among: str) -> tuple[Patches | None, Tally]:
     patches, tally = work.plan(among)
     is_moved, archives = f"has(changed, {ARCHIVED_SLOT})", f"mapContains(new_numbers, {ARCHIVED_SLOT})"
     sql = f"""SELECT uniqExact(id), sum(length(changed) - {is_moved}), countIf({is_moved} AND {archives}),
-                  countIf({is_moved} AND NOT {archives}), groupUniqArrayArray(changed)
+                  countIf({is_moved} AND NOT {archives}), groupUniqArrayArray(changed),
+                  sum({ROW_BYTES} + byteSize(new_texts))
               FROM ({patches.select}) WHERE notEmpty(changed)"""
     tally += Tally(*work.call.read(sql)[0])
     if tally.archived:

@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from itertools import takewhile
+from itertools import product, takewhile
 from typing import TYPE_CHECKING
 
 from tablegate.access.caller import OPERATOR, SCOPES
@@ -21,8 +21,9 @@ from tablegate.tables.rows.files import files_partition
 from tablegate.tables.spaces.creating import draft_table, table_puts
 from tablegate.tables.storage.journal import ACTIVITY, ANSWERS, WRITES, Activity, Head, first_id_at
 from tablegate.tables.storage.layout import CELL_SHEET, FIRST_COLUMN_SLOT, MARKER_SHEET
-from tablegate.tables.storage.patches import RowPatch, for_new_rows, marker_statement, write_statement
+from tablegate.tables.storage.patches import Patches, RowPatch, for_new_rows, marker_statement
 from tablegate.tables.storage.unfiltered import ROWS
+from tablegate.tables.storage.whole_rows import Finished, StoredRow
 from tablegate.tools.call import Call
 from tablegate.tools.shapes import TableShape
 
@@ -116,14 +117,17 @@ def stored_probes(state: State) -> list[Probe]:
 def deduplicates(writer: "Engine") -> bool:
     """Whether, of a write and its marker, just the first to arrive lands. They are the statements of real writes."""
     table_id = Probe().table_id
-    for revision in (1, 2):
+    cells = {("texts", FIRST_COLUMN_SLOT): "doctor"}
+    kinds: tuple[Patches | Finished, ...] = for_new_rows([RowPatch(1, cells)]), Finished([(StoredRow(2), cells)])
+    expected = []
+    for revision, (rows, first) in enumerate(product(kinds, (CELL_SHEET, MARKER_SHEET)), 1):
         activity = Activity("doctor", time.time(), "", "", "", "", "", table_id, revision=revision)
-        rows = for_new_rows([RowPatch(revision, {("texts", FIRST_COLUMN_SLOT): "doctor"})])
-        statements = [write_statement(rows, activity, 0), marker_statement(table_id, revision)]
-        for statement in statements if revision == 1 else reversed(statements):
+        statements = [rows.statement(activity, 0), marker_statement(table_id, revision)]
+        for statement in statements if first == CELL_SHEET else reversed(statements):
             writer.write(statement)
+        expected.append([revision, first])
     landed = writer.read(f"SELECT DISTINCT version, sheet FROM {ROWS} WHERE table_id = '{table_id}' ORDER BY 1, 2")
-    return landed.rows == [[1, CELL_SHEET], [2, MARKER_SHEET]]
+    return landed.rows == expected
 
 
 def has_probes_rows(engine: "Engine") -> bool:

@@ -9,8 +9,8 @@ from tablegate.stores.engine_errors import EngineError
 if TYPE_CHECKING:
     from tablegate.stores.clickhouse import Engine
 
-# From 26.1 until then, INSERT … SELECT ignored its deduplication token.
-LEAST_VERSION = 26, 3
+# Until then the engine read some numbers, such as 1.7091, as their neighbours. And 26.1 ignored deduplication tokens.
+LEAST_VERSION = 26, 7
 ONE_NODE = "Use a server that stands alone, or ClickHouse Cloud."
 _PEERS = """SELECT DISTINCT host_name FROM system.clusters
             WHERE NOT is_local AND cluster IN (SELECT cluster FROM system.clusters WHERE is_local) ORDER BY 1 LIMIT 3"""
@@ -21,7 +21,7 @@ def unmet_requirements(engine: "Engine") -> Iterator[Refusal]:
     with engine.operator() as client:
         version = str(client.command("SELECT version()"))
         if tuple(map(int, version.split(".")[:2])) < LEAST_VERSION:
-            message = f"This is ClickHouse {version}, on which a write that was given up could still land."
+            message = f"This is ClickHouse {version}, which reads some numbers inexactly."
             yield Refusal("unavailable", message, "Upgrade it to {}.{} or later.".format(*LEAST_VERSION))
             return
     if peers := _self_managed_peers(engine):

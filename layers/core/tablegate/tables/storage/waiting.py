@@ -1,0 +1,93 @@
+"""Writers who find a table taken wait in a line, and go in the order in which they came."""
+
+import random
+import secrets
+import time
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from tablegate.access.digests import digest
+from tablegate.deployment import Deployment
+from tablegate.errors import Refusal
+from tablegate.stores.state import MOST_BATCH_ITEMS, Change, Delete, Key, Put
+from tablegate.tables.storage.journal import Head, outcome_unknown
+from tablegate.tables.storage.settling import settle, settle_if_abandoned
+
+WAIT_SECONDS = 12
+FIRST_TRY_SECONDS = 3
+# Those ahead who leave a free table alone for so long are taken for dead.
+STALL_SECONDS = 0.5
+
+
+class Patience:
+    def __init__(self) -> None:
+        self.rounds = 0
+        self._give_up_at = time.monotonic() + WAIT_SECONDS
+
+    def pause(self, seconds: float) -> None:
+        if time.monotonic() > self._give_up_at:
+            raise Refusal("TABLE_BUSY", "Another write has the table, and nothing was written.", "Try again shortly.")
+        self.rounds += 1
+        time.sleep(seconds)
+
+    def back_off(self) -> None:
+        self.pause(random.uniform(0, min(0.004 * 1.5 ** min(self.rounds, 10), 0.08)))
+
+
+class Line(Patience):
+    """It decides only who tries next. That two never write at once is the head's doing."""
+
+    def __init__(self, deployment: Deployment, table_id: str) -> None:
+        super().__init__()
+        self._deployment, self._state, self._table_id = deployment, deployment.state, table_id
+        # The id is still as the caller gave it, of any length.
+        self._key = Key(f"waiting#{digest(table_id)}", f"{time.time_ns():020d}{secrets.token_hex(3)}")
+        self._is_in = False
+        self._dead: list[Key] = []
+
+    def ahead(self) -> list[Key]:
+        items = self._state.query(self._key.partition, after=self._key.name, descending=True)
+        return [item.key for item in items]
+
+    def wait(self, job: str | None, first_try: str | None) -> None:
+        """`first_try` is the write that this call repeats. Its caller has given up on it, so it gets little grace."""
+        if not self._is_in:
+            self._is_in = True
+            self._state.commit(Put(self._key, {}, expires_at=time.time() + WAIT_SECONDS + 1))
+        began = changed_at = time.monotonic()
+        stamp, delay = "", 0.0
+        while True:
+            try:
+                self.pause(delay)
+            except Refusal:
+                if first_try:
+                    raise outcome_unknown() from None
+                raise
+            reads: list[Any] = self._state.together(
+                partial(settle_if_abandoned, self._deployment, self._table_id), self.ahead
+            )
+            (item, self._dead), now = reads, time.monotonic()
+            if not item:
+                return
+            if item.stamp != stamp:
+                stamp, changed_at = item.stamp, now
+            head = Head.load(item)
+            if head.is_free_for(job) and (not self._dead or now > changed_at + STALL_SECONDS):
+                return
+            if first_try and head.pending == first_try and now > began + FIRST_TRY_SECONDS:
+                settle(self._deployment, item)
+            # The first in line looks most often, and everyone less often behind a long write.
+            delay = min(0.001 + (now - changed_at) / 10 + 0.005 * len(self._dead), 0.1)
+
+    def leaving(self) -> list[Change]:
+        """To be committed with the lease."""
+        return [Delete(key) for key in (self._key, *self._dead[: MOST_BATCH_ITEMS // 2])]
+
+    def has_left(self) -> None:
+        self._is_in = False
+
+    def close(self) -> None:
+        """Best effort: those behind soon pass over a place that stays."""
+        with suppress(Refusal):
+            self._state.commit(*[Delete(self._key)] * self._is_in)

@@ -148,6 +148,23 @@ def test_a_filter_may_give_the_engines_ones_and_zeros(make_site, engine, sources
     assert rows_of(site.post("run_query", site.token(), sql="SELECT id FROM deals")) == ids
 
 
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("owner = {member}", [[1]]),
+        ("owner NOT IN ({member})", [[2]]),
+        ("owner IN ('x', {member})", [[1]]),
+        ("NOT has([owner], {member})", [[2]]),
+        ("splitByChar('@', owner)[2] = splitByChar('@', {member})[2]", [[1], [2]]),
+    ],
+)
+def test_an_email_matches_in_any_letter_case(make_site, engine, text, ids):
+    rows = "SELECT 1 AS id, 'Jane@Example.com' AS owner, '' AS region UNION ALL SELECT 2, 'OMAR@example.COM', ''"
+    engine.write(f"CREATE OR REPLACE VIEW tablegate.cased AS {rows}")
+    site = make_site(declared("deals", "cased", text))
+    assert rows_of(site.post("run_query", site.token(), sql="SELECT id FROM deals ORDER BY id")) == ids
+
+
 def test_doctor_tries_a_filter_with_everyones_groups(engine, sources):
     dataset = Dataset(source="rows_all", row_filter="toInt8(if(has({groups}, 'a'), owner, '1')) = 1", columns=COLUMNS)
     members = [Member(JANE, "member", groups=["a"]), Member(OMAR, "member", groups=["b"])]

@@ -8,15 +8,15 @@ from tablegate.errors import shown
 from tablegate.sql.context import Context
 from tablegate.sql.faults import refuse
 from tablegate.sql.fields import FILTERED, Field, Source
-from tablegate.sql.groups import GROUPS, folded_names, in_any_case
 from tablegate.sql.parse import Parser
+from tablegate.sql.principals import GROUPS, MEMBER, folded_names, in_any_case
 from tablegate.sql.profiles import FULL
 from tablegate.sql.queries import SelectBinder, Shared
-from tablegate.sql.quoting import quote_name, quote_text
+from tablegate.sql.quoting import quote_name
 from tablegate.sql.relations import open_source
 from tablegate.sql.terms import walk as terms_in
 from tablegate.sql.tokens import scan
-from tablegate.sql.tree import Name, Select, walk
+from tablegate.sql.tree import Name, Select, Value, walk
 
 _PLACEHOLDERS = "Its placeholders are {member} and {groups}, with no quotes round them."
 _CLOCKS = ("current_date", "current_timestamp")
@@ -37,17 +37,17 @@ class RowFilter(NamedTuple):
 
 def guard_row_filter(text: str, source: Source, member: str = "", groups: Sequence[str] = ()) -> RowFilter:
     """Its refusals can name hidden columns, so they are for the operator alone."""
-    select = Parser(_filled_in(text, member), FULL).tail()
+    select = Parser(_with_names(text), FULL).tail()
     if select.where is None or select != Select(where=select.where):
         raise refuse("A row filter is one condition.", "Write one such as owner = {member}.")
     named = {".".join(node.parts) for node in walk(select.where) if isinstance(node, Name)}
-    undeclared = sorted(named - {GROUPS} - {each.name for each in source.fields})
+    undeclared = sorted(named - {MEMBER, GROUPS} - {each.name for each in source.fields})
     more = [Field(name, name, "", "other", type_name="Dynamic") for name in undeclared if name.lower() not in _CLOCKS]
     whole, context = replace(source, fields=[*source.fields, *more]), Context(FULL, _no_source, member)
     binder = SelectBinder(context, None, Shared({}, {}))
     binder.scope.relations.opened.append(open_source(whole, FILTERED, context))
-    condition = in_any_case(select.where) if GROUPS in named else select.where
-    term = binder.bind_with({GROUPS: binder.bind(folded_names(groups))}, condition, per_row=True)
+    values = {MEMBER: binder.bind(Value("text", member)), GROUPS: binder.bind(folded_names(groups))}
+    term = binder.bind_with(values, in_any_case(select.where), per_row=True)
     if term.aggregated or term.windowed or any(each.op == "arrayJoin" for each in terms_in([term])):
         raise refuse("A row filter looks at one row at a time.", "Use no aggregate, window or arrayJoin in it.")
     # The engine's own tests give a UInt8, and so does many a flag.
@@ -57,8 +57,8 @@ def guard_row_filter(text: str, source: Source, member: str = "", groups: Sequen
     return RowFilter(term.sql if term.value.kind == "boolean" else f"({term.sql} = true)", list(context.read[whole]))
 
 
-def _filled_in(text: str, member: str) -> str:
-    values = {"member": quote_text(member), "groups": quote_name(GROUPS)}
+def _with_names(text: str) -> str:
+    values = {"member": quote_name(MEMBER), "groups": quote_name(GROUPS)}
     tokens = scan(text)
     # From the end, so that the earlier tokens keep their places.
     for place, token in reversed(list(enumerate(tokens))):

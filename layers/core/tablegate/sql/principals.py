@@ -1,4 +1,4 @@
-"""{groups} in a row filter. A group's name matches in any letter case, so what it is compared with is folded too."""
+"""{member} and {groups} in a row filter. They match in any letter case, so what they meet is folded too."""
 
 from collections.abc import Collection, Sequence
 
@@ -8,7 +8,7 @@ from tablegate.sql.functions import listed
 from tablegate.sql.printing import LIKES, MEMBERSHIPS
 from tablegate.sql.tree import Aliased, Call, Cast, Lambda, Name, Node, Operation, Value, walk
 
-GROUPS = "{groups}"
+MEMBER, GROUPS = "{member}", "{groups}"
 # Each takes texts, but for the places that take an array of them.
 _ARRAY_PLACES: dict[str, Collection[int]] = {
     **dict.fromkeys(("equals", "notEquals", *LIKES, "startsWith", "endsWith", "position", "positionUTF8"), ()),
@@ -25,44 +25,46 @@ def folded_names(groups: Sequence[str]) -> Node:
 
 
 def in_any_case(condition: Node) -> Node:
-    return _rewritten(condition, {GROUPS})[0]
+    return _rewritten(condition, {MEMBER, GROUPS})[0]
 
 
 def _rewritten(node: Node, named: set[str]) -> tuple[Node, bool]:
-    """With whether its value is made of groups' names. `named` stand for such values."""
+    """With whether its value is made of the caller's names. `named` stand for such values."""
     if isinstance(node, Name):
         return node, node.parts[0] in named
     if isinstance(node, Cast | Aliased):
-        value, has_groups = _rewritten(node.value, named)
-        if has_groups and isinstance(node, Aliased):
-            raise refuse(f"A row filter can't give {GROUPS} another name.", "Write it out each time.")
-        return node._replace(value=value), has_groups
+        value, has_names = _rewritten(node.value, named)
+        if has_names and isinstance(node, Aliased):
+            raise refuse("A row filter can't give a placeholder another name.", "Write it out each time.")
+        return node._replace(value=value), has_names
     if not isinstance(node, Call | Operation) or not node.args:
         return node, False
     op = node.op if isinstance(node, Operation) else node.function.name
     first, rest = node.args[0], [_rewritten(each, named) for each in node.args[1:]]
     if isinstance(first, Lambda):
         inner = named.union(first.parameters) if any(has for _, has in rest) else named.difference(first.parameters)
-        body, has_groups = _rewritten(first.body, inner)
-        args = [(first._replace(body=body), has_groups), *rest]
+        body, has_names = _rewritten(first.body, inner)
+        args = [(first._replace(body=body), has_names), *rest]
     else:
         args = [_rewritten(first, named), *rest]
-    nodes, has_groups = [each for each, _ in args], any(has for _, has in args)
-    if has_groups and (op in _ARRAY_PLACES or op in MEMBERSHIPS):
+    nodes, has_names = [each for each, _ in args], any(has for _, has in args)
+    if has_names and (op in _ARRAY_PLACES or op in MEMBERSHIPS):
         return _compared(node, op, nodes), op == "arrayIntersect"
     gives = listed()[op.upper()].gives if op.upper() in listed() else "boolean"
     is_test = gives in ("boolean", "integer", "number")
     meets_row = any(not has and any(isinstance(each, Name) for each in walk(arg)) for arg, has in args)
-    if has_groups and meets_row and op not in _HANDS_ON and not isinstance(first, Lambda):
+    if has_names and meets_row and op not in _HANDS_ON and not isinstance(first, Lambda):
         raise refuse(
-            f"{op}() would compare {GROUPS} in one letter case, though a group's name matches in any.",
+            f"{op}() would compare {MEMBER} or {GROUPS} in one letter case, though they match in any.",
             "Use has, hasAny, hasAll or IN, or else =, LIKE, startsWith or endsWith inside arrayExists.",
         )
-    return node._replace(args=tuple(nodes)), has_groups and not is_test
+    return node._replace(args=tuple(nodes)), has_names and not is_test
 
 
 def _compared(node: Call | Operation, op: str, args: list[Node]) -> Node:
-    is_of_array = op in MEMBERSHIPS and len(args) == 2
+    is_of_array = (
+        op in MEMBERSHIPS and len(args) == 2 and not (isinstance(args[1], Name) and args[1].parts == (MEMBER,))
+    )
     places = (1,) if is_of_array else _ARRAY_PLACES.get(op, ())
     return node._replace(args=tuple(_folded(arg, place in places) for place, arg in enumerate(args)))
 

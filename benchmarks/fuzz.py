@@ -23,10 +23,10 @@ from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
 from tablegate.queries.tools import guard_own_view
 from tablegate.sql.statement import dataset_source
-from tablegate.sql.table import guard_select, parse_filter
+from tablegate.sql.table import parse_filter
 from tablegate.tables.rows.markdown import media_in
 from tests.sql.random_sql import RandomSql
-from tests.sql.sample_table import FIELDS
+from tests.sql.sample_table import FIELDS, guard_select
 from tests.sql.test_properties import TABLE_COLUMNS
 
 SLOW_SECONDS = 0.5

@@ -11,7 +11,7 @@ from tablegate.cells.base import Workspace
 from tablegate.cells.column import Column
 from tablegate.sql import dates
 from tablegate.sql.quoting import quote_text
-from tablegate.sql.table import guard_select
+from tablegate.sql.table import guard_tree, parse_select
 from tablegate.sql.wire import wire_converter
 from tablegate.tables.model.gate import Table
 from tablegate.tables.model.structure import Structure
@@ -76,3 +76,7 @@ def select(engine, condition, columns=None):
     result = engine.read(query.sql(sources.matching(TABLE, query), limit, query.offset))
     converters = [wire_converter(kind) or (lambda value: value) for kind in result.types]
     return query, [[convert(value) for convert, value in zip(converters, row, strict=True)] for row in result.rows]
+
+
+def guard_select(condition, columns, fields):
+    return guard_tree(parse_select(condition, columns, fields), fields)

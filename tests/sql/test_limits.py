@@ -7,9 +7,8 @@ from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
 from tablegate.queries.tools import guard_own_view
 from tablegate.sql.statement import dataset_source
-from tablegate.sql.table import guard_select
 from tests.sql.costly import many, nested
-from tests.sql.sample_table import FIELDS
+from tests.sql.sample_table import FIELDS, guard_select
 
 SHIPMENTS = load_config(DEFAULT_CONFIG).datasets["bol_shipments"]
 

@@ -15,11 +15,10 @@ from tablegate.queries.tools import guard_own_view
 from tablegate.sql.quoting import quote_name, quote_text
 from tablegate.sql.renaming import rename_field
 from tablegate.sql.statement import dataset_source
-from tablegate.sql.table import guard_select
 from tablegate.sql.tokens import scan
 from tablegate.stores.engine_errors import EngineError
 from tests.sql.random_sql import RandomSql
-from tests.sql.sample_table import FIELDS, select
+from tests.sql.sample_table import FIELDS, guard_select, select
 
 SHIPMENTS = load_config(DEFAULT_CONFIG).datasets["bol_shipments"].model_copy(update={"cut": {}})
 TABLE_COLUMNS = {

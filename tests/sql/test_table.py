@@ -8,13 +8,13 @@ from tablegate.cells.types import cell_type
 from tablegate.errors import Refusal
 from tablegate.sql.fields import Field
 from tablegate.sql.renaming import rename_field
-from tablegate.sql.table import guard_select, guard_tree, parse_filter
+from tablegate.sql.table import guard_tree, parse_filter
 from tablegate.sql.tree import Select
 from tablegate.stores.engine_errors import EngineError
 from tablegate.tables.storage import sources
 from tablegate.tools.call import refusal_for
 from tests.sql.cases import cases_in
-from tests.sql.sample_table import FIELDS, TABLE, WORKSPACE, select
+from tests.sql.sample_table import FIELDS, TABLE, WORKSPACE, guard_select, select
 
 STAGE = next(field for field in FIELDS if field.key == "stage")
 

@@ -74,10 +74,6 @@ class TableSelect:
         return f"SELECT {self.selected} FROM {source}{self.tail} LIMIT {limit:d} OFFSET {offset:d}"
 
 
-def guard_select(condition: str, columns: Sequence[str] | None, fields: Sequence[Field], me: str = "") -> TableSelect:
-    return guard_tree(parse_select(condition, columns, fields), fields, me)
-
-
 def parse_filter(condition: str, fields: Sequence[Field]) -> Node:
     with blamed_on("condition"):
         select = _parse_condition(condition, fields)

@@ -1,4 +1,4 @@
-"""Every verb, page and command at the usual size, and at ten times that.
+"""Every verb, page and command at the usual size, at ten times that, and with the stores 5 ms away.
 
     python -m benchmarks.scale [--keep DIR]
 
@@ -9,6 +9,7 @@ import argparse
 import itertools
 import random
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,7 @@ from benchmarks.measuring import (
     tablegate,
 )
 from benchmarks.tables import deal, make_deals
+from tablegate.queries.addresses import query_address
 from tablegate.tools.aliases import VERBS
 
 Timings = dict[str, float | str]
@@ -94,11 +96,24 @@ def time_calls(client: Client, open_page: Callable[[str], str], size: int) -> Ti
     batch, wide_batch = [deal(chance) for _ in range(1000)], wide_records(size)
     written = deals("update", condition="WHERE id <= 1000", values={"Seats": 2})["activity_id"]
     proposal = VERBS["db.propose"].example
-    types = itertools.cycle(["text", "number"])
+    types, paid = itertools.cycle(["text", "number"]), itertools.cycle([True, False])
+    companies = client.call("nirvai_describe", ref=deals())["columns"][9]["table_session"]
+    joined = f"""SELECT c.name, sum(d.value) AS total FROM {deals()} d JOIN {companies} c ON d.company = c.id
+                 WHERE d.stage = 'Won' GROUP BY 1 ORDER BY total DESC LIMIT 10"""
+    small_writes = [deals("update", condition=f"id = {n + 9}", values={"Seats": -1})["activity_id"] for n in range(7)]
+
+    def execute(alias: str, **args: Any) -> object:
+        return client.plain("nirvai_execute", alias=alias, args={"table_session": deals(), **args})
+
     quick: dict[str, Callable[[], object]] = {
         "Dataset: filtered count": query("SELECT count() FROM contacts WHERE country = 'DE' AND full_name != 'x'"),
         "Dataset: sorted page": query("SELECT full_name, city FROM contacts WHERE country = 'DE' ORDER BY full_name"),
         "Dataset: groups": query("SELECT city, count() AS n FROM contacts GROUP BY city ORDER BY n DESC"),
+        "run_query, a join": lambda: client.call("run_query", sql=joined),
+        "show_query, the same": lambda: client.call("show_query", sql=joined),
+        "Plain HTTP: the same": lambda: client.plain("run_query", sql=joined),
+        "Page: the same": lambda: open_page(str(query_address(joined))),
+        "describe_sources": lambda: client.call("describe_sources"),
         "nirvai_list_resources": lambda: client.call("nirvai_list_resources"),
         "nirvai_describe, wide table": lambda: client.call("nirvai_describe", ref=wide()),
         "nirvai_describe, a write": lambda: client.call("nirvai_describe", kind="activity", ref=written),
@@ -106,23 +121,30 @@ def time_calls(client: Client, open_page: Callable[[str], str], size: int) -> Ti
         "search_tools": lambda: client.call("search_tools", query="add a row"),
         "db.select, first page": lambda: deals("select"),
         "db.select, by id": lambda: deals("select", condition="WHERE id = 77777"),
+        "Plain HTTP: select by id": lambda: execute("db.select", condition="WHERE id = 77777"),
         "db.select, filter and sort": lambda: deals("select", condition="WHERE stage = 'Open' ORDER BY value DESC"),
         "db.select, totals": lambda: deals(
             "select", condition="GROUP BY stage", columns=["stage", "sum(value) AS total"]
         ),
         "db.select, wide table": lambda: wide("select"),
         "db.insert, one": lambda: deals("insert", records=batch[:1]),
+        "Plain HTTP: insert one": lambda: execute("db.insert", records=batch[:1]),
+        "db.insert, 1,000 from a query": lambda: deals("insert", sql=f"SELECT name FROM {companies}"),
         "db.insert, 1,000": lambda: deals("insert", records=batch),
         "db.insert, 1,000 wide": lambda: wide("insert", records=wide_batch),
         "db.insert, upsert 1,000": lambda: deals(
             "insert", records=[{"Name": f"U{n}"} for n in range(1000)], upsert_on=["Name"]
         ),
-        "db.update, by id": lambda: deals("update", records=[{"id": 5, "values": {"Seats": 3}}]),
-        "db.update, by name": lambda: deals("update", condition="WHERE name = 'U1'", values={"Seats": 3}),
-        "db.update, 1,000 wide": lambda: wide(
-            "update", records=[{"id": n + 1, "values": row} for n, row in enumerate(wide_batch)]
+        "db.update, by id": lambda: deals("update", records=[{"id": 5, "values": {"Seats": next(counter)}}]),
+        "db.update, 1,000 by $expr": lambda: deals(
+            "update", condition="id <= 1000", values={"Value": {"$expr": "round(value * 1.1, 2)"}}
         ),
-        "db.update_rich": lambda: deals("update_rich", record_id=5, body="Notes"),
+        "db.undo, one cell": lambda: client.run("db.undo", activity_ids=[small_writes.pop()]),
+        "db.update, by name": lambda: deals("update", condition="WHERE name = 'U1'", values={"Seats": next(counter)}),
+        "db.update, 1,000 wide": lambda: wide(
+            "update", records=[{"id": n + 1, "values": row | {"c1": next(counter)}} for n, row in enumerate(wide_batch)]
+        ),
+        "db.update_rich": lambda: deals("update_rich", record_id=5, body=f"Note {next(counter)}"),
         "db.get_rich": lambda: deals("get_rich", record_id=5),
         "db.edit, add a column": lambda: edit({"op": "add", "column": {"name": f"x{next(counter)}", "type": "text"}}),
         "db.create_database": lambda: client.run("db.create_database", name="More"),
@@ -137,10 +159,12 @@ def time_calls(client: Client, open_page: Callable[[str], str], size: int) -> Ti
         "Page: record": lambda: open_page(f"{page}/records/5"),
         "Page: feed": lambda: open_page("/activity"),
         "Page: one write": lambda: open_page(f"/activity/{written}"),
+        "Page: a restore's preview": lambda: open_page(f"/activity/{written}/restore"),
+        "Page: space": lambda: open_page(f"/spaces/{space}"),
         "Page: settings": lambda: open_page("/settings"),
     }
     slow: dict[str, Callable[[], object]] = {
-        "db.update, 100,000": lambda: deals("update", condition="WHERE id <= 100000", values={"Paid": True}),
+        "db.update, 100,000": lambda: deals("update", condition="WHERE id <= 100000", values={"Paid": next(paid)}),
         "db.edit, plan and apply a retype": lambda: edit(
             {"op": "retype", "column": "Seats", "to": {"type": next(types)}}
         ),
@@ -157,6 +181,7 @@ def time_commands(data: Path) -> Timings:
         lines = [
             "member list",
             f"token create {ADMIN}",
+            "space list",
             "quota show",
             "audit --since 2020-01-01",
             "doctor",
@@ -165,21 +190,27 @@ def time_commands(data: Path) -> Timings:
         return timed({f"`{re.split(' [^a-z]| admin', line)[0]}`": command(line) for line in lines}, 1)
 
 
-def measure(data: Path, size: int) -> Timings:
-    is_new = not data.exists()
+def prepare(data: Path, size: int) -> None:
     client = Client(port := free_port(), make_demo(data))
-    if is_new:
-        program = "import chdb, sys; chdb.connect(sys.argv[1]).query(sys.argv[2])"
-        subprocess.run(
-            [sys.executable, "-c", program, data / "clickhouse", GROW_CONTACTS.format(copies=10 * size - 1)], check=True
-        )
-    with running(serve_command(data, port)) as server:
-        open_page = signed_in(client, data)
-        if is_new:
-            grow(client, size)
-        timings = time_calls(client, open_page, size)
-        timings["`serve`'s peak memory, MiB"] = float(memory_mib(server.pid, "VmHWM"))
-    return timings | time_commands(data)
+    program = "import chdb, sys; chdb.connect(sys.argv[1]).query(sys.argv[2])"
+    subprocess.run(
+        [sys.executable, "-c", program, data / "clickhouse", GROW_CONTACTS.format(copies=10 * size - 1)], check=True
+    )
+    with running(serve_command(data, port)):
+        signed_in(client, data)
+        grow(client, size)
+
+
+def measure(prepared: Path, size: int, module: str = "tablegate_local") -> Timings:
+    if not prepared.exists():
+        prepare(prepared, size)
+    with tempfile.TemporaryDirectory() as scratch:
+        data = shutil.copytree(prepared, Path(scratch, "data"), symlinks=True, ignore=shutil.ignore_patterns("run"))
+        client = Client(port := free_port(), tablegate(data, "token", "create", ADMIN, "--scopes", "read,write,create"))
+        with running([sys.executable, "-m", module, *serve_command(data, port)[3:]]) as server:
+            timings = time_calls(client, signed_in(client, data), size)
+            timings["`serve`'s peak memory, MiB"] = float(memory_mib(server.pid, "VmHWM"))
+            return timings | time_commands(data)
 
 
 def main() -> None:
@@ -188,10 +219,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = parser.parse_args().keep or Path(scratch)
         usual, tenfold = (measure(folder / f"size-{size}", size) for size in (1, 10))
-    print_heading("Milliseconds", "Usual", "Ten times", "Ratio")
+        distant = measure(folder / "size-1", 1, "benchmarks.distant_serve")
+    print_heading("Milliseconds", "Usual", "Ten times", "Ratio", "Usual, 5 ms away")
     for name, small in usual.items():
         large = tenfold[name]
-        print_row(name, small, large, large / small if isinstance(small, float) and isinstance(large, float) else "")
+        ratio = large / small if isinstance(small, float) and isinstance(large, float) else ""
+        print_row(name, small, large, ratio, distant[name])
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ class DynamoState(State):
 
     def together(self, *reads: Callable[[], T]) -> list[T]:
         if len(reads) < 2:
-            return super().together(*reads)
+            return [read() for read in reads]
         with ThreadPoolExecutor(min(len(reads) - 1, _MOST_THREADS)) as threads:
             others = [threads.submit(copy_context().run, read) for read in reads[1:]]
             return [reads[0](), *(each.result() for each in others)]

@@ -84,6 +84,9 @@ def test_reads_go_on_writes_say_why_not_and_all_comes_back(place, tmp_path):
     record = person.open(f"/tables/{sheet.id}/records/1")
     fields = {"csrf": [record.html.select_one("[name=csrf]")["value"]], "column": ["Scan"], "file": [("a.pdf", b"a")]}
     assert "disk is full" in person.send("post", f"{record.path}/files", fields).text
+    # A larger one waits in the temporary folder.
+    place.disk.fill()
+    assert "disk is full" in person.send("post", f"{record.path}/files", fields | {"file": [("b", bytes(2**22))]}).text
     assert "disk is full" in person.open(f"/tables/{sheet.id}/export").text
     for command in (
         ["dataset", "add", "more", place.csv, "--all-columns"],

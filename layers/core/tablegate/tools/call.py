@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from tablegate.access.caller import Caller
 from tablegate.access.members import member_id
 from tablegate.deployment import Deployment
-from tablegate.errors import Refusal
+from tablegate.errors import Refusal, disk_full, is_out_of_room
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.shares import Share, current_share
 from tablegate.stores.state import State
@@ -143,6 +143,8 @@ def refusal_for(error: Exception) -> Refusal:
         return error
     if isinstance(error, EngineError):
         return error.refusal()
+    if is_out_of_room(error):
+        return disk_full()
     return Refusal("internal_error", "Tablegate failed unexpectedly.", "Try again, or give an admin the request_id.")
 
 

@@ -54,6 +54,7 @@ def fill(turn: Turn, conversions: Sequence[Conversion]) -> None:
     """Write the target slots. They mean nothing until the structure names them, so stopping half-way does no harm."""
     call, table = turn.call, turn.table
     for chunk in chunks(call, table, len(conversions)):
+        call.deployment.require_room(0)
         turn.hold()
         cells: dict[int, dict[tuple[str, int], Stored | None]] = {}
         for conversion in conversions:

@@ -42,6 +42,7 @@ class Steps:
     def take(self, last_id: int, patches: Patches | None, tally: dict[str, Any]) -> None:
         """The rows after `done_to`, up to `last_id`."""
         turn, among = self._turn, f"id BETWEEN {self.done_to + 1} AND {last_id}"
+        turn.call.deployment.require_room(0)
         engine, revision = turn.call.deployment.engine, turn.head.revision
         engine.write(copy_statement(turn.table, among, self._other, revision - 1))
         # An earlier call may have died just after this step, too long ago for the engine to know its token.

@@ -96,6 +96,8 @@ def ask_about(state: State, provider: IdentityProvider, email: str, renew: Calla
         with suppress(Conflict):
             state.commit(Delete(item.key, stamp))
         return True
+    # The caller goes by the answer that they are getting.
+    _when_free(state, email)
     return False
 
 

@@ -50,7 +50,9 @@ class Write(Generic[Answer]):
 class Turn:
     """A writer's view of one table. What it reads stays true, or its commit fails with Conflict and it starts again."""
 
-    def __init__(self, intent: Intent, table: Table, job: str | None = None) -> None:
+    def __init__(
+        self, intent: Intent, table: Table, job: str | None = None, leaving: list[Change] | None = None
+    ) -> None:
         """It goes on with the write in steps that is under way, if that is this `job`."""
         self.call = intent.call
         self.table = table
@@ -60,6 +62,8 @@ class Turn:
         self._deployment = intent.call.deployment
         self._stamp = table.head.stamp
         self._holds_lease = False
+        # A Line's, for its first commit.
+        self._leaving = leaving or []
         # A write that is pending on a guess: what was said of it, and its entry.
         self._foretold: tuple[object, Activity] | None = None
 
@@ -71,10 +75,10 @@ class Turn:
     def take_slots_up_to(self, next_slot: int) -> None:
         self.head = replace(self.head, next_slot=next_slot)
 
-    def hold(self, *changes: Change) -> None:
+    def hold(self) -> None:
         """Take or renew the lease, which also reserves the revision and what was taken so far."""
         if not self.intent.is_dry_run:
-            self._commit(replace(self.head, lease_until=time.time() + LEASE_SECONDS), *changes)
+            self._commit(replace(self.head, lease_until=time.time() + LEASE_SECONDS))
 
     def foretelling(self, likely: Write[Answer], prepare: Callable[[], Write[Answer]]) -> Write[Answer]:
         """Saves a round trip, by storing the `likely` write as pending while the real one is worked out."""
@@ -182,10 +186,11 @@ class Turn:
         # Set first: a commit that gets no answer may have taken the lease all the same.
         self._holds_lease = held_before or head.lease_until is not None
         try:
-            self._deployment.state.commit(put, *changes)
+            self._deployment.state.commit(put, *changes, *self._leaving)
         except Conflict:
             self._holds_lease = held_before
             raise
+        self._leaving.clear()
         self._stamp, self._holds_lease = put.stamp, head.lease_until is not None
 
 
@@ -201,7 +206,7 @@ def write_table(
         opened: list[Any] = call.state.together(
             partial(open_table, call, table_id, beside=beside), line.ahead, partial(budget_left, call)
         )
-        table, ahead, left = opened
+        (table, ahead, left), was_overtaken = opened, False
         while True:
             head, remembered = Head.load(table.head), next(iter(table.beside), None)
             answer: Answer | None = remembered and intent.first_answer(remembered)
@@ -216,17 +221,17 @@ def write_table(
                 and not (remembered or ahead)
             ):
                 with suppress(Conflict):
-                    return _take_turn(Turn(intent, table, job), line, prepare)
+                    return _take_turn(Turn(intent, table, job, line.leaving), prepare, was_overtaken)
+                was_overtaken = True
             line.wait(job, remembered.data["activity"] if remembered else None)
             table, ahead = open_table(call, table_id, beside=beside, has_waited=True), []
 
 
-def _take_turn(turn: Turn, line: Line, prepare: Callable[[Turn], Write[Answer]]) -> Answer:
+def _take_turn(turn: Turn, prepare: Callable[[Turn], Write[Answer]], was_overtaken: bool) -> Answer:
     try:
         # The first try saves a round trip by preparing without the lease. Later ones can't be overtaken.
-        if line.rounds:
-            turn.hold(*line.leaving())
-            line.has_left()
+        if was_overtaken:
+            turn.hold()
         try:
             write = prepare(turn)
         except Refusal:

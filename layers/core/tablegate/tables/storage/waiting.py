@@ -10,7 +10,7 @@ from typing import Any
 from tablegate.access.digests import digest
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
-from tablegate.stores.state import MOST_BATCH_ITEMS, Change, Delete, Key, Put
+from tablegate.stores.state import Change, Delete, Key, Put
 from tablegate.tables.storage.journal import Head, outcome_unknown
 from tablegate.tables.storage.settling import settle, settle_if_abandoned
 
@@ -18,6 +18,8 @@ WAIT_SECONDS = 12
 FIRST_TRY_SECONDS = 3
 # Those ahead who leave a free table alone for so long are taken for dead.
 STALL_SECONDS = 0.5
+# Beside a write's own items, in one transaction.
+_MOST_PASSED_OVER = 20
 
 
 class Patience:
@@ -43,8 +45,8 @@ class Line(Patience):
         self._deployment, self._state, self._table_id = deployment, deployment.state, table_id
         # The id is still as the caller gave it, of any length.
         self._key = Key(f"waiting#{digest(table_id)}", f"{time.time_ns():020d}{secrets.token_hex(3)}")
-        self._is_in = False
-        self._dead: list[Key] = []
+        # What takes this writer, and any dead ones before it, out of the line. Whoever commits it empties it.
+        self.leaving: list[Change] = []
 
     def ahead(self) -> list[Key]:
         items = self._state.query(self._key.partition, after=self._key.name, descending=True)
@@ -52,11 +54,13 @@ class Line(Patience):
 
     def wait(self, job: str | None, first_try: str | None) -> None:
         """`first_try` is the write that this call repeats. Its caller has given up on it, so it gets little grace."""
-        if not self._is_in:
-            self._is_in = True
+        if not self.leaving:
+            self.leaving.append(Delete(self._key))
             self._state.commit(Put(self._key, {}, expires_at=time.time() + WAIT_SECONDS + 1))
         began = changed_at = time.monotonic()
-        stamp, delay = "", 0.0
+        look, stamp, most_ahead = partial(settle_if_abandoned, self._deployment, self._table_id), "", 0
+        ahead: list[Key] | None = None
+        delay = 0.0
         while True:
             try:
                 self.pause(delay)
@@ -64,30 +68,24 @@ class Line(Patience):
                 if first_try:
                     raise outcome_unknown() from None
                 raise
-            reads: list[Any] = self._state.together(
-                partial(settle_if_abandoned, self._deployment, self._table_id), self.ahead
-            )
-            (item, self._dead), now = reads, time.monotonic()
+            reads: list[Any] = self._state.together(look, *[self.ahead] * (ahead != []))
+            item, ahead, now = reads[0], reads[1] if reads[1:] else [], time.monotonic()
             if not item:
                 return
             if item.stamp != stamp:
                 stamp, changed_at = item.stamp, now
             head = Head.load(item)
-            if head.is_free_for(job) and (not self._dead or now > changed_at + STALL_SECONDS):
+            if head.is_free_for(job) and (not ahead or now > changed_at + STALL_SECONDS):
+                self.leaving[1:] = map(Delete, ahead[:_MOST_PASSED_OVER])
                 return
             if first_try and head.pending == first_try and now > began + FIRST_TRY_SECONDS:
                 settle(self._deployment, item)
-            # The first in line looks most often, and everyone less often behind a long write.
-            delay = min(0.001 + (now - changed_at) / 10 + 0.005 * len(self._dead), 0.1)
-
-    def leaving(self) -> list[Change]:
-        """To be committed with the lease."""
-        return [Delete(key) for key in (self._key, *self._dead[: MOST_BATCH_ITEMS // 2])]
-
-    def has_left(self) -> None:
-        self._is_in = False
+            # Look again when half of those ahead should have gone. The table idles for the first, who looks often.
+            most_ahead = max(most_ahead, len(ahead))
+            seconds_a_turn = (now - began) / (most_ahead - len(ahead) + 1)
+            delay = min(0.001 + (seconds_a_turn * len(ahead) / 2 if ahead else (now - changed_at) / 10), 0.1)
 
     def close(self) -> None:
         """Best effort: those behind soon pass over a place that stays."""
         with suppress(Refusal):
-            self._state.commit(*[Delete(self._key)] * self._is_in)
+            self._state.commit(*self.leaving)

@@ -110,4 +110,4 @@ def _labelled(call: Call, table: Table, labels: Collection[str]) -> dict[str, li
 
 
 def _targets(call: Call, tables: Collection[Table], record_ids: Mapping[str, Collection[int]]) -> list[list[Any]]:
-    return call.read(f"SELECT * FROM {sources.link_targets(tables, record_ids)}") if tables else []
+    return call.read(sources.link_targets(tables, record_ids)) if tables else []

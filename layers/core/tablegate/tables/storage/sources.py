@@ -21,11 +21,6 @@ def rows(table: Table, where: str = "", *, archived: bool = False) -> str:
     return f"(SELECT * FROM {chosen})" + (f" WHERE {where}" if where else "")
 
 
-def row(table: Table, record_id: int, *, archived: bool = False) -> str:
-    """Not for a caller's condition."""
-    return f"{present(table)} AND id = {record_id:d} WHERE {_state(table, archived)}"
-
-
 def matching(table: Table, query: TableSelect, *, archived: bool = False) -> str:
     """The rows that a guarded query chooses, with what it reads through their links."""
     source = rows(table, archived=archived)

@@ -10,11 +10,14 @@ from hypothesis import strategies as st
 
 from tablegate.deployment import Once
 from tablegate.errors import Refusal
+from tablegate.reading.hints import Hints
 from tablegate.stores.aws import aws_client
 from tablegate.stores.clickhouse import Engine
 from tablegate.stores.state import Key, Put
 from tablegate.tables.exchange import exporting, keeping, workbooks
 from tablegate.tables.exchange.formulas import guarded, unguarded
+from tablegate.tables.exchange.sheet import open_sheet
+from tablegate.tables.exchange.uploads import Upload
 from tablegate.tables.model.gate import open_table
 from tablegate.tables.rows.browsing import Asked, selection_of
 from tablegate.tables.upkeep.installing import ROWS
@@ -207,3 +210,15 @@ def test_an_error_late_in_the_rows_gives_no_part_of_a_file(site):
     fill(site, sheet, 30_000)
     page = Person(site, JANE).open(f"{sheet.path}/export?view=Late")
     assert page.status == 422 and site.log[-1]["rows"] == 0
+
+
+@pytest.mark.parametrize("ending", ["", ".xlsx"])
+def test_a_views_calculated_lists_are_exported_as_text(site, ending):
+    sheet = make_sheet(site, [{"name": "Name", "type": "text"}, {"name": "Due", "type": "date"}], rows=[{}])
+    sheet.update("id = 1", Due="2025-01-31")
+    lists = ["[-1, 2] AS numbers", "[due] AS days", "[name, 'x'] AS texts", "[toStartOfDay(due)] AS times"]
+    sheet.edit({"op": "view", "view": {"name": "Lists", "columns": lists}})
+    content = download(Person(site, JANE), f"{sheet.path}/export{ending}?view=Lists")
+    with open_sheet(Upload("a", content), Hints(), ()) as file:
+        cells = [file.plain(file.texts(column)[0]) for column in file.columns[:3]]
+    assert cells == ["-1, 2", "2025-01-31", "x"]

@@ -35,7 +35,7 @@ _ALL_ROWS = 2**62
 _CHUNK_ROWS, _LINKED_CHUNK_ROWS = 200, 5000
 _SECONDS_TO_STORE = 5
 _LOOKS_GROUPED = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
-_NUMBER_TYPE = re.compile("Int|Float|Decimal")
+NUMBER_TYPE = re.compile("Int|Float|Decimal")
 
 
 def export_rows(call: Call, table: Table, selection: Selection, form: Literal["csv", "xlsx"] = "csv") -> str:
@@ -80,7 +80,8 @@ def _columns(table: Table, query: TableSelect, types: list[str]) -> Iterator[tup
     """The heading, cell type and engine's type of each column of the file. A link has two."""
     for output, engine_type in zip(query.outputs, types, strict=True):
         heading, is_link = _heading(table, output), isinstance(output.cell, Relation)
-        yield heading, None if is_link else output.cell, engine_type
+        is_calculated_list = not output.cell and engine_type.startswith("Array(")
+        yield heading, None if is_link else output.cell, "String" if is_calculated_list else engine_type
         if is_link:
             yield heading + LABEL_SUFFIX, None, "String"
 
@@ -134,11 +135,16 @@ def _writer(cell: CellType | None, engine_type: str) -> Callable[[Any], str]:
     if "DateTime" in engine_type:
         return iso_moment
     convert = wire_converter(engine_type) or (lambda value: value)
-    if _NUMBER_TYPE.search(engine_type):
+    if NUMBER_TYPE.search(engine_type):
         return lambda value: "'-inf" if value == "-inf" else str(convert(value))
     if "Bool" in engine_type:
         return lambda value: "true" if value else "false"
-    return lambda value: guarded(", ".join(value) if isinstance(value, list) else str(convert(value)))
+    return lambda value: guarded(calculated_text(convert(value)))
+
+
+def calculated_text(value: Any) -> str:
+    """For what is no cell's own value, and so has no type to write it."""
+    return ", ".join(str(each) for each in value if each is not None) if isinstance(value, list) else str(value)
 
 
 def unmistakable(number: str) -> str:

@@ -10,7 +10,7 @@ from tablegate.cells.links import Label, Relation
 from tablegate.cells.numeric import Currency, Number
 from tablegate.cells.plain import Checkbox, Date
 from tablegate.errors import Refusal
-from tablegate.tables.exchange.exporting import unmistakable
+from tablegate.tables.exchange.exporting import calculated_text, unmistakable
 from tablegate.tables.exchange.formulas import guarded, unguarded
 
 # A multi-select's options may come as a list.
@@ -35,7 +35,7 @@ def as_copied(cell: CellType | None, value: Any) -> str:
         return ""
     if isinstance(cell, Relation):
         return guarded(value["label"] or f"#{value['record_id']}")
-    text = cell.to_text(value) if cell else ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    text = cell.to_text(value) if cell else calculated_text(value)
     return unmistakable(text) if isinstance(cell, Number | Currency) or type(value) in (int, float) else guarded(text)
 
 

@@ -12,6 +12,7 @@ from xlsxwriter import Workbook
 from tablegate.cells.base import CellType
 from tablegate.errors import Refusal, shown
 from tablegate.sql.wire import wire_converter
+from tablegate.tables.exchange.exporting import NUMBER_TYPE, calculated_text
 from tablegate.tables.rows.selecting import iso_moment
 
 MOST_WORKBOOK_CELLS = 1_500_000
@@ -63,10 +64,10 @@ class _Sheet:
             return lambda row, at, value: self._day(row, at, date.fromisoformat(value))
         if "Bool" in engine_type:
             return self._sheet.write_boolean  # type: ignore[no-any-return]
-        if re.search("Int|Float|Decimal", engine_type) and "Array" not in engine_type:
+        if NUMBER_TYPE.search(engine_type):
             form = self._forms["amount"] if cell and cell.kind == "decimal" else None
             return lambda row, at, value: self._number(row, at, str(read(value)), form)
-        as_text = cell.to_text if cell else lambda value: ", ".join(value) if isinstance(value, list) else str(value)
+        as_text = cell.to_text if cell else calculated_text
         return lambda row, at, value: None if (its := read(value)) is None else self._text(row, at, as_text(its))
 
     def _text(self, row: int, place: int, text: str) -> None:

@@ -147,6 +147,7 @@ def test_a_saved_view_keeps_working_and_its_day_is_the_whole_day(table, conditio
         "arrayExists(g -> region LIKE concat(g, '%'), {groups})",
         "has(arrayMap(g -> upper(g), {groups}), region)",
         "has({groups}, 'Emea') AND id < 4",
+        "region IN ({groups}[1], {groups}[2])",
     ],
 )
 def test_a_filters_groups_match_in_any_letter_case(engine, text):
@@ -158,6 +159,20 @@ def test_a_filters_groups_match_in_any_letter_case(engine, text):
         assert engine.read(f"SELECT id FROM {rows} WHERE {condition}").rows == ids
 
 
-def test_a_filter_that_would_match_groups_in_one_letter_case_is_refused():
+@pytest.mark.parametrize(
+    "text",
+    [
+        "NOT multiSearchAny(region, {groups})",
+        "denied[{member}] = 0",
+        "NOT arrayExists(g -> denied[g] = 1, {groups})",
+        "NOT arrayExists((r, g) -> match(r, g), regions, {groups})",
+    ],
+)
+def test_a_filter_that_would_match_groups_in_one_letter_case_is_refused(text):
     with pytest.raises(Refusal, match="one letter case"):
-        guard_row_filter("NOT multiSearchAny(region, {groups})", Source("", [], ""))
+        guard_row_filter(text, Source("", [], ""))
+
+
+def test_a_filter_takes_no_name_of_the_clock_for_a_column():
+    text = "at < localtimestamp AND at < current_timestamp AND day <= current_date"
+    assert sorted(guard_row_filter(text, Source("", [], "")).columns) == ["at", "day"]

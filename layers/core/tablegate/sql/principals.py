@@ -1,6 +1,7 @@
 """{member} and {groups} in a row filter. They match in any letter case, so what they meet is folded too."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress
 
 from tablegate.config import GROUP, principal
 from tablegate.sql.faults import refuse
@@ -42,8 +43,8 @@ def _rewritten(node: Node, named: set[str]) -> tuple[Node, bool]:
     op = node.op if isinstance(node, Operation) else node.function.name
     first, rest = node.args[0], [_rewritten(each, named) for each in node.args[1:]]
     if isinstance(first, Lambda):
-        inner = named.union(first.parameters) if any(has for _, has in rest) else named.difference(first.parameters)
-        body, has_names = _rewritten(first.body, inner)
+        of_names = _given_names(op, first, [has for _, has in rest])
+        body, has_names = _rewritten(first.body, named.difference(first.parameters) | of_names)
         args = [(first._replace(body=body), has_names), *rest]
     else:
         args = [_rewritten(first, named), *rest]
@@ -53,12 +54,21 @@ def _rewritten(node: Node, named: set[str]) -> tuple[Node, bool]:
     gives = listed()[op.upper()].gives if op.upper() in listed() else "boolean"
     is_test = gives in ("boolean", "integer", "number")
     meets_row = any(not has and any(isinstance(each, Name) for each in walk(arg)) for arg, has in args)
-    if has_names and meets_row and op not in _HANDS_ON and not isinstance(first, Lambda):
+    # A map compares its keys with the one that is looked up.
+    hands_on = op in _HANDS_ON and not (op == "arrayElement" and args[-1][1])
+    if has_names and meets_row and not hands_on and not isinstance(first, Lambda):
         raise refuse(
             f"{op}() would compare {MEMBER} or {GROUPS} in one letter case, though they match in any.",
             "Use has, hasAny, hasAll or IN, or else =, LIKE, startsWith or endsWith inside arrayExists.",
         )
     return node._replace(args=tuple(nodes)), has_names and not is_test
+
+
+def _given_names(op: str, function: Lambda, have_names: list[bool]) -> set[str]:
+    """Its parameters that stand for the caller's names. As a rule, each takes the elements of one array."""
+    if op == "arrayFold" or len(function.parameters) != len(have_names):
+        return set(function.parameters if any(have_names) else ())
+    return set(compress(function.parameters, have_names))
 
 
 def _compared(node: Call | Operation, op: str, args: list[Node]) -> Node:

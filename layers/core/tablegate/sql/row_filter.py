@@ -14,12 +14,12 @@ from tablegate.sql.profiles import FULL
 from tablegate.sql.queries import SelectBinder, Shared
 from tablegate.sql.quoting import quote_name
 from tablegate.sql.relations import open_source
+from tablegate.sql.scopes import CLOCKS
 from tablegate.sql.terms import walk as terms_in
 from tablegate.sql.tokens import scan
 from tablegate.sql.tree import Name, Select, Value, walk
 
 _PLACEHOLDERS = "Its placeholders are {member} and {groups}, with no quotes round them."
-_CLOCKS = ("current_date", "current_timestamp")
 _ALL_ROWS = 2**63 - 1
 
 
@@ -42,7 +42,7 @@ def guard_row_filter(text: str, source: Source, member: str = "", groups: Sequen
         raise refuse("A row filter is one condition.", "Write one such as owner = {member}.")
     named = {".".join(node.parts) for node in walk(select.where) if isinstance(node, Name)}
     undeclared = sorted(named - {MEMBER, GROUPS} - {each.name for each in source.fields})
-    more = [Field(name, name, "", "other", type_name="Dynamic") for name in undeclared if name.lower() not in _CLOCKS]
+    more = [Field(name, name, "", "other", type_name="Dynamic") for name in undeclared if name.lower() not in CLOCKS]
     whole, context = replace(source, fields=[*source.fields, *more]), Context(FULL, _no_source, member)
     binder = SelectBinder(context, None, Shared({}, {}))
     binder.scope.relations.opened.append(open_source(whole, FILTERED, context))

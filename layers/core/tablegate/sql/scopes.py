@@ -15,6 +15,8 @@ from tablegate.sql.tree import Item, Name, Node, is_aggregate, walk
 from tablegate.sql.typed import Typed
 
 _MOST_NAMES_SHOWN = 50
+# The names that stand for a day or a time, unless a column has one.
+CLOCKS = ("current_date", "current_timestamp", "localtimestamp")
 
 
 class Scope:
@@ -177,6 +179,6 @@ def member_of(term: Term, path: tuple[str, ...]) -> Term:
 def _constant(name: str, today: date) -> Typed | None:
     if name.lower() in ("inf", "infinity", "nan"):
         return Typed(name.lower()[:3], "number")
-    if name.lower() in ("current_timestamp", "localtimestamp"):
-        return Typed("now()", "timestamp")
-    return day_literal(today) if name.lower() == "current_date" else None
+    if name.lower() not in CLOCKS:
+        return None
+    return day_literal(today) if name.lower() == "current_date" else Typed("now()", "timestamp")

@@ -9,7 +9,7 @@ from mcp_types.version import SUPPORTED_PROTOCOL_VERSIONS
 from pydantic_core import to_json
 
 from tablegate.access.credentials import issue, list_credentials, revoke
-from tablegate.access.members import add_member, change_member, find_member
+from tablegate.access.members import add_member, find_member, set_active
 from tablegate.config import DEFAULT_CONFIG
 from tablegate.tools.catalogue import BUILT_IN_TOOLS
 from tests.support.site import ADMIN, JANE, OMAR
@@ -78,7 +78,7 @@ def test_a_token_that_does_not_stand_gets_401_on_both_routes(make_site, state):
     jane = find_member(state, JANE)
     good, revoked, removed = site.token(ADMIN), site.token(), site.token(OMAR)
     revoke(state, list_credentials(state, ["token"], JANE))
-    change_member(state, OMAR, active=False)
+    set_active(state, OMAR, False)
     add_member(state, OMAR)
     expired, session = issue(state, jane, "token", ["read"], -1), issue(state, jane, "session", ["read"], 60)
     wrong = good[:-1] + ("A" if good[-1] != "A" else "B")

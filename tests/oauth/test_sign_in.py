@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tablegate.access.members import add_member, change_member
+from tablegate.access.members import add_member, set_active
 from tablegate.errors import Refusal
 from tablegate.stores.aws import aws_client
 from tablegate_functions.environment import Settings, deployment_from
@@ -111,7 +111,7 @@ def test_a_long_return_address_is_kept_or_explained(browser):
 def test_only_a_current_member_gets_in_and_anyone_else_can_try_another_account(running, browser):
     state = running[0].deployment.state
     add_member(state, "kim@example.com")
-    change_member(state, add_member(state, "left@example.com").email, active=False)
+    set_active(state, add_member(state, "left@example.com").email, False)
     for email in ("stranger@example.com", "left@example.com", "\N{KELVIN SIGN}im@example.com"):
         page = refused(browser, begin(browser, email))
         assert "is not a member" in page.text

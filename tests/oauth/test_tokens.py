@@ -7,7 +7,7 @@ import pytest
 
 from tablegate.access.credentials import DAY, list_credentials
 from tablegate.access.grants import GRACE_SECONDS, MOST_TOKENS, end_grant, list_grants
-from tablegate.access.members import add_member, change_member
+from tablegate.access.members import add_member, set_active
 from tablegate.stores.state import Put, StateUnavailable
 from tests.oauth.flow import App, oauth_error, works
 from tests.support.site import JANE, OMAR, Assistant
@@ -138,7 +138,7 @@ def test_a_member_sees_their_own_grants_and_can_end_one(site):
 def test_a_removed_member_loses_everything_even_if_they_join_again(site):
     app, state = App(site), site.deployment.state
     tokens, code, page = app.connect(), app.code(), app.consent_page()
-    for change in (lambda: change_member(state, JANE, active=False), lambda: add_member(state, JANE)):
+    for change in (lambda: set_active(state, JANE, False), lambda: add_member(state, JANE)):
         change()
         assert not works(site, tokens["access_token"])
         assert oauth_error(app.refresh(tokens)) == oauth_error(app.redeem(code)) == INVALID_GRANT

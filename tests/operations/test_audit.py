@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import boto3
 
-from tablegate.access.members import change_member
+from tablegate.access.members import set_active
 from tests.support.site import JANE, OMAR
 from tests.web.crm import make_sheet
 from tests.web.person import Person
@@ -77,7 +77,7 @@ def test_a_mistyped_member_or_date_does_not_look_like_no_calls(local):
     assert f"Did you mean '{JANE}'" in local.run("audit", "--since", "7d", "--member", "jan@example.com", fails=True)
     assert "such as 2025-01-31" in local.run("audit", "--since", "03/04/2025", fails=True)
     assert "in the future" in local.run("audit", "--since", "2999-01-01", fails=True)
-    change_member(local.deployment.state, OMAR, active=False)
+    set_active(local.deployment.state, OMAR, False)
     assert f"no calls by {OMAR}" in local.run("audit", "--since", "1w", "--member", OMAR)
 
 

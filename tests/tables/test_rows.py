@@ -2,7 +2,7 @@
 
 import pytest
 
-from tablegate.access.members import change_member
+from tablegate.access.members import set_active
 from tablegate.tables.rows import updating
 from tablegate.tables.rows.archiving import set_archived
 from tablegate.tables.storage.journal import Intent
@@ -73,7 +73,7 @@ def test_a_condition_never_sees_another_table_an_old_version_or_an_archived_row(
 
 
 def test_a_former_members_rows_can_be_found_but_not_added_to(deals):
-    change_member(deals.runner.deployment.state, OMAR, active=False)
+    set_active(deals.runner.deployment.state, OMAR, False)
     assert deals.values("id", f"WHERE deal_owner = '{OMAR}'") == [2]
     assert deals.insert({"Deal Owner": OMAR})["row_errors"][0]["code"] == "PERSON_NOT_FOUND"
 

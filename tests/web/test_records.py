@@ -1,6 +1,6 @@
 from urllib.parse import parse_qs, urlsplit
 
-from tablegate.access.members import change_member
+from tablegate.access.members import set_active
 from tablegate.deployment import Once
 from tablegate.stores.aws import aws_client
 from tablegate.stores.files import BucketFiles
@@ -30,7 +30,7 @@ def test_saving_writes_only_the_cells_that_the_person_changed(site):
 def test_saving_an_untouched_form_writes_nothing_whatever_its_cells_hold(site):
     sheet, _ = make_sheet_of_every_type(site, MARKUP)
     sheet.update("id = 1", **{MARKUP: "\n two\r\nlines\r ", "person": OMAR})
-    change_member(site.deployment.state, OMAR, active=False)
+    set_active(site.deployment.state, OMAR, False)
     site.log.clear()
     assert first_record(site, sheet).press("Save").status == 200
     assert not any(line.get("wrote") for line in site.log)

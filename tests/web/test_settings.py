@@ -4,7 +4,7 @@ import pytest
 
 from tablegate.access import grants
 from tablegate.access.credentials import list_credentials, verify
-from tablegate.access.members import add_member, change_member, find_member
+from tablegate.access.members import add_member, find_member, set_active
 from tablegate.stores.aws import aws_client
 from tablegate.stores.control_plane import ControlPlane
 from tablegate.tools import admitting
@@ -154,7 +154,7 @@ def test_an_admins_link_ends_once_its_member_has_got_in_another_way(site, way_in
     elif way_in == "a token":
         admitting.make_token(call_as(site.deployment, ADMIN), find_member(state, ADA), ["read"], 1, "", None)
     else:
-        change_member(state, ADA, active=False)
+        set_active(state, ADA, False)
         add_member(state, ADA)
     assert (Person(site).open(link).status, ask_for_link(site, ADA).status) == (401, 403)
 
@@ -162,7 +162,7 @@ def test_an_admins_link_ends_once_its_member_has_got_in_another_way(site, way_in
 def test_no_remedy_on_the_page_names_a_command(site):
     site.assistant(JANE).run("db.create_database", name="Sales")
     page = Person(site, ADMIN).open("/settings")
-    change_member(site.deployment.state, OMAR, active=False)
+    set_active(site.deployment.state, OMAR, False)
     for refused in (
         page.press("Add a member", {"Email": JANE}),
         page.press(f"Make admin: {OMAR}"),

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from tablegate.access.credentials import LINK_SECONDS
-from tablegate.access.members import add_member, change_member, find_member
+from tablegate.access.members import add_member, find_member, set_active
 from tablegate_functions.web.routes import ROUTES, settings
 from tablegate_functions.web.sessions import safe_return, start_session
 from tests.support.site import ADMIN, JANE, OMAR
@@ -94,7 +94,7 @@ def test_signing_out_ends_the_session_and_so_does_removal(site):
     assert jane.open("/").press("Sign out").path == "/login"
     assert jane.http.get("/", headers={"cookie": cookie}, follow_redirects=False).status_code == 303
     assert omar.open("/").path == "/"
-    change_member(site.deployment.state, OMAR, active=False)
+    set_active(site.deployment.state, OMAR, False)
     assert omar.open("/").path == "/login"
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from tablegate.access.credentials import DAY
-from tablegate.access.members import add_member, change_member
+from tablegate.access.members import add_member, set_active
 from tablegate.access.vouching import ASK_SECONDS, RETRY_SECONDS
 from tablegate_functions.oauth.confirming import confirm_those_due, keep_confirming
 from tests.oauth.flow import App, Browser, oauth_error, works
@@ -146,7 +146,8 @@ def test_a_token_from_before_a_change_is_dropped_unsent(site, provider, pass_tim
     if change == "another provider":
         site.deployment.identity_provider = replace(provider.settings, issuer=f"{provider.issuer}/other")
     else:
-        add_member(state, change_member(state, JANE, active=False).email)
+        set_active(state, JANE, False)
+        add_member(state, JANE)
     pass_time(DAY)
     confirm_those_due(site.deployment)
     assert state.query("oauth-accounts") == provider.renewed == []

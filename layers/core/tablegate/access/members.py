@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from typing import Literal, Protocol
@@ -154,7 +155,6 @@ def change_member(
     email: str,
     *,
     role: Role | None = None,
-    active: bool = True,
     limit: tuple[str, int | None] | None = None,
     groups: Iterable[str] | None = None,
 ) -> Member:
@@ -165,17 +165,29 @@ def change_member(
         asked = {**member.limits, **dict([limit] if limit else [])}
         limits = {name: rows for name, rows in asked.items() if rows is not None}
         in_groups = member.groups if checked is None else checked
-        changed = replace(member, role=role or member.role, active=active, limits=limits, groups=in_groups)
+        changed = replace(member, role=role or member.role, limits=limits, groups=in_groups)
         try:
             state.commit(
-                Put(unchanged.key, asdict(changed), unchanged.expect), *leaving_an_admin(state, member, changed)
+                Put(unchanged.key, asdict(changed), unchanged.expect), *_leaving_an_admin(state, member, changed)
             )
         except Conflict:
             continue
         return changed
 
 
-def leaving_an_admin(state: State, before: Member, after: Member) -> list[Check]:
+def set_active(state: State, email: str, active: bool) -> bool:
+    """For anyone who was ever a member. Gives what they were before."""
+    while True:
+        item = state.get(member_key(member_id(email)))
+        assert item
+        before = Member(**item.data)
+        after = replace(before, active=active)
+        with suppress(Conflict):
+            state.commit(Put(item.key, vars(after), item.stamp), *_leaving_an_admin(state, before, after))
+            return before.active
+
+
+def _leaving_an_admin(state: State, before: Member, after: Member) -> list[Check]:
     """What must land with a change of a member, so that two admins who go at once can't each count on the other."""
     if _is_admin(after) or not _is_admin(before):
         return []

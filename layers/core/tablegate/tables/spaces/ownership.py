@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from tablegate.access.members import Member, leaving_an_admin, member_id, member_key, while_member
+from tablegate.access.members import Member, member_id, member_key, set_active, while_member
 from tablegate.errors import invalid, shown
 from tablegate.stores.state import MOST_BATCH_ITEMS, Change, Conflict, Item, Put, State
 from tablegate.tables.model.entries import Space
@@ -67,9 +67,9 @@ def remove_member(call: Call, email: str, transfer_to: str | None = None) -> int
     if not (owned := _count_owned(state, email)):
         while_member(state, email)
     if heir or not owned:
-        was_active = _set_active(state, email, False)
+        was_active = set_active(state, email, False)
         if not heir and (owned := _count_owned(state, email)) and was_active:
-            _set_active(state, email, True)
+            set_active(state, email, True)
     if owned and not heir:
         message = f"{email} owns {owned} of the spaces and tables."
         raise invalid("transfer_to", message, "Name their new owner with --transfer-to EMAIL.")
@@ -117,18 +117,6 @@ def _without(email: str, owner: str, item: Item) -> Put:
     space = Space.load(item.data)
     grants = {name: tier for name, tier in space.grants.items() if name != email}
     return space_put(replace(space, owner=owner, grants=grants), item.stamp)
-
-
-def _set_active(state: State, email: str, active: bool) -> bool:
-    """Gives what they were before."""
-    while True:
-        item = state.get(member_key(member_id(email)))
-        assert item
-        before = Member(**item.data)
-        after = replace(before, active=active)
-        with suppress(Conflict):
-            state.commit(Put(item.key, vars(after), item.stamp), *leaving_an_admin(state, before, after))
-            return before.active
 
 
 def _tables_of(state: State, email: str) -> list[Item]:

@@ -8,7 +8,7 @@ import click
 
 from tablegate.access.caller import SCOPES
 from tablegate.access.credentials import DAY, TOKEN_DAYS, issue, login_link
-from tablegate.access.members import add_member, change_member, find_member
+from tablegate.access.members import make_admin
 from tablegate_local.folder import CONFIG_FILE
 from tablegate_local.target import Target
 
@@ -18,7 +18,7 @@ TOKEN_VARIABLE = "TABLEGATE_TOKEN"
 
 def welcome(target: Target, email: str, *, over_http: bool) -> None:
     deployment, state = target.deployment, target.deployment.state
-    admin = (change_member if find_member(state, email) else add_member)(state, email, role="admin")
+    admin = make_admin(state, email)
     token = issue(state, admin, "token", SCOPES, TOKEN_DAYS * DAY)
     click.echo(f"Admin:   {admin.email}")
     click.echo(f"Token:   {token}")

@@ -5,8 +5,7 @@ from urllib.parse import urlsplit
 import click
 
 from tablegate.access.credentials import login_link
-from tablegate.access.members import Member, add_member, change_member, current_members, find_member
-from tablegate.stores.state import State
+from tablegate.access.members import current_members, make_admin
 from tablegate_local.target import Target, with_target
 
 # Standard output holds the SQL alone, so that it can be piped to a ClickHouse client.
@@ -53,14 +52,10 @@ def setup(target: Target, admin: str | None, create_users: bool, take_over: bool
 
     _say(f"MCP URL: {deployment.mcp_url}")
     if admin is not None:
-        member = _as_admin(deployment.state, admin)
+        member = make_admin(deployment.state, admin)
         _say(f"Admin:   {member.email}")
         _say(f"Sign in: {login_link(deployment.state, member, deployment.public_url)}")
         if (pool := outputs.get("UserPoolId")) and member.email not in invited_emails(pool):
             send_invitation(pool, member.email)
             _say("That link works once. Cognito is emailing a password for later sign-ins.")
     _say(f"Now run `tablegate doctor --stack {name}`, which tries the stack from end to end.")
-
-
-def _as_admin(state: State, email: str) -> Member:
-    return change_member(state, email, role="admin") if find_member(state, email) else add_member(state, email, "admin")

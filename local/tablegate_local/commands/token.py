@@ -1,7 +1,7 @@
 import click
 
 from tablegate.access.caller import Caller
-from tablegate.access.credentials import TOKEN_DAYS, list_credentials, look_up
+from tablegate.access.credentials import MOST_TOKEN_DAYS, TOKEN_DAYS, list_credentials, look_up
 from tablegate.access.members import Member, members_named, require_member
 from tablegate.access.vouching import paused
 from tablegate.errors import invalid
@@ -19,7 +19,9 @@ def token() -> None:
 @token.command()
 @click.argument("email")
 @click.option("--scopes", default="read", show_default=True, help="Any of read,write,create.")
-@click.option("--days", type=click.IntRange(1, 3650), default=TOKEN_DAYS, show_default=True, help="Until it expires.")
+@click.option(
+    "--days", type=click.IntRange(1, MOST_TOKEN_DAYS), default=TOKEN_DAYS, show_default=True, help="Until it expires."
+)
 @click.option("--name", default="", help="The client that will use it, as the Activity Feed shows it.")
 @click.option("--only", metavar="ID,NAME,…", help="The spaces, datasets, databases and containers that it may reach.")
 @with_target

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tablegate.access.caller import SCOPES
 from tablegate.access.connections import disconnect, list_connections
-from tablegate.access.credentials import TOKEN_DAYS, list_credentials
+from tablegate.access.credentials import MOST_TOKEN_DAYS, TOKEN_DAYS, list_credentials
 from tablegate.access.digests import digest
 from tablegate.access.invitations import invited
 from tablegate.access.members import Member, Role, current_members, require_member
@@ -19,8 +19,6 @@ from tablegate.tools.call import Call
 from tablegate_functions.web.notices import telling, told
 from tablegate_functions.web.once import with_result
 from tablegate_functions.web.visit import Fields, Page, Route, Visit, redirect
-
-_MOST_TOKEN_DAYS = 3650
 
 
 class Outcome(NamedTuple):
@@ -60,7 +58,7 @@ def show(visit: Visit, section: str = "", refusal: Refusal | None = None, made: 
         reachable=reachable(visit.looking, visit.directory.spaces),
         all_scopes=SCOPES,
         usual_days=TOKEN_DAYS,
-        most_days=_MOST_TOKEN_DAYS,
+        most_days=MOST_TOKEN_DAYS,
     )
 
 
@@ -78,8 +76,8 @@ def _quota_lines(visit: Visit, members: list[Member]) -> list[QuotaLine]:
 
 def make_token(visit: Visit, call: Call) -> Outcome:
     form, days = visit.form, _whole_number(visit, "days")
-    if not 1 <= days <= _MOST_TOKEN_DAYS:
-        raise invalid("days", f"A token can't last {days} days.", f"Give a number from 1 to {_MOST_TOKEN_DAYS}.")
+    if not 1 <= days <= MOST_TOKEN_DAYS:
+        raise invalid("days", f"A token can't last {days} days.", f"Give a number from 1 to {MOST_TOKEN_DAYS}.")
     only = checked_limit(call, form.every("only")) if "only" in form else None
     secret = admitting.make_token(call, visit.session.member, form.every("scope"), days, form["name"], only)
     token = _named(form["name"].strip()[:60], digest(secret)[:12])

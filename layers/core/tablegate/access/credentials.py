@@ -20,7 +20,7 @@ Kind = Literal["token", "access", "refresh", "link", "session", "vouching"]
 _PAUSABLE = ("token", "access", "session")
 
 DAY = 86_400
-TOKEN_DAYS = 90
+TOKEN_DAYS, MOST_TOKEN_DAYS = 90, 3650
 LINK_SECONDS = 15 * 60
 _PARTITION = "credentials"
 # A secret names its member, so that one round trip fetches both the credential and the member.
@@ -118,7 +118,15 @@ def issue(state: State, member: Member, kind: Kind, scopes: Sequence[str], secon
 
 
 def login_link(state: State, member: Member, public_url: str) -> str:
-    return f"{public_url}/login?link={issue(state, member, 'link', ['read'], LINK_SECONDS)}"
+    address, link = mint_link(member, public_url)
+    state.commit(link.put())
+    return address
+
+
+def mint_link(member: Member, public_url: str) -> tuple[str, Credential]:
+    """As `mint`, with the address that holds the secret."""
+    secret, link = mint(member, "link", ["read"], LINK_SECONDS)
+    return f"{public_url}/login?link={secret}", link
 
 
 def verify(state: State, secret: str, kinds: Collection[Kind]) -> Verified | None:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from tablegate.access.credentials import LINK_SECONDS, Credential, mint
+from tablegate.access.credentials import Credential, mint_link
 from tablegate.access.members import Member
 from tablegate.errors import Refusal
 from tablegate.stores.state import ABSENT, Conflict, Delete, Item, Key, State
@@ -61,10 +61,10 @@ def _ending_its_link(item: Item) -> Delete:
 
 
 def _new_link(state: State, member: Member, earlier: Item | None, public_url: str) -> str:
-    secret, link = mint(member, "link", ["read"], LINK_SECONDS)
+    address, link = mint_link(member, public_url)
     lasting = replace(_invitation(member, link.digest).put(), expires_at=None)
     if earlier:
         state.commit(replace(lasting, expect=earlier.stamp), link.put(), _ending_its_link(earlier))
     else:
         state.commit(replace(lasting, expect=ABSENT), link.put())
-    return f"{public_url}/login?link={secret}"
+    return address

@@ -175,6 +175,11 @@ def change_member(
         return changed
 
 
+def make_admin(state: State, email: str) -> Member:
+    """Whether or not they are a member yet."""
+    return change_member(state, email, role="admin") if find_member(state, email) else add_member(state, email, "admin")
+
+
 def set_active(state: State, email: str, active: bool) -> bool:
     """For anyone who was ever a member. Gives what they were before."""
     while True:

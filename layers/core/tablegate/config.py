@@ -46,6 +46,11 @@ def listed_name(tool: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]", "_", tool)
 
 
+def usual_tool(view: str) -> str:
+    """The name of a dataset's own tool, unless it declares another."""
+    return f"{view}.query"
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
 
@@ -129,10 +134,13 @@ class Config(Section):
     @property
     def dataset_tools(self) -> dict[str, str]:
         """The name of each dataset's own tool, for those that have one."""
-        return {view: each.tool or f"{view}.query" for view, each in self.datasets.items() if each.tool is not False}
+        return {view: tool for view in self.datasets if (tool := self._own_tool(view))}
 
     def tools_for(self, view: str) -> list[str]:
         """The listed names of the tools that read a dataset."""
-        dataset = self.datasets[view]
-        own = [] if dataset.tool is False else [listed_name(dataset.tool or f"{view}.query")]
-        return own + ["run_query"] * dataset.is_joinable
+        own = [listed_name(tool)] if (tool := self._own_tool(view)) else []
+        return own + ["run_query"] * self.datasets[view].is_joinable
+
+    def _own_tool(self, view: str) -> str | None:
+        tool = self.datasets[view].tool
+        return None if tool is False else tool or usual_tool(view)

@@ -9,7 +9,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
-from tablegate.config import OWN_DATABASE, listed_name
+from tablegate.config import OWN_DATABASE, listed_name, usual_tool
 from tablegate.errors import Refusal, counted
 from tablegate.reading.files import Progress, Request
 from tablegate.reading.hints import Hints
@@ -140,7 +140,7 @@ def _free_name(target: Target, words: str) -> str:
     tools = {tool.listed_name for tool in Catalogue(config).tools}
     names = chain([stem], (f"{stem}_{number}" for number in count(2)))
     return next(
-        name for name in names if name not in map(str.lower, taken) and listed_name(f"{name}.query") not in tools
+        name for name in names if name not in map(str.lower, taken) and listed_name(usual_tool(name)) not in tools
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from tablegate.access.quotas import quota_for, used_of
+from tablegate.access.quotas import quotas_for, used_of
 from tablegate.containers.visibility import readable_databases
 from tablegate.tables.spaces.proposals import list_proposals
 from tablegate_functions.web.visit import Page, Route, Visit
@@ -14,7 +14,7 @@ def show(visit: Visit) -> Page:
     for table in visit.directory.tables:
         tables[table.space_id].append(table)
     readable = {view: dataset for view, dataset in config.datasets.items() if caller.reads(view, dataset)}
-    quotas = {view: quota for view in readable if (quota := quota_for(config, view, caller.email, caller.limits))}
+    quotas = quotas_for(config, readable, caller.email, caller.limits)
     used = dict(zip(quotas, used_of(state, list(quotas.values())), strict=True))
     return visit.page(
         "home.html",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from tablegate.access.members import OPERATOR_NAME, Role, names_of
-from tablegate.config import Dataset
+from tablegate.config import Config, Dataset
 from tablegate.errors import Refusal, did_you_mean, invalid, shown
 
 # "destructive" is left out on purpose: no credential can hold it.
@@ -43,6 +43,10 @@ class Caller:
 
     def reads(self, name: str, dataset: Dataset) -> bool:
         return self.reaches("dataset", name) and self.is_among(dataset.readers)
+
+    def may_query(self, name: str, config: Config) -> bool:
+        """Whether they read a dataset, and some tool offers it."""
+        return name in config.datasets and self.reads(name, config.datasets[name]) and bool(config.tools_for(name))
 
     def require_unlimited(self, doing: str) -> None:
         if self.only is not None:

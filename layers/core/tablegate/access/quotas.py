@@ -1,7 +1,7 @@
 """What a member may use in a UTC day: rows of each metered dataset, and MiB written."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -135,6 +135,11 @@ def quota_for(config: Config, view: str, email: str, own_limits: Mapping[str, in
     name = quota_name(view)
     limit = own_limits.get(name, config.datasets[view].daily_rows)
     return None if limit is None else Quota(name, email, limit, today())
+
+
+def quotas_for(config: Config, views: Iterable[str], email: str, own_limits: Mapping[str, int]) -> dict[str, Quota]:
+    """By dataset, for those that are metered for this member."""
+    return {view: quota for view in views if (quota := quota_for(config, view, email, own_limits))}
 
 
 def set_own_limit(state: State, config: Config, email: str, name: str, rows: int | None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tablegate.access.quotas import quota_for, used_of
+from tablegate.access.quotas import left_of, quotas_for
 from tablegate.containers.visibility import readable_databases
 from tablegate.tables.model.gate import visible_spaces
 from tablegate.tools.call import Call
@@ -44,9 +44,9 @@ def _databases(call: Call) -> Overview:
 
 def _datasets(call: Call) -> Overview:
     config, caller = call.deployment.config, call.caller
-    views = [view for view, each in config.datasets.items() if config.tools_for(view) and caller.reads(view, each)]
-    quotas = {view: quota for view in views if (quota := quota_for(config, view, caller.email, caller.limits))}
-    used = dict(zip(quotas, used_of(call.state, list(quotas.values())), strict=True))
+    views = [view for view in config.datasets if caller.may_query(view, config)]
+    quotas = quotas_for(config, views, caller.email, caller.limits)
+    left = left_of(call.state, list(quotas.values()))
     datasets = []
     for view in views:
         entry: dict[str, Any] = {
@@ -55,11 +55,7 @@ def _datasets(call: Call) -> Overview:
             "Description": config.datasets[view].description_for(caller.role),
         }
         if quota := quotas.get(view):
-            entry["Quota"] = {
-                "Name": quota.name,
-                "DailyRows": quota.limit,
-                "Remaining": max(quota.limit - used[view], 0),
-            }
+            entry["Quota"] = {"Name": quota.name, "DailyRows": quota.limit, "Remaining": left[quota]}
         datasets.append(entry)
     return {"Datasets": datasets}
 

@@ -68,9 +68,7 @@ def describe_sources(call: Call, arguments: SourcesArguments) -> Sources:
 def catalogue_of(call: Call, readable: Readable, most_tables: int) -> list[SourceFacts]:
     """For a person's page: every dataset that they can query in some way, and the first tables."""
     config, entries = call.deployment.config, {entry.id: entry for entry in readable.directory.tables}
-    datasets = [
-        name for name, each in config.datasets.items() if call.caller.reads(name, each) and config.tools_for(name)
-    ]
+    datasets = [name for name in config.datasets if call.caller.may_query(name, config)]
     return list(filter(None, _described(call, readable, entries, [*list(entries)[:most_tables], *datasets])))
 
 

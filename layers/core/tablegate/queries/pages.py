@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from tablegate.access.quotas import Quota, charge, quota_for, require_some_left
+from tablegate.access.quotas import Quota, charge, quotas_for, require_some_left
 from tablegate.config import OWN_DATABASE
 from tablegate.errors import Refusal
 from tablegate.queries.filtering import blame_filters
@@ -32,8 +32,7 @@ class Page:
 def open_quotas(call: Call, statement: Statement) -> list[Quota]:
     """Those of its metered sources. A caller who has spent one can't even learn whether a query fails."""
     config, caller = call.deployment.config, call.caller
-    found = (quota_for(config, name, caller.email, caller.limits) for name in _datasets(statement))
-    quotas = [quota for quota in found if quota]
+    quotas = list(quotas_for(config, _datasets(statement), caller.email, caller.limits).values())
     require_some_left(call.state, quotas, counts=caller.counts)
     return quotas
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property, partial
 
-from tablegate.access.quotas import Quota, left_of, quota_for
+from tablegate.access.quotas import Quota, left_of, quotas_for
 from tablegate.errors import Refusal, invalid
 from tablegate.queries.filtering import placing_filters, readable_source
 from tablegate.queries.sources import Readable, Written
@@ -33,11 +33,10 @@ class Question:
         # A CTE may have a dataset's name. Whether it also reads that dataset only the guard can tell.
         ctes = {each.alias for each in self._query.shared.tables}
         named = [name for name in named if name not in ctes or config.datasets[name].is_joinable]
-        self.datasets = [name for name in named if caller.reads(name, config.datasets[name]) and config.tools_for(name)]
+        self.datasets = [name for name in named if caller.may_query(name, config)]
         # The dataset whose own rules hold, as it can't be joined.
         self.apart = next((name for name in self.datasets if not config.datasets[name].is_joinable), None)
-        found = (quota_for(config, name, caller.email, caller.limits) for name in self.datasets)
-        self.quotas = [quota for quota in found if quota]
+        self.quotas = list(quotas_for(config, self.datasets, caller.email, caller.limits).values())
         # Each kind of SQL runs as the ClickHouse user that its tool has.
         deployment = call.deployment.for_datasets() if self.apart else call.deployment.for_queries()
         self.call = replace(call, deployment=deployment)

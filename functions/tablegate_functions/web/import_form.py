@@ -9,6 +9,8 @@ from tablegate.errors import invalid, shown
 from tablegate.reading.encodings import ENCODINGS
 from tablegate.reading.hints import Hints
 from tablegate.tables.exchange.mapping import Choices, Mode
+from tablegate_functions.web.once import ONCE_FIELD
+from tablegate_functions.web.sessions import CSRF_FIELD
 from tablegate_functions.web.visit import Fields
 
 LABELS = {
@@ -28,7 +30,7 @@ MODES = {
     "skip": "Add only the rows that match none",
 }
 # The fields that say nothing of how the file is read or where it goes.
-_NO_CHOICE = {"csrf", "once", "seen", "do", "after", "again", "changes"}
+_NO_CHOICE = {CSRF_FIELD, ONCE_FIELD, "seen", "do", "after", "again", "changes"}
 _MOST_HEADER_LINE = 1000
 
 

@@ -16,6 +16,7 @@ from tablegate.queries.sources import Readable
 from tablegate.sql.respelling import written_out
 from tablegate.tables.spaces.saved_queries import SavedQuery
 from tablegate.tools.queries import Chart, Rows
+from tablegate.tools.shapes import MOST_NAME_CHARACTERS
 from tablegate_functions.web.advice import for_people
 from tablegate_functions.web.rendering import POLICY_BUT_FOR_FORMS
 from tablegate_functions.web.visit import Fields, Page, Visit, number_in
@@ -60,7 +61,7 @@ class Asked:
             given["chart"] if given["chart"] in get_args(Chart) else "",
             given["title"][:200],
             number_in(given["offset"] or "0"),
-            given["name"] or given["title"][:120],
+            given["name"] or given["title"][:MOST_NAME_CHARACTERS],
             given.lines("description"),
             given["space"],
             given["saved"],

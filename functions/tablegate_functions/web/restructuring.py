@@ -8,10 +8,12 @@ from tablegate.tables.model.gate import Table
 from tablegate.tables.storage.journal import Intent
 from tablegate.tools.shapes import Change
 from tablegate.tools.verbs import Edited
+from tablegate_functions.web.once import ONCE_FIELD
 from tablegate_functions.web.returning import after_change
+from tablegate_functions.web.sessions import CSRF_FIELD
 from tablegate_functions.web.visit import Page, Visit
 
-_OF_THE_SENDING = ("csrf", "once", "acknowledge")
+_OF_THE_SENDING = (CSRF_FIELD, ONCE_FIELD, "acknowledge")
 _PLAN_AGAIN = ("PLAN_STALE", "ACKNOWLEDGEMENT_REQUIRED")
 
 

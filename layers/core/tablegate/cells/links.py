@@ -8,6 +8,8 @@ from tablegate.cells.plain import Text
 from tablegate.errors import shown
 
 LABEL_CHARACTERS = 200
+# As people write one, with its digits as the group.
+RECORD_ID = re.compile("#?([0-9]{1,15})")
 
 
 class Label(str):
@@ -60,7 +62,7 @@ class Relation(Link):
         if isinstance(value, Label):
             return value
         if isinstance(value, str) and value.strip():
-            label, digits = Label(value.strip(" ")), re.fullmatch("#?([0-9]{1,15})", value.strip())
+            label, digits = Label(value.strip(" ")), RECORD_ID.fullmatch(value.strip())
             label.record_id = int(digits[1]) if digits else None
             return label
         record_id = value

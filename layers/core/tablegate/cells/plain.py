@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from tablegate.cells.base import BadCell, CellType, Computed, SplitText, Stored
 from tablegate.config import EMAIL
 from tablegate.errors import shown
+from tablegate.sql.dates import WIDE_SPAN
 from tablegate.sql.fields import Field, Kind
 
 MOST_CELL_BYTES = 64 * 1024
@@ -98,9 +99,10 @@ class Date(CellType):
             day = date.fromisoformat(value)
         except ValueError:
             raise self._invalid(value, "is not a day of the calendar") from None
-        if not 1900 <= day.year <= 2299:
-            allowed = {"min": "1900-01-01", "max": "2299-12-31"}
-            raise BadCell("OUT_OF_RANGE", f"{shown(value)} is outside the years 1900 to 2299.", allowed)
+        first, last = WIDE_SPAN
+        if not first <= day <= last:
+            allowed = {"min": str(first), "max": str(last)}
+            raise BadCell("OUT_OF_RANGE", f"{shown(value)} is outside the years {first.year} to {last.year}.", allowed)
         return float((day - _EPOCH).days)
 
 

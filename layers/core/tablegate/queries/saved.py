@@ -20,10 +20,9 @@ from tablegate.tables.spaces.saved_queries import SavedQuery, all_saved, earlier
 from tablegate.tables.storage.turns import commit_as_caller
 from tablegate.tools.call import Call
 from tablegate.tools.queries import Chart
-from tablegate.tools.shapes import tidy_name
+from tablegate.tools.shapes import MOST_DESCRIPTION_CHARACTERS, checked_name
 
 MOST_IN_A_SPACE = 50
-MOST_DESCRIPTION_CHARACTERS = 500
 _MOST_STORED_BYTES = 128 * 1024
 
 
@@ -122,10 +121,7 @@ def _change(call: Call, query_id: str, wanted: SavedQuery, version: int) -> Save
 
 @placing_filters
 def _checked(call: Call, draft: Draft) -> SavedQuery:
-    try:
-        name = tidy_name(draft.name)
-    except ValueError as fault:
-        raise invalid("name", f"That can't be a query's name: {fault}.", "Choose another.") from None
+    name = checked_name(draft.name, "query")
     if len(description := draft.description.strip()) > MOST_DESCRIPTION_CHARACTERS:
         message = f"A description has at most {MOST_DESCRIPTION_CHARACTERS} characters."
         raise invalid("description", message, "Shorten it.")

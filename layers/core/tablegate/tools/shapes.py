@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tablegate.cells.types import CELL_TYPES
-from tablegate.errors import did_you_mean, shown
+from tablegate.errors import did_you_mean, invalid, shown
 from tablegate.tools.contract import Arguments
 
 MOST_COLUMNS = 200
 MOST_OPTIONS = 500
 MOST_NAME_CHARACTERS = 120
+MOST_DESCRIPTION_CHARACTERS = 500
 
 
 def tidy_name(name: str) -> str:
@@ -22,6 +23,14 @@ def tidy_name(name: str) -> str:
     if any(unicodedata.category(letter) in ("Cc", "Zl", "Zp") for letter in name):
         raise ValueError("a name can't hold a line break or another control character")
     return name
+
+
+def checked_name(name: str, thing: str) -> str:
+    """For a name that comes from a form, and so through no shape."""
+    try:
+        return tidy_name(name)
+    except ValueError as fault:
+        raise invalid("name", f"That can't be a {thing}'s name: {fault}.", "Choose another.") from None
 
 
 def _known_type(name: str) -> str:
@@ -46,7 +55,9 @@ Name = Annotated[str, AfterValidator(tidy_name)]
 # Left out of a dump when it isn't given, so that a call's fingerprint is that of one which never mentioned it.
 IF_GIVEN = Field(exclude_if=not_)
 Private = Annotated[bool, Field(description="Only the user and the admins can read it."), IF_GIVEN]
-Description = Annotated[str | None, Field(max_length=500, description="Shown to assistants and people."), IF_GIVEN]
+Description = Annotated[
+    str | None, Field(max_length=MOST_DESCRIPTION_CHARACTERS, description="Shown to assistants and people."), IF_GIVEN
+]
 Options = Annotated[list[Name], at_most(MOST_OPTIONS, "options a column")]
 
 
@@ -138,7 +149,9 @@ class MoveColumn(Arguments):
 class Describe(Arguments):
     op: Literal["describe"]
     column: Annotated[str | None, Field(description="With none, it is the table's.")] = None
-    description: Annotated[str | None, Field(max_length=500, description="An empty one removes it.")]
+    description: Annotated[
+        str | None, Field(max_length=MOST_DESCRIPTION_CHARACTERS, description="An empty one removes it.")
+    ]
 
 
 class RenameTable(Arguments):

@@ -1,1 +1,1 @@
-"""The feed, each write's before and after, and undo."""
+"""The feed, and each write's before and after."""

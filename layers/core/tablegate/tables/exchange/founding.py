@@ -13,6 +13,7 @@ from tablegate.tables.model.gate import Table, open_space, unmade_table, workspa
 from tablegate.tables.spaces.creating import draft_table
 from tablegate.tables.storage.journal import Head
 from tablegate.tools.call import Call
+from tablegate.tools.shapes import MOST_NAME_CHARACTERS
 from tablegate.tools.verbs import CreateTableArgs
 
 WITH_OPTIONS = ("select", "status", "multi_select")
@@ -44,4 +45,7 @@ def into(choices: Choices, sheet: Sheet, columns: Mapping[str, dict[str, Any]]) 
 
 
 def name_from(file_name: str) -> str:
-    return re.sub(r"[\s_\x00-\x1f]+", " ", re.sub(r"\.\w{1,7}$", "", file_name)).strip()[:120] or "Imported"
+    return (
+        re.sub(r"[\s_\x00-\x1f]+", " ", re.sub(r"\.\w{1,7}$", "", file_name)).strip()[:MOST_NAME_CHARACTERS]
+        or "Imported"
+    )

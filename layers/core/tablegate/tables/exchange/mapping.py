@@ -1,13 +1,12 @@
 """Which of a table's columns each of a file's goes to, and its rows as records for them."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tablegate.cells.base import BadCell, CellType
 from tablegate.cells.column import key_of
-from tablegate.cells.links import LABEL_CHARACTERS, Label, Relation
+from tablegate.cells.links import LABEL_CHARACTERS, RECORD_ID, Label, Relation
 from tablegate.errors import did_you_mean, shown
 from tablegate.reading.columns import Column
 from tablegate.reading.evidence import Judge
@@ -131,7 +130,7 @@ class Records:
         )
         for row, (value, written) in enumerate(zip(values, labels, strict=True)):
             label = self._sheet.plain(written or "").strip(" ")
-            if value and (digits := re.fullmatch(r"\s*#?([0-9]{1,15})\s*", value)) and (label or digits[1] in rows):
+            if value and (digits := RECORD_ID.fullmatch(value.strip())) and (label or digits[1] in rows):
                 link = values[row] = Label(label or value)
                 link.record_id, link.is_both, link.sibling = int(digits[1]), True, rows.get(digits[1])
                 if label and titles and link.sibling is not None:

@@ -6,8 +6,10 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from tablegate.cells.links import RECORD_ID
 from tablegate.cells.plain import Checkbox
 from tablegate.errors import Refusal, invalid, shown
+from tablegate.sql.dates import WIDE_SPAN
 from tablegate.sql.fields import Field, Source
 from tablegate.sql.functions import find_function
 from tablegate.sql.links import find_field
@@ -25,7 +27,6 @@ _NUMERIC = ("number", "integer", "decimal")
 _UNIT = re.compile(r"[€$£₹]|%$|(?<![^-+])[A-Z]{3} ")
 _NUMBER = re.compile(r"[+-]?(([0-9]{1,40}|[1-9][0-9]{0,2}(,[0-9]{3}){1,12})\.?[0-9]{0,40}|\.[0-9]{1,40})")
 _PART_OF_A_DAY = re.compile(r"[0-9-]+|[0-9]{1,2} [a-z]{1,2}|([0-9]{1,2} )?[a-z]{3}( [0-9]{1,4})?", re.IGNORECASE)
-_RECORD = re.compile(r"#?([0-9]{1,15})")
 _FALSE, _NOTHING = Value("boolean", "false"), Value("text", "")
 
 
@@ -73,7 +74,7 @@ def shows(field: Field, words: str) -> Node | None:
         in_words = like(call_of("formatDateTime", name, Value("text", " %e %b %Y")), " " * (" " in words) + words)
         return Operation("or", (in_words, like(call_of("toString", name), words)))
     if field.key == "id":
-        return Operation("equals", (name, Value("number", found[1]))) if (found := _RECORD.fullmatch(words)) else None
+        return Operation("equals", (name, Value("number", found[1]))) if (found := RECORD_ID.fullmatch(words)) else None
     part = _UNIT.sub("", words).replace(",", "")
     if field.kind in _NUMERIC and not field.target and re.fullmatch(r"-?[0-9]*\.?[0-9]+\.?", part):
         text = call_of("toString", name)
@@ -126,7 +127,7 @@ def _holds(field: Field, value: str) -> Node:
 
 
 def _links_to(field: Field, value: str, is_whole: bool) -> Node:
-    name, record = Name((field.name,)), _RECORD.fullmatch(value)
+    name, record = Name((field.name,)), RECORD_ID.fullmatch(value)
     tests = [Operation("equals", (name, Value("number", record[1])))] if record and is_whole else []
     if labelled_source(field) and not (tests and value.startswith("#")):
         # Beside text a link stands for its label, whatever that column comes to be called.
@@ -171,7 +172,7 @@ def _digits(text: str) -> str | None:
 def _day(field: Field, value: str) -> date:
     for spelling in ("%Y-%m-%d", "%d %b %Y", "%d %B %Y", "%b %d, %Y"):
         with suppress(ValueError):
-            if 1900 <= (day := datetime.strptime(value, spelling).replace(tzinfo=UTC).date()).year <= 2299:
+            if WIDE_SPAN[0] <= (day := datetime.strptime(value, spelling).replace(tzinfo=UTC).date()) <= WIDE_SPAN[1]:
                 return day
     raise _bad_filter(f"{field.name} is filtered by a day, such as 1 Mar 2025, and {shown(value)} isn't one.")
 

@@ -14,7 +14,7 @@ from tablegate.tables.model.gate import open_space
 from tablegate.tables.model.keys import space_put
 from tablegate.tables.storage.turns import commit_as_caller
 from tablegate.tools.call import Call
-from tablegate.tools.shapes import tidy_name
+from tablegate.tools.shapes import checked_name
 
 NONE = "none"
 GRANTED: dict[str, Tier] = {"read": "read", "rows": "rows", "write": "write"}
@@ -65,10 +65,7 @@ def grantee(who: str) -> str:
 
 
 def rename_space(call: Call, space_id: str, name: str) -> Space:
-    try:
-        tidy = tidy_name(name)
-    except ValueError as fault:
-        raise invalid("name", f"That can't be a space's name: {fault}.", "Choose another.") from None
+    tidy = checked_name(name, "space")
     return change_space(call, space_id, lambda space: (replace(space, name=tidy), []))[1]
 
 

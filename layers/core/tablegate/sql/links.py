@@ -74,7 +74,8 @@ def is_link(term: Term) -> bool:
 
 
 def find_field(fields: Sequence[Field], name: str) -> Field | None:
-    return next((each for each in fields if fold(name) in (each.key, fold(each.name))), None)
+    wanted = fold(name)
+    return next((each for each in fields if wanted in (each.key, fold(each.name))), None)
 
 
 def _unknown(relation: Term, name: str, source: Source) -> NoReturn:

@@ -53,12 +53,17 @@ class Opened:
         return None if place is None else self.term(place)
 
 
+def star_order(each: Field) -> tuple[bool, bool]:
+    """In a table's *, the id comes first and the times last."""
+    return each.key != "id", each.key in TIMES
+
+
 def open_source(source: Source, alias: str, context: Context) -> Opened:
     """With no `alias`, a table's fields are read straight from its stored rows."""
     read = context.read.setdefault(source, {})
     fields = source.fields
     if source.is_table:
-        fields = sorted(fields, key=lambda each: (each.key != "id", each.key in TIMES))
+        fields = sorted(fields, key=star_order)
 
     def sql_of(each: Field) -> str:
         if not alias:

@@ -17,7 +17,7 @@ from tablegate.sql.parse import Parser
 from tablegate.sql.profiles import FULL, KEYWORDS
 from tablegate.sql.queries import Shared, bind_query
 from tablegate.sql.quoting import quote_name
-from tablegate.sql.relations import TIMES
+from tablegate.sql.relations import star_order
 from tablegate.sql.scopes import Scope
 from tablegate.sql.terms import Term
 from tablegate.sql.tokens import Token, scan
@@ -172,7 +172,7 @@ class _Draft:
             return now.key if fixed.isdisjoint({then.key, "natural"}) else names.get(then.key, then.key)
 
         for (relation, _, _, end), source in self._mentions:
-            pairs = sorted(_pairs(source), key=lambda pair: (pair[1].key != "id", pair[1].key in TIMES))
+            pairs = sorted(_pairs(source), key=lambda pair: star_order(pair[1]))
             listed = [name_of(*pair) for pair in pairs]
             if listed != [now.key for _, now in pairs] and not relation.column_names:
                 alias = "" if relation.alias else f" AS {written_out(source.name[-1:])}"

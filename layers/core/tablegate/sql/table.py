@@ -12,7 +12,7 @@ from tablegate.sql.costs import check_costs
 from tablegate.sql.faults import blamed_on, refuse
 from tablegate.sql.fields import Field, Source, fold
 from tablegate.sql.functions import find_function
-from tablegate.sql.links import Link
+from tablegate.sql.links import Link, find_field
 from tablegate.sql.parse import Parser
 from tablegate.sql.profiles import KEYWORDS, TABLE
 from tablegate.sql.queries import SelectBinder, Shared, as_stored
@@ -130,17 +130,12 @@ def is_a_name(text: str, fields: Sequence[Field]) -> bool:
         function = find_function(words[-2])
         words[-1] = words[-1] if function and function.level == "narrow" else words[-1][1:-1]
     is_phrase = len(words) > 1 and KEYWORDS.isdisjoint(words) and set("".join(words)).isdisjoint("\"'`()+-*/%<>=,|")
-    return is_phrase or _is_declared(text, fields)
-
-
-def _is_declared(text: str, fields: Sequence[Field]) -> bool:
-    wanted = fold(text.strip())
-    return any(wanted == field.key for field in fields) or any(wanted == fold(field.name) for field in fields)
+    return is_phrase or find_field(fields, text.strip()) is not None
 
 
 def _parse_condition(condition: str, fields: Sequence[Field]) -> Select:
     check_length(condition)
-    if _is_declared(condition, fields):
+    if find_field(fields, condition.strip()):
         return Select(where=Name((condition.strip(),)))
     with _hint_of_quotes(condition, fields):
         return Parser(condition, TABLE).tail()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal
 from tablegate.sql.quoting import quote_name
+from tablegate.sql.renaming import replaced
 from tablegate.sql.table import guard_tree, is_a_name, parse_select
 from tablegate.sql.tokens import Token, scan
 from tablegate.tables.model.schema import Schema
@@ -71,7 +72,7 @@ def following_links(view: View, table_id: str, before: Mapping[str, Schema], now
         raise _ColumnGone
 
     def reworded(text: str) -> str:
-        renamed = []
+        renamed = {}
         for path in [] if is_a_name(text, now[table_id].fields) else _dotted_names(text):
             holder, has_left = table_id, False
             for token in path:
@@ -79,11 +80,9 @@ def following_links(view: View, table_id: str, before: Mapping[str, Schema], now
                 if holder not in before or not (cell := (before if has_left else now)[holder].find(token.text)):
                     break
                 if has_left and (name := new_name(cell.column, holder)) != cell.column.name:
-                    renamed.append((token, name))
+                    renamed[token] = quote_name(name)
                 holder = cell.column.table_session or ""
-        for token, name in reversed(renamed):
-            text = text[: token.start] + quote_name(name) + text[token.end :]
-        return text
+        return replaced(text, renamed)
 
     try:
         condition, columns = view.condition, view.columns

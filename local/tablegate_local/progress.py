@@ -7,13 +7,15 @@ from pathlib import Path
 
 import click
 
+from tablegate_local.printing import printable
+
 # Without a terminal, only a file this large takes long enough for lines of progress to be of use.
 _QUIET_BYTES = 2**20
 
 
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        click.echo(f"Note: {''.join(filter(str.isprintable, note))}", err=True)
+        click.echo(f"Note: {printable(note)}", err=True)
 
 
 @contextmanager

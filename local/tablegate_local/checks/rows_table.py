@@ -71,8 +71,3 @@ def _setting_faults(table: RowsTable) -> Iterator[Fault]:
     for name, (value, stake) in wanted.items():
         if values.get(name, "0") == "0":
             yield Fault(f"{name} is off, so {stake}.", f"Run: ALTER TABLE {ROWS} MODIFY SETTING {name} = {value}")
-
-
-def largest_part_bytes(engine: Engine) -> int:
-    where = f"database = '{OWN_DATABASE}' AND table = '{ROWS_TABLE}' AND active"
-    return int(engine.read(f"SELECT max(bytes_on_disk) FROM system.parts WHERE {where}").rows[0][0])

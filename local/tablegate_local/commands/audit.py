@@ -13,7 +13,7 @@ from tablegate_local.log_file import gaps_in
 from tablegate_local.operations.log_lines import Line, Search, from_files, from_log_group
 from tablegate_local.operations.subjects import Subject, about
 from tablegate_local.operations.summary import ACCESSES, Actor, Total, Touch, summarise
-from tablegate_local.printing import print_table
+from tablegate_local.printing import print_table, printable
 from tablegate_local.target import Target, with_existing_target
 
 
@@ -132,7 +132,7 @@ def _print(summary: dict[Actor, dict[Touch, Total]], names: dict[str, str], subj
         clients = sorted({client for total in totals.values() for client in total.clients if client})
         listed = f" ({', '.join(clients)})" if clients and actor.through == "assistants" else ""
         heading = f"{actor.member or 'Not signed in'}, through {actor.through}{listed}"
-        click.echo("\n" + "".join(filter(str.isprintable, heading)))
+        click.echo("\n" + printable(heading))
         rows = [
             (touch.access, touch.kind, names.get(touch.subject, touch.subject), *_figures(touch, total))
             for touch, total in totals.items()

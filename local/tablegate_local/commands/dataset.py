@@ -104,7 +104,7 @@ def add(
     if file and not source:
         with target.turn(), progress_of(file) as progress:
             rows = add_from_file(target, declaration, file, types, hints, progress)
-        click.echo(f"Added {name}, with {_rows(rows.count)}.")
+        click.echo(f"Added {name}, with {counted(rows.count, 'row')}.")
         print_table(["COLUMN", "TYPE"], rows.types.items())
         print_notes(rows.notes)
     elif source and not file:
@@ -181,7 +181,9 @@ def load(
         rows = load_file(
             target.deployment, name, file, "replace" if replace else "again" if again else "add", types, hints, progress
         )
-    click.echo(f"{name} now has {_rows(rows.count)}." if replace else f"Added {_rows(rows.count)} to {name}.")
+    click.echo(
+        f"{name} now has {counted(rows.count, 'row')}." if replace else f"Added {counted(rows.count, 'row')} to {name}."
+    )
     print_notes(rows.notes)
 
 
@@ -201,7 +203,3 @@ def list_datasets(target: Target) -> None:
         for name, each in config.datasets.items()
     ]
     print_table(["DATASET", "TOOL", "SOURCE", "DAILY ROWS", "COLUMNS"], rows)
-
-
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

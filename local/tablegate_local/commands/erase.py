@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tablegate_local.printing import print_table
+from tablegate_local.printing import print_table, printable
 from tablegate_local.sqlite_state import SqliteState
 from tablegate_local.target import Target, with_existing_target
 
@@ -45,11 +45,11 @@ def erase(target: Target, table_id: str, record_ids: tuple[int, ...], yes: bool)
 
 def _make_room(target: Target, is_embedded: bool) -> None:
     """ClickHouse would wait for room without a word, while the erasure holds the table."""
-    from tablegate_local.checks.rows_table import largest_part_bytes
+    from tablegate.tables.upkeep.erasing import largest_part_bytes
 
     if not (target.folder and isinstance(state := target.deployment.state, SqliteState)):
         return
-    largest = largest_part_bytes(target.deployment.engine) if is_embedded else 0
+    largest = largest_part_bytes(target.deployment) if is_embedded else 0
     # It rewrites a part only with a tenth to spare, and SQLite's VACUUM writes the state twice.
     target.folder.require_room_for("This erasure", largest * 11 // 10 + 2 * target.folder.state_bytes)
     state.may_fill_disk = True
@@ -96,4 +96,4 @@ def _out_of_reach(target: Target, found: "Preview", is_embedded: bool) -> list[s
 
 
 def _say(text: str) -> None:
-    click.echo("".join(filter(str.isprintable, text)))
+    click.echo(printable(text))

@@ -4,6 +4,7 @@ import click
 from platformdirs import user_data_path
 
 from tablegate_local.disk import write_whole
+from tablegate_local.folder import CONFIG_FILE
 from tablegate_local.operations.archives import restore_into
 
 
@@ -17,6 +18,6 @@ def restore(file: Path, data: Path | None, config: Path | None) -> None:
     folder = data or user_data_path("tablegate")
     made_at = restore_into(folder, file)
     if config and not config.exists():
-        write_whole(config, (folder / "tablegate.toml").read_bytes())
+        write_whole(config, (folder / CONFIG_FILE).read_bytes())
     click.echo(f"Restored the backup of {made_at} into {folder}.")
     click.echo("Repeat any erasure, removal of a member or revocation of a token that was made after it.")

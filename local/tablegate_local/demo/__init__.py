@@ -4,6 +4,7 @@ from tablegate.access.members import current_members
 from tablegate.stores.state import Key, Put
 from tablegate_local.demo.crm import add_crm
 from tablegate_local.demo.datasets import add_datasets
+from tablegate_local.folder import CONFIG_FILE
 from tablegate_local.target import Target
 
 _LOOKUP = "line-data"
@@ -32,7 +33,7 @@ def add_demo(target: Target) -> None:
 
 def _configure(target: Target, filled: list[str]) -> None:
     deployment = target.deployment
-    is_own_file = target.config_path == target.require_folder().path / "tablegate.toml"
+    is_own_file = target.config_path == target.require_folder().path / CONFIG_FILE
     if not is_own_file or deployment.state.get(_DECLARED):
         return
     from tablegate_local.loading.config_file import adding, editing, setting

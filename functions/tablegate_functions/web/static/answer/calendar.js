@@ -6,7 +6,7 @@ const MOST_SLOTS_A_NUMBER = 20;
 
 const monthOf = (time) => new Date(time).getUTCFullYear() * 12 + new Date(time).getUTCMonth();
 const startOfMonth = (month) => Date.UTC(Math.floor(month / 12), month % 12);
-export const areMonths = (times) => times.every((time) => startOfMonth(monthOf(time)) === time);
+const areMonths = (times) => times.every((time) => startOfMonth(monthOf(time)) === time);
 
 const stepsOf = (counts) => counts.slice(1).map((count, place) => count - counts[place]);
 const divisor = (one, other) => (other ? divisor(other, one % other) : one);

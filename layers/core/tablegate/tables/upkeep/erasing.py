@@ -74,6 +74,11 @@ def preview(call: Call, table_id: str, record_ids: Sequence[int]) -> Preview:
     )
 
 
+def largest_part_bytes(deployment: Deployment) -> int:
+    sql = f"SELECT max(bytes_on_disk) FROM system.parts WHERE {_OF_ROWS} AND active"
+    return int(deployment.engine.read(sql).rows[0][0])
+
+
 def erase_records(call: Call, table_id: str, record_ids: Sequence[int]) -> None:
     """The rows go last, because they are what tells a second run where else to look."""
     deployment = call.deployment

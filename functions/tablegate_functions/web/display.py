@@ -13,6 +13,7 @@ from tablegate.containers.visibility import readable_databases
 from tablegate.errors import counted
 from tablegate.queries.saved import saved_in
 from tablegate.tables.rows.files import MOST_FILE_BYTES, file_path
+from tablegate.tools.shapes import MOST_DESCRIPTION_CHARACTERS, MOST_NAME_CHARACTERS
 from tablegate_functions.web.advice import for_people
 from tablegate_functions.web.differences import difference, from_first_change
 from tablegate_functions.web.grid_cells import SHOWN_CHARACTERS, drawn_rows
@@ -50,7 +51,12 @@ def pages_renderer() -> Renderer:
     functions: tuple[Any, ...] = (navigation, drawn_rows, file_path, zip, difference, from_first_change)
     functions += (saved_in, first_look)
     renderer.environment.globals.update((each.__name__, each) for each in functions)
-    renderer.environment.globals.update(most_file_bytes=MOST_FILE_BYTES, shown_characters=SHOWN_CHARACTERS)
+    renderer.environment.globals.update(
+        most_file_bytes=MOST_FILE_BYTES,
+        most_name_characters=MOST_NAME_CHARACTERS,
+        most_description_characters=MOST_DESCRIPTION_CHARACTERS,
+        shown_characters=SHOWN_CHARACTERS,
+    )
     return renderer
 
 

@@ -33,8 +33,7 @@ def show(visit: Visit, table_id: str, refusal: Refusal | None = None) -> Page:
         is_long = isinstance(was, str) and len(was) > _LONGEST_CARRIED
         basis = ("digest", Digest.of(str(was))) if is_long else ("was", basis_of(was))
         lines.append((row["id"], record_title(table, row), value, basis))
-    is_behind = any(each.is_conflict for each in faults)
-    return visit.page("set_cell.html", table=table, control=control, lines=lines, is_behind=is_behind, refusal=refusal)
+    return visit.page("set_cell.html", table=table, control=control, lines=lines, refusal=refusal)
 
 
 def set_in_all(visit: Visit, table_id: str) -> Page:

@@ -16,6 +16,7 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tablegate.access.caller import NOBODY, SCOPES, Caller
+from tablegate.access.clients import LOOPBACK_HOSTS
 from tablegate.access.credentials import authenticate
 from tablegate.access.quotas import read_with_tokens
 from tablegate.deployment import Deployment, Once
@@ -27,7 +28,6 @@ from tablegate_functions.starting import is_ahead
 MOST_CALL_BYTES = 4 * 2**20
 # Lambda accepts no more.
 MOST_REQUEST_BYTES = 6 * 2**20
-_LOOPBACK = {"127.0.0.1", "localhost", "[::1]"}
 
 
 def admit_program(request: Request) -> Response | None:
@@ -133,7 +133,7 @@ def require_own_host(request: Request) -> None:
     """Another name that resolves to us is how a web page reaches a server on its visitor's machine."""
     public_url = request.state.deployment.public_url
     own, asked = urlsplit(public_url).hostname, host_of(request)
-    if asked != own and not {own, asked} <= _LOOPBACK:
+    if asked != own and not {own, asked} <= LOOPBACK_HOSTS:
         raise Refusal("forbidden", "The Host header names another server.", f"Use {public_url}.")
 
 
@@ -141,7 +141,7 @@ def url_as_asked(request: Request) -> str:
     """The public address, by whichever name for loopback the request used. Clients compare it with what was typed."""
     public_url: str = request.state.deployment.public_url
     own, asked = urlsplit(public_url).hostname or "", host_of(request)
-    return public_url.replace(own, asked, 1) if {own, asked} <= _LOOPBACK else public_url
+    return public_url.replace(own, asked, 1) if {own, asked} <= LOOPBACK_HOSTS else public_url
 
 
 def bearer_caller(deployment: Deployment, headers: Mapping[str, str]) -> Caller:

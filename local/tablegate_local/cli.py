@@ -58,7 +58,7 @@ def _in_words(error: Exception) -> str:
     if isinstance(error, Refusal):
         return f"{error.message} {error.remedy}"
     if isinstance(error, EngineError):
-        return f"ClickHouse: {error.text.splitlines()[0]}"
+        return error.for_operator
     if isinstance(error, OSError):
         return ": ".join(map(str, filter(None, [error.filename, error.strerror or error])))
     if _sqlite_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):

@@ -165,6 +165,15 @@ def test_an_email_matches_in_any_letter_case(make_site, engine, text, ids):
     assert rows_of(site.post("run_query", site.token(), sql="SELECT id FROM deals ORDER BY id")) == ids
 
 
+def test_two_members_whose_emails_fold_alike_see_only_their_own(make_site, engine):
+    rows = "SELECT 1 AS id, 'GROSS@x.de' AS owner UNION ALL SELECT 2, 'Groß@x.de'"
+    engine.write(f"CREATE OR REPLACE VIEW tablegate.twins AS {rows}")
+    site = make_site(declared("deals", "twins", "owner = {member}"))
+    for record, email in enumerate(("gross@x.de", "groß@x.de"), 1):
+        add_member(site.deployment.state, email)
+        assert rows_of(site.post("run_query", site.token(email), sql="SELECT id FROM deals")) == [[record]]
+
+
 def test_doctor_tries_a_filter_with_everyones_groups(engine, sources):
     dataset = Dataset(source="rows_all", row_filter="toInt8(if(has({groups}, 'a'), owner, '1')) = 1", columns=COLUMNS)
     members = [Member(JANE, "member", groups=["a"]), Member(OMAR, "member", groups=["b"])]

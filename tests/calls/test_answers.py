@@ -20,7 +20,7 @@ ODD = "SELECT NULL, 1.5, toDecimal64(1, 2), true, [[1], []], map('a', 1), (1, 'x
 PAGED = {"sql": f"{ODD} GROUP BY country WITH TOTALS ORDER BY country", "limit": 1}
 # With the examples, these fill in every field that can be had without a cloud.
 MORE = {
-    "dureach_contacts_query": [PAGED, {"sql": "SELECT 1 FROM contacts UNION ALL SELECT 2 FROM contacts LIMIT 1"}],
+    "dureach_contacts_query": [PAGED, {"sql": "SELECT id FROM contacts ORDER BY id", "limit": 1, "page": 20}],
     "run_query": [PAGED, {"sql": ODD, "limit": 1}],
     "show_query": [PAGED | {"chart": "bar"}, {"sql": ODD, "limit": 1}],
     "describe_sources": [{}],

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from tablegate.access.clients import LOOPBACK_ORIGIN
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, shown
 
@@ -17,9 +18,7 @@ def require_own_resource(deployment: Deployment, resource: str | None) -> None:
 
 
 def _server(url: str) -> str:
-    return re.sub(
-        r"^http://(localhost|\[::1\])(?=:|$)", "http://127.0.0.1", url.lower().rstrip("/").removesuffix("/mcp")
-    )
+    return re.sub(f"{LOOPBACK_ORIGIN}(?=:|$)", "http://127.0.0.1", url.lower().rstrip("/").removesuffix("/mcp"))
 
 
 def require_single_values(parameters: Iterable[tuple[str, str]]) -> None:

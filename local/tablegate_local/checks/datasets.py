@@ -66,4 +66,4 @@ def row_filter(
     except EngineError as error:
         if error.refusal().code == "unavailable":
             raise
-        yield Fault(f"Its row filter fails. ClickHouse: {error.text.splitlines()[0][:300]}", mend)
+        yield Fault(f"Its row filter fails. {error.for_operator}", mend)

@@ -154,7 +154,7 @@ def _outcome(subject: str, check: Check) -> Outcome:
 
 
 def _engine_fault(error: EngineError) -> Fault:
-    problem = f"ClickHouse: {error.text.splitlines()[0][:300]}"
+    problem = error.for_operator
     if error.code is None:
         return Fault(problem, "Check the address, and that the server runs and lets this machine in.")
     if error.is_wrong_password:

@@ -15,6 +15,7 @@ from tablegate.config_loading import load_config
 from tablegate_functions.starting import deferring_models, doing_without, loading_for_good
 from tablegate_local.disk_watch import keep_watching_disk
 from tablegate_local.folder import DEFAULT_PORT
+from tablegate_local.printing import printable
 from tablegate_local.sqlite_state import SqliteState
 from tablegate_local.target import Target, with_target
 from tablegate_local.welcome import FIRST_ADMIN, welcome
@@ -33,7 +34,8 @@ _UNUSED_SECONDS = 15
 def serve(target: Target, files: tuple[Path, ...], demo: bool, port: int, admin: str, while_used: bool) -> None:
     """Run every function on 127.0.0.1, on embedded stores. Each FILE becomes a dataset, with all of its columns."""
     with loading_for_good():
-        from tablegate.tables.upkeep.installing import create_layout, keep_clearing_up, settle_all
+        from tablegate.tables.upkeep.clearing_up import keep_clearing_up
+        from tablegate.tables.upkeep.installing import create_layout, settle_all
         from tablegate_functions.oauth.confirming import keep_confirming
 
         with deferring_models():
@@ -96,10 +98,10 @@ def _take_files(target: Target, files: tuple[Path, ...]) -> None:
             target.deployment.config = load_config(target.config_path)
             outcomes = list(take_file(target, path, progress))
         for sentence, name, notes in outcomes:
-            click.echo("".join(filter(str.isprintable, sentence)))
+            click.echo(printable(sentence))
             if dataset := target.deployment.config.datasets.get(name or ""):
                 readers = "Every member" if dataset.readers is None else "Its readers"
-                click.echo(f"  {readers} can read: {''.join(filter(str.isprintable, ', '.join(dataset.columns)))}")
+                click.echo(f"  {readers} can read: {printable(', '.join(dataset.columns))}")
             print_notes(notes)
 
 

@@ -23,6 +23,9 @@ MOST_REDIRECTS = 10
 _DOCUMENTS_UNREACHABLE = Key("oauth-documents", "unreachable")
 
 LOOPBACK = {"127.0.0.1", "::1", "localhost"}
+# As an address spells them.
+LOOPBACK_HOSTS = {f"[{name}]" if ":" in name else name for name in LOOPBACK}
+LOOPBACK_ORIGIN = f"^http://(?:{'|'.join(map(re.escape, LOOPBACK_HOSTS))})"
 # A browser would open these itself, or hand them to another browser, so the code could go to any site.
 _BROWSER_SCHEMES = re.compile(
     r"about|blob|chrome.*|data|file|filesystem|ftp|intent|javascript|mailto|vbscript|view-source|wss?"
@@ -130,7 +133,7 @@ def is_safe_redirect(uri: str) -> bool:
 
 def _comparable(uri: str) -> str:
     """A desktop client listens on whichever port is free (RFC 8252, 7.3). Everything else must match exactly."""
-    return re.sub(r"^(http://(?:127\.0\.0\.1|\[::1\]|localhost)):\d+/", r"\1/", uri)
+    return re.sub(rf"({LOOPBACK_ORIGIN}):\d+/", r"\1/", uri)
 
 
 def _network(address: str) -> str:

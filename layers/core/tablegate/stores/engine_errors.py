@@ -1,11 +1,12 @@
 """ClickHouse's error codes, in words of our own: the engine's text quotes data and suggests hidden names."""
 
+from tablegate.engine_codes import BAD_ARGUMENT, NOT_A_LIST, OUT_OF_MEMORY, UNREADABLE, WRONG_COUNT, WRONG_TYPES
 from tablegate.errors import Refusal, disk_full, rate_limited
 
 _MISSING_SOURCE = {60, 81}
 _MISSING_COLUMN = {16, 47}
 _ILLEGAL_PREWHERE, _ACCESS_DENIED = 182, 497
-TIMED_OUT, _TOO_SLOW, _OUT_OF_MEMORY = 159, 160, 241
+TIMED_OUT, _TOO_SLOW = 159, 160
 _TIMEOUT = {TIMED_OUT, _TOO_SLOW, 209}
 _TAKEN_ID = 216
 # A replica hadn't caught up with the last write in time.
@@ -31,12 +32,12 @@ _QUERY_FAULTS = (
         "Filter on aggregates with HAVING, and don't nest them.",
     ),
     (
-        {43, 44, 53, 59, 70, 130, 386},
+        WRONG_TYPES | NOT_A_LIST,
         "An operator or function was given a type that it doesn't take.",
         "Check the columns' types: compare text with quoted text and numbers with numbers.",
     ),
     (
-        {6, 26, 27, 32, 38, 41, 72, 376, 467, 691},
+        UNREADABLE,
         "A value can't be read as the type that it is compared with or converted to.",
         "Write dates as '2025-01-31', UUIDs in full, and numbers without quotes.",
     ),
@@ -60,13 +61,13 @@ _QUERY_FAULTS = (
     ({306}, "A recursive CTE doesn't end within 1,000 steps.", "Give it a condition that stops it."),
     ({475}, "WITH FILL can't take this key or step.", "Fill a number or a date, with FROM, TO and STEP of its type."),
     (
-        {_OUT_OF_MEMORY},
+        {OUT_OF_MEMORY},
         "The query needs more memory than it may use.",
         "Filter more rows out, or group by fewer values.",
     ),
     (
-        {12, 34, 35, 36, 42, 46, 63, 128, 131, 162, 167, 168, 179, 190, 207, 258, 349, 352, 675, 676}
-        | {*_MISSING_COLUMN, _ILLEGAL_PREWHERE},
+        {12, 46, 63, 128, 131, 162, 167, 168, 179, 190, 207, 258, 349, 352, 676}
+        | {*WRONG_COUNT, *BAD_ARGUMENT, *_MISSING_COLUMN, _ILLEGAL_PREWHERE},
         "The engine could not run this query.",
         "Simplify it and try again.",
     ),
@@ -90,6 +91,10 @@ class EngineError(Exception):
         self.is_silent, self.was_sent = is_silent, was_sent
 
     @property
+    def for_operator(self) -> str:
+        return f"ClickHouse: {self.text.splitlines()[0][:300]}"
+
+    @property
     def is_passing(self) -> bool:
         return self.code == _UNFINISHED
 
@@ -100,12 +105,12 @@ class EngineError(Exception):
 
     @property
     def is_over_a_limit(self) -> bool:
-        return self.code in (TIMED_OUT, _TOO_SLOW, _OUT_OF_MEMORY)
+        return self.code in (TIMED_OUT, _TOO_SLOW, OUT_OF_MEMORY)
 
     @property
     def is_over_the_engines_memory(self) -> bool:
         """As against its own."""
-        return self.code == _OUT_OF_MEMORY and "(total) memory limit" in self.text
+        return self.code == OUT_OF_MEMORY and "(total) memory limit" in self.text
 
     @property
     def source_is_missing(self) -> bool:

@@ -67,7 +67,7 @@ class Shares:
         while True:
             left = until - time.monotonic()
             # Nobody tells us when another process gives a place back.
-            waiter.served.wait(min(left, _LOOK_AGAIN_SECONDS) if self._elsewhere_until else left)
+            waiter.served.wait(min(left, _LOOK_AGAIN_SECONDS))
             with self._lock:
                 self._serve()
                 if waiter.place:

@@ -262,7 +262,7 @@ def write_directory(
         return answer, [*made, activity.put(), *activity.index(), *intent.remember(answer, activity)]
 
     answer = commit_as_caller(call, changes)
-    count_written(call, _ENTRY_BYTES + _size_of(made))
+    count_written(call, _ENTRY_BYTES + _size_of(made) if made else 0)
     return answer
 
 

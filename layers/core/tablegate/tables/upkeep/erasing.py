@@ -111,7 +111,7 @@ def erase_records(call: Call, table_id: str, record_ids: Sequence[int]) -> None:
         except EngineError as error:
             # The log would turn this into a caller's refusal, and an operator needs the engine's own words.
             remedy = "The erasure is unfinished. Run it again, as a user who has ALTER DELETE on the rows table."
-            raise Refusal("unavailable", f"ClickHouse: {error.text.splitlines()[0]}", remedy) from error
+            raise Refusal("unavailable", error.for_operator, remedy) from error
         call.note(rows=len(record_ids))
 
 

@@ -1,14 +1,8 @@
 """Making the rows table, and getting a store that was left open ready for use."""
 
-import time
-from contextlib import suppress
-from threading import Thread
 from typing import TYPE_CHECKING
 
 from tablegate.config import OWN_DATABASE
-from tablegate.deployment import Deployment
-from tablegate.errors import Refusal
-from tablegate.tables.exchange.keeping import discard_expired
 from tablegate.tables.storage.layout import MAP_TYPES
 from tablegate.tables.storage.settling import settle_all
 from tablegate.tables.storage.unfiltered import ROWS
@@ -51,15 +45,3 @@ def create_layout(engine: "Engine") -> None:
         raise refusal
     engine.write(f"CREATE DATABASE IF NOT EXISTS {OWN_DATABASE}")
     engine.write(_CREATE_ROWS)
-
-
-def keep_clearing_up(deployment: Deployment) -> None:
-    """Exports and uploads that have expired go each hour, as in a stack a bucket's rule removes them."""
-
-    def clear_up() -> None:
-        while True:
-            with suppress(Refusal, OSError):
-                discard_expired(deployment)
-            time.sleep(3600)
-
-    Thread(target=clear_up, daemon=True).start()

@@ -55,6 +55,8 @@ class Deployment:
     access_keys: dict[str, list[Key]] = field(default_factory=dict)
     # By member: what they have written that their budget's count doesn't have yet.
     uncounted_bytes: dict[str, int] = field(default_factory=dict)
+    # By their places in line: what wakes the writers who wait in this process, so that they needn't keep looking.
+    bells: dict[Key, threading.Event] = field(default_factory=dict)
     # The datasets' sources that have refused PREWHERE, as a view with a join does.
     without_prewhere: set[str] = field(default_factory=set)
     # Where the tables' user can't read datasets: the engine as run_query's user.

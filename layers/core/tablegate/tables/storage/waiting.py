@@ -2,6 +2,7 @@
 
 import random
 import secrets
+import threading
 import time
 from contextlib import suppress
 from functools import partial
@@ -18,6 +19,7 @@ WAIT_SECONDS = 12
 FIRST_TRY_SECONDS = 3
 # Those ahead who leave a free table alone for so long are taken for dead.
 STALL_SECONDS = 0.5
+_LONGEST_PAUSE = 0.2
 # Beside a write's own items, in one transaction.
 _MOST_PASSED_OVER = 20
 
@@ -26,12 +28,15 @@ class Patience:
     def __init__(self) -> None:
         self.rounds = 0
         self._give_up_at = time.monotonic() + WAIT_SECONDS
+        # Ends a pause early.
+        self._bell = threading.Event()
 
     def pause(self, seconds: float) -> None:
         if time.monotonic() > self._give_up_at:
             raise Refusal("TABLE_BUSY", "Another write has the table, and nothing was written.", "Try again shortly.")
         self.rounds += 1
-        time.sleep(seconds)
+        self._bell.wait(seconds)
+        self._bell.clear()
 
     def back_off(self) -> None:
         self.pause(random.uniform(0, min(0.004 * 1.5 ** min(self.rounds, 10), 0.08)))
@@ -56,6 +61,7 @@ class Line(Patience):
         """`first_try` is the write that this call repeats. Its caller has given up on it, so it gets little grace."""
         if not self.leaving:
             self.leaving.append(Delete(self._key))
+            self._deployment.bells[self._key] = self._bell
             self._state.commit(Put(self._key, {}, expires_at=time.time() + WAIT_SECONDS + 1))
         began = changed_at = time.monotonic()
         look, stamp, most_ahead = partial(settle_if_abandoned, self._deployment, self._table_id), "", 0
@@ -83,9 +89,17 @@ class Line(Patience):
             # Look again when half of those ahead should have gone. The table idles for the first, who looks often.
             most_ahead = max(most_ahead, len(ahead))
             seconds_a_turn = (now - began) / (most_ahead - len(ahead) + 1)
-            delay = min(0.001 + (seconds_a_turn * len(ahead) / 2 if ahead else (now - changed_at) / 10), 0.1)
+            delay = min(0.001 + (seconds_a_turn * len(ahead) / 2 if ahead else (now - changed_at) / 10), _LONGEST_PAUSE)
+            if ahead and ahead[0] in self._deployment.bells:
+                delay = _LONGEST_PAUSE
 
     def close(self) -> None:
         """Best effort: those behind soon pass over a place that stays."""
         with suppress(Refusal):
             self._state.commit(*self.leaving)
+        self._deployment.bells.pop(self._key, None)
+        others = {
+            key: bell for key, bell in self._deployment.bells.copy().items() if key.partition == self._key.partition
+        }
+        if others:
+            others[min(others)].set()

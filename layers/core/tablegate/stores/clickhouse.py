@@ -25,6 +25,7 @@ Connect = Callable[[Settings], Client]
 TIME_LIMIT_SECONDS = 20
 WAKING_SECONDS = 120
 _GIB = 2**30
+_PARSED_AT_ONCE_BYTES = 2**16
 # Of the machine's memory, or of its container's, the rest is for this process's own rows and files.
 _EMBEDDED = {"uncompressed_cache_size": 96 * 2**20, "max_server_memory_usage_to_ram_ratio": 0.6}
 
@@ -244,8 +245,9 @@ class Engine:
             stream.auto_close = False
             with io.BufferedReader(stream, 2**20) as lines:
                 try:
-                    for line in lines:
-                        yield from from_json(line).values()
+                    while some := lines.readlines(_PARSED_AT_ONCE_BYTES):
+                        for row in from_json(b"[%b]" % b",".join(some)):
+                            yield from row.values()
                 except HTTPError as error:
                     raise EngineError(None, str(error)) from error
 

@@ -1,13 +1,16 @@
 """A table or view as a file: one snapshot, streamed through a temporary file into the file store."""
 
+import codecs
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from io import TextIOWrapper
+from io import StringIO
 from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any, Literal
+
+from pydantic_core import to_json
 
 from tablegate.cells.base import CellType
 from tablegate.cells.links import Relation
@@ -31,8 +34,9 @@ MOST_EXPORT_BYTES = 256 * 2**20
 LABEL_SUFFIX = " label"
 _IN_PARTS = "Filter the table, such as by ranges of id, and export each part."
 _ALL_ROWS = 2**62
-# Each chunk that has links costs a look-up of their labels.
+# Each chunk that has new links costs a look-up of their labels.
 _CHUNK_ROWS, _LINKED_CHUNK_ROWS = 200, 5000
+_MOST_KEPT_LABELS = 50_000
 _SECONDS_TO_STORE = 5
 _LOOKS_GROUPED = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 NUMBER_TYPE = re.compile("Int|Float|Decimal")
@@ -94,31 +98,44 @@ def _chunks(call: Call, query: TableSelect, source: str) -> Iterator[list[list[A
     links = {place: each.cell for place, each in enumerate(query.outputs) if isinstance(each.cell, Relation)}
     # A row goes as one tuple, since the streamed format would repeat each column's whole expression in every row.
     sql = _limited(query.as_tuples(), source)
+    labels: dict[tuple[int, int | None], str | None] = {}
     with closing(call.deployment.engine.stream(sql, call.seconds_left - _SECONDS_TO_STORE)) as rows:
         while chunk := list(islice(rows, _LINKED_CHUNK_ROWS if links else _CHUNK_ROWS)):
             if call.seconds_left < _SECONDS_TO_STORE:
                 raise Refusal("query_timeout", "The export couldn't be finished in time.", _IN_PARTS)
-            read = {(at, row[at]): links[at].read(row[at]) for at in links for row in chunk if row[at] is not None}
+            labels = labels if len(labels) < _MOST_KEPT_LABELS else {}
+            new = {(at, row[at]) for at in links for row in chunk}.difference(labels)
+            read = {(at, target): links[at].read(target) for at, target in new if target is not None}
             label_links(call, read.values())
-            for place, row in ((place, row) for place in reversed(links) for row in chunk):
-                row.insert(place + 1, None if row[place] is None else read[place, row[place]]["label"])
+            labels |= {key: link["label"] for key, link in read.items()}
+            for place in reversed(links):
+                for row in chunk:
+                    row.insert(place + 1, labels.get((place, row[place])))
             yield chunk
 
 
 def write_csv(file: IO[bytes], columns: list[Any], chunks: Iterator[list[list[Any]]]) -> int:
     # The byte-order mark is what makes Excel read the file as UTF-8.
-    text, count = TextIOWrapper(file, "utf-8-sig", newline=""), 0
-    writer, writers = csv.writer(text, quoting=csv.QUOTE_ALL), [_writer(*each[1:]) for each in columns]
-    writer.writerow(guarded(heading) for heading, _, _ in columns)
+    file.write(codecs.BOM_UTF8 + _lines([[guarded(heading) for heading, _, _ in columns]]))
+    writers, count = [_writer(*each[1:]) for each in columns], 0
     for chunk in chunks:
-        writer.writerows(
-            ["" if value is None else write(value) for write, value in zip(writers, row, strict=True)] for row in chunk
-        )
+        file.write(_lines(zip(*map(_written, writers, zip(*chunk, strict=True)), strict=True)))
         count += len(chunk)
         if file.tell() > MOST_EXPORT_BYTES:
             raise Refusal("result_too_large", "The export would be over 256 MiB.", _IN_PARTS)
-    text.detach()
     return count
+
+
+def _lines(rows: Iterable[Iterable[str]]) -> bytes:
+    csv.writer(text := StringIO(newline=""), quoting=csv.QUOTE_ALL).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _written(write: Callable[[Any], str], values: Sequence[Any]) -> Iterable[str]:
+    """Most columns repeat their values, and each is written once."""
+    keys = values if {list, dict}.isdisjoint(map(type, values)) else list(map(to_json, values))
+    texts = {key: "" if value is None else write(value) for key, value in dict(zip(keys, values, strict=True)).items()}
+    return map(texts.__getitem__, keys)
 
 
 def _heading(table: Table, output: Output) -> str:

@@ -28,6 +28,7 @@ _CORRECTED = {
     "a correlated count of no rows": r"ifNull\(\(SELECT ",
     "lag or lead past the edge": r"(lag|lead)\(toNullable",
     "an outer join's NULLs": r"(LEFT|RIGHT|FULL) (\w+ )?JOIN",
+    "a cut between characters": r"(left|right|substring)UTF8\(",
     "NULL as the key of a total": r"group_by_use_nulls",
 }
 # Those that show only in what was written.

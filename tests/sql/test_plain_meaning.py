@@ -4,10 +4,12 @@ import random
 
 import pytest
 
+from tablegate.config import Dataset
 from tablegate.errors import Refusal
 from tablegate.sql.fields import FILTERED, Field, Source
 from tablegate.sql.quoting import quote_text
 from tablegate.sql.row_filter import guard_row_filter
+from tablegate.sql.statement import dataset_source
 from tablegate.sql.table import guard_tree, parse_select
 from tablegate.sql.texts import COLLATION, sort_key
 from tablegate.tables.storage import sources
@@ -98,6 +100,15 @@ def test_what_could_mean_two_things_is_refused_with_what_to_write(rows, sql, say
 )
 def test_a_tables_text_is_compared_as_it_is_sorted_and_cut_between_characters(table, condition, columns, expected):
     assert select(table, condition, columns)[1] == [expected]
+
+
+def test_a_datasets_text_is_cut_between_characters_and_a_hash_between_bytes(engine):
+    engine.write("CREATE OR REPLACE VIEW default.accented AS SELECT 'Émile Zoë' AS name")
+    people = {"people": dataset_source("people", Dataset(source="default.accented", columns={"name": "String"}))}
+    cuts = "left(name, 1), right(upper(name), 1), left(splitByChar(' ', name)[1], 2)"
+    cuts += ", substring(name, position(name, 'Z'))"
+    sql = f"SELECT {cuts}, length(left(unhex(hex(name)), 1)) FROM (SELECT * FROM people)"
+    assert engine.read(shop.guarded(sql, people).sql(9, 0)).rows == [["É", "Ë", "Ém", "Zoë", 1]]
 
 
 def test_a_count_of_bytes_from_a_subquery_cuts_at_the_same_place(table):

@@ -1,5 +1,6 @@
-"""substring, left and right of a table's text, which count characters where the engine's count bytes."""
+"""substring, left and right of a column's text, which count characters where the engine's count bytes."""
 
+import re
 from collections.abc import Sequence
 
 from tablegate.sql.context import Context
@@ -9,13 +10,24 @@ from tablegate.sql.texts import is_table_text
 from tablegate.sql.typed import Typed
 
 _MEASURES_BYTES = ("length", "position", "positionCaseInsensitive", "locate")
+# What any other function gives may be bytes, as a hash is.
+_KEEPS_TEXT = re.compile(
+    "(lower|upper|substring|left|right|reverse)(UTF8)?|trim.*|concat.*|replace.*|splitBy.*|substringIndex|extract"
+    "|arrayElement|coalesce|ifNull|nullIf|if|multiIf|toString"
+)
 
 
 def by_characters(function: Function, parts: Sequence[Term], context: Context) -> tuple[Function, list[Typed]]:
     """Inside the counts, length() and position() then count characters too."""
-    if not function.takes(len(parts)) or not is_table_text(parts[0].value) or _must_count_bytes(parts[1:], context):
+    if not function.takes(len(parts)) or not _is_of_column(parts[0]) or _must_count_bytes(parts[1:], context):
         return function, [part.value for part in parts]
     return listed()[f"{function.name}UTF8".upper()], [parts[0].value, *map(_in_characters, parts[1:])]
+
+
+def _is_of_column(term: Term) -> bool:
+    if term.value.kind == "text" and (term.value.field or is_table_text(term.value)):
+        return True
+    return bool(_KEEPS_TEXT.fullmatch(term.op)) and any(map(_is_of_column, term.parts))
 
 
 def _must_count_bytes(counts: Sequence[Term], context: Context) -> bool:

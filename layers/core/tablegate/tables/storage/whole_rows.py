@@ -88,5 +88,6 @@ class Finished(NamedTuple):
         columns = _COLUMNS + "".join(f", {name}, old_{name}" for name in MAP_TYPES)
         token = f"insert_deduplication_token = '{activity.table_id}:{activity.revision}'"
         # Parsing in parallel would cut long rows into several blocks.
-        head = f"INSERT INTO {ROWS} ({columns}) SETTINGS {token}, input_format_parallel_parsing = 0 FORMAT {FORMAT}"
+        settings = f"{token}, input_format_parallel_parsing = 0, max_threads = 1"
+        head = f"INSERT INTO {ROWS} ({columns}) SETTINGS {settings} FORMAT {FORMAT}"
         return "\n".join([head, *map(bytes.decode, lines)])

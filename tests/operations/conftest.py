@@ -41,7 +41,7 @@ def local(tmp_path, engine, engine_folder, monkeypatch):
     monkeypatch.setattr(logger, "handlers", [])
     monkeypatch.setattr(logger, "filters", [])
     monkeypatch.setattr(logger, "init", False, raising=False)
-    # It takes a second, and test_folder.py shows it on a ClickHouse of its own.
+    # It takes a second, and slow/test_folder.py shows it on a ClickHouse of its own.
     monkeypatch.setattr(erasing, "remove_old_parts", lambda *_: None)
     folder = DataFolder(tmp_path / "data")
     deployment = folder.deployment()

@@ -16,6 +16,7 @@ from tablegate.access.members import add_member, find_member
 from tablegate.stores.state import FORMAT
 from tablegate_local.cli import main
 from tablegate_local.sqlite_state import SqliteState
+from tests.operations.conftest import local  # noqa: F401
 from tests.support.files import text_of
 from tests.support.process import serving, tablegate
 from tests.support.site import ADMIN, OMAR, Assistant
@@ -157,7 +158,7 @@ def test_a_restore_takes_only_a_whole_backup_and_only_into_an_empty_folder(origi
     assert "is not empty" in restore(original.archive, data).output
 
 
-def test_a_backup_overwrites_nothing_and_never_leaves_the_rows_out(local, original, tmp_path, monkeypatch):
+def test_a_backup_overwrites_nothing_and_never_leaves_the_rows_out(local, original, tmp_path, monkeypatch):  # noqa: F811
     assert "exists already" in local.run("backup", original.archive, fails=True)
     monkeypatch.setenv("TABLEGATE_CLICKHOUSE_URL", "http://127.0.0.1:1")
     assert "on a ClickHouse server" in local.run("backup", tmp_path / "b.tar.gz", fails=True)

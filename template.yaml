@@ -263,7 +263,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
+            Action: dynamodb:UpdateItem
             Resource: !GetAtt StateTable.Arn
             Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["quota#*"]}}
           - Effect: Allow
@@ -277,7 +277,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
+            Action: dynamodb:UpdateItem
             Resource: !GetAtt StateTable.Arn
             Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["quota#*"]}}
           - Effect: Allow
@@ -320,10 +320,6 @@ Resources:
             Action: dynamodb:Query
             Resource: !GetAtt StateTable.Arn
             Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [spaces]}}
-          - Effect: Allow
-            Action: dynamodb:BatchGetItem
-            Resource: !GetAtt StateTable.Arn
-            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["quota#*"]}}
 
   ReadFeed:
     Type: AWS::IAM::ManagedPolicy
@@ -959,7 +955,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:BatchGetItem
                 Resource: !GetAtt StateTable.Arn
-                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [grants, exports, imports, imported, sendings, "quota#*"]}}
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [grants, exports, imports, imported, sendings]}}
               - Effect: Allow
                 Action: dynamodb:Query
                 Resource: !GetAtt StateTable.Arn

@@ -14,7 +14,7 @@ from tablegate.stores.clickhouse import Engine
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.sent_tables import sent_table, taken_out
 from tablegate_functions.call_log import with_metrics
-from tests.support.clickhouse_front import ClickHouseFront
+from tests.support.clickhouse_front import INSERT_WITH_DATA, ClickHouseFront
 from tests.support.site import JANE
 from tests.support.tables import Direct, Sheet
 
@@ -29,7 +29,9 @@ class Front(ClickHouseFront):
         self.statements, self.failures, self.is_over = [], [], threading.Event()
 
     def run(self, body, parameters):
-        self.statements.append((body.decode(), dict(parameters)))
+        # To a server, an INSERT ends where its data begins.
+        statement = insert[0] if (insert := INSERT_WITH_DATA.match(body)) else body
+        self.statements.append((statement.decode(), dict(parameters)))
         if self.failures:
             if (code := self.failures.pop(0)) is None:
                 self.is_over.wait(60)

@@ -140,7 +140,9 @@ def forgetting_idempotency_keys(stack, monkeypatch):
 
 
 def ignoring_deduplication_tokens(stack, monkeypatch):
-    rewrite_statements(stack, monkeypatch, rb"SETTINGS insert_deduplication_token = '[^']*'", b"")
+    rewrite_statements(
+        stack, monkeypatch, rb"SETTINGS insert_deduplication_token = '[^']*'", b"SETTINGS async_insert = 0"
+    )
 
 
 def decoding_paths_twice(stack, monkeypatch):

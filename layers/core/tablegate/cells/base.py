@@ -139,6 +139,12 @@ class CellType:
     def _canonical(self) -> Callable[[str], str] | None:
         return None
 
+    def _size_of(self, text: str) -> int:
+        try:
+            return len(text.encode())
+        except UnicodeEncodeError:
+            raise self._invalid(text, "holds half of a surrogate pair") from None
+
     def _invalid(self, value: Any, reason: str = "") -> BadCell:
         fault = reason or f"is not a valid {self.column.type} value"
         return BadCell("INVALID_VALUE", f"{shown(value)} {fault}. Give {self.expects}.")

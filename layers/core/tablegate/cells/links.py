@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from tablegate.cells.base import BadCell, CellType, Stored
-from tablegate.cells.plain import Text
+from tablegate.cells.plain import MOST_CELL_BYTES, Text
 from tablegate.errors import shown
 
 LABEL_CHARACTERS = 200
@@ -62,7 +62,7 @@ class Relation(Link):
         if isinstance(value, Label):
             return value
         if isinstance(value, str) and value.strip():
-            label, digits = Label(value.strip(" ")), RECORD_ID.fullmatch(value.strip())
+            label, digits = self._label(value), RECORD_ID.fullmatch(value.strip())
             label.record_id = int(digits[1]) if digits else None
             return label
         record_id = value
@@ -72,10 +72,15 @@ class Relation(Link):
                 raise BadCell("RELATION_RECORD_NOT_FOUND", message)
             record_id = value.get("record_id")
             if record_id is None and isinstance(value.get("label"), str) and value["label"].strip():
-                return Label(value["label"].strip(" "))
+                return self._label(value["label"])
         if type(record_id) is not int or abs(record_id) > 2**53:
             raise self._invalid(value)
         return float(record_id)
+
+    def _label(self, text: str) -> Label:
+        if self._size_of(text) > MOST_CELL_BYTES:
+            raise self._invalid(text, "is longer than any label")
+        return Label(text.strip(" "))
 
 
 class File(Link, Text):

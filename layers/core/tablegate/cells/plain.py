@@ -31,11 +31,7 @@ class Text(CellType):
             raise self._invalid(value)
         if isinstance(value, SplitText):
             raise self._invalid(str(value), "was cut inside a character: use substringUTF8, leftUTF8 or rightUTF8")
-        try:
-            size = len(value.encode())
-        except UnicodeEncodeError:
-            raise self._invalid(value, "holds half of a surrogate pair") from None
-        if size > MOST_CELL_BYTES:
+        if self._size_of(value) > MOST_CELL_BYTES:
             raise BadCell(
                 "INVALID_VALUE", "A cell holds at most 64 KiB. Put long text in the body, with db.update_rich."
             )

@@ -52,13 +52,13 @@ def history(table: Table, among: str) -> str:
 
 
 def link_targets(tables: Collection[Table], record_ids: Mapping[str, Collection[int]]) -> str:
-    """The `table_id`, `id`, `archived` and `label` of some rows of several tables."""
+    """A whole query, for the `table_id`, `id`, `archived` and `label` of some rows of several tables."""
     labels = "".join(f"table_id = '{table.id}', {_label(table)}, " for table in tables)
     among = " OR ".join(
         f"table_id = '{table.id}' AND {is_present(table)} AND {id_among(record_ids[table.id])}" for table in tables
     )
-    return f"""(SELECT table_id, id, archived, leftUTF8(multiIf({labels}NULL), {LABEL_CHARACTERS}) AS label
-                FROM {ROWS} FINAL PREWHERE sheet = {CELL_SHEET} AND ({among}))"""
+    return f"""SELECT table_id, id, archived, leftUTF8(multiIf({labels}NULL), {LABEL_CHARACTERS}) AS label
+                FROM {ROWS} FINAL PREWHERE sheet = {CELL_SHEET} AND ({among})"""
 
 
 def _label(table: Table) -> str:

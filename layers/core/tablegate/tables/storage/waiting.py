@@ -66,7 +66,7 @@ class Line(Patience):
         began = changed_at = time.monotonic()
         look, stamp, most_ahead = partial(settle_if_abandoned, self._deployment, self._table_id), "", 0
         ahead: list[Key] | None = None
-        delay = 0.0
+        delay = min(0.001 * self.rounds, 0.02)
         while True:
             try:
                 self.pause(delay)

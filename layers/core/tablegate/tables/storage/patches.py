@@ -168,9 +168,14 @@ def marker_statement(table_id: str, revision: int) -> str:
     )
 
 
+def landing_once(table_id: str, name: str) -> str:
+    """The setting by which a write and its marker shut each other out."""
+    return f"insert_deduplication_token = '{table_id}:{name}'"
+
+
 def _insert(table_id: str, revision: int, values: Mapping[str, Any], source: str, once_as: str = "") -> str:
     values = {"table_id": f"'{table_id}'", "sheet": "sheet", "id": "id", "version": revision, **values}
-    token = f" SETTINGS insert_deduplication_token = '{table_id}:{once_as}'" if once_as else ""
+    token = f" SETTINGS {landing_once(table_id, once_as)}" if once_as else ""
     return (
         f"INSERT INTO {ROWS} ({', '.join(values)}){token} SELECT {', '.join(map(str, values.values()))} FROM {source}"
     )

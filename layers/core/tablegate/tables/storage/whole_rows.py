@@ -15,7 +15,7 @@ from tablegate.stores.sent_tables import FORMAT
 from tablegate.tables.model.gate import Table
 from tablegate.tables.storage.journal import Activity
 from tablegate.tables.storage.layout import CELL_SHEET, MAP_TYPES, PRESENTS
-from tablegate.tables.storage.patches import Cells
+from tablegate.tables.storage.patches import Cells, landing_once
 from tablegate.tables.storage.unfiltered import ROWS
 from tablegate.tools.call import Call
 
@@ -86,7 +86,7 @@ class Finished(NamedTuple):
                 past += [new, {slot: value for slot, value in old.items() if slot in given}]
             lines += [to_json(present), to_json(past)]
         columns = _COLUMNS + "".join(f", {name}, old_{name}" for name in MAP_TYPES)
-        token = f"insert_deduplication_token = '{activity.table_id}:{activity.revision}'"
+        token = landing_once(str(activity.table_id), str(activity.revision))
         # Parsing in parallel would cut long rows into several blocks.
         settings = f"{token}, input_format_parallel_parsing = 0, max_threads = 1"
         head = f"INSERT INTO {ROWS} ({columns}) SETTINGS {settings} FORMAT {FORMAT}"

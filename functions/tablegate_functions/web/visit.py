@@ -181,7 +181,7 @@ def reading_ahead(show: Callable[..., Page]) -> Callable[..., Page]:
     """For a page that only shows a table or a part of it."""
 
     def shown(visit: Visit, table_id: str, *more: Any, **named: Any) -> Page:
-        with read_ahead(visit.request.state.deployment, table_id) as visit.deployment:
+        with read_ahead(visit.request.state.deployment, table_id, show.__module__) as visit.deployment:
             return show(visit, table_id, *more, **named)
 
     return shown

@@ -1,6 +1,7 @@
 """On AWS, round trips are the latency. docs/performance.md states how many each warm call makes."""
 
 import re
+from functools import partial
 from itertools import count
 
 import pytest
@@ -99,6 +100,14 @@ def test_each_warm_call_makes_the_round_trips_that_the_manual_states(stack, coun
     made = {name: counted(call) for name, call in calls_of(stack.assistant(), Person(stack, JANE)).items()}
     assert made["A metered dataset query"] == 3
     assert made == STATED
+
+
+def test_a_look_at_a_table_costs_its_records_pages_no_round_trip(stack, counted):
+    jane, person = stack.assistant(), Person(stack, JANE)
+    sheet = Sheet.create(jane, records=[{"Name": "One"}])
+    Sheet.create(jane, [{"name": "Deal", "type": "relation", "table_session": sheet.id}], [{"Deal": 1}])
+    table, record = (partial(person.open, f"/tables/{sheet.id}{part}") for part in ("", "/records/1"))
+    assert counted(record) == counted(record, warm_up=table)
 
 
 def test_sharing_adds_no_round_trip_even_to_a_functions_first_look_at_a_table(stack, counted):

@@ -73,9 +73,9 @@ def open_table(
 
 
 @contextmanager
-def read_ahead(deployment: Deployment, table_id: str) -> Iterator[Deployment]:
-    """For a table's page: the directory, and the tables that it opened last time, are fetched in one round trip."""
-    state, name = Snapshot(deployment.state), f"page {table_id}"
+def read_ahead(deployment: Deployment, table_id: str, page: str) -> Iterator[Deployment]:
+    """The directory, and the tables that this kind of `page` of the table opened last time, in one round trip."""
+    state, name = Snapshot(deployment.state), f"{page} {table_id}"
     keys = deployment.access_keys.get(name) or [Key(STRUCTURES, table_id), Key(HEADS, table_id)]
     state.together(partial(state.get_many, keys), *(partial(state.query, each) for each in (SPACES, TABLES, MEMBERS)))
     state.asked.clear()

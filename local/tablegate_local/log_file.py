@@ -1,5 +1,6 @@
 """The call log of a data folder. A line that can't be written waits for room, and never fails its call."""
 
+import fcntl
 import logging
 import os
 import threading
@@ -78,6 +79,8 @@ class LogFile:
 
     def _write_first(self) -> None:
         file, text, written = self._descriptor(), self._waiting[0], 0
+        # Commands add to the same file, and a line of theirs must not come between half of ours and its removal.
+        fcntl.flock(file, fcntl.LOCK_EX)
         try:
             while written < len(text):
                 written += os.write(file, text[written:])
@@ -86,6 +89,8 @@ class LogFile:
             if written:
                 os.ftruncate(file, os.lseek(file, 0, os.SEEK_CUR) - written)
             raise
+        finally:
+            fcntl.flock(file, fcntl.LOCK_UN)
 
     def _descriptor(self) -> int:
         if self._handler and self._may_roll_over() and self._handler.shouldRollover(_ANY_RECORD):

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import sqlite3
+import threading
 
 import pytest
 
@@ -69,6 +70,27 @@ def test_lines_wait_whole_for_room_and_the_audit_tells_of_lost_ones(local, monke
     call()
     assert len(list(map(json.loads, local.folder.log_path.read_text().splitlines()))) == 3
     assert ("are missing" in local.run("audit", "--since", "1h")) == is_told
+
+
+def test_taking_back_half_a_line_leaves_another_writers_line_whole(tmp_path, monkeypatch):
+    ours, theirs = (log_file.LogFile(tmp_path / "calls.jsonl", Disk(tmp_path), lambda: False) for _ in range(2))
+    other = threading.Thread(target=theirs.write, args=[{"tool": "theirs"}])
+
+    def write_half_then_let_the_other_in(file, text, write=os.write):
+        if threading.current_thread() is other:
+            return write(file, text)
+        if text.startswith(b"{"):
+            return write(file, text[:9])
+        other.start()
+        other.join(0.05)
+        raise NO_ROOM
+
+    with monkeypatch.context() as full:
+        full.setattr(os, "write", write_half_then_let_the_other_in)
+        ours.write({"tool": "ours"})
+        other.join()
+    ours.catch_up()
+    assert [json.loads(line)["tool"] for line in (tmp_path / "calls.jsonl").open()] == ["theirs", "ours"]
 
 
 def test_a_restore_is_advised_only_for_a_damaged_file(local, monkeypatch, tmp_path):

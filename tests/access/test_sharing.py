@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -14,7 +15,7 @@ from tablegate.stores.state import Key, Put
 from tablegate.tables.model.gate import directory
 from tablegate.tables.spaces import ownership
 from tablegate.tables.spaces.sharing import share
-from tablegate.tables.storage import waiting
+from tablegate.tables.storage import turns, waiting
 from tablegate.tools.call import Call
 from tests.support.site import ADMIN, JANE, OMAR, Refused
 from tests.support.tables import Direct
@@ -154,6 +155,20 @@ def test_a_handover_takes_more_tables_than_one_transaction_holds(site, monkeypat
     assert [(each.owner, each.tier) for each in directory(jane.call()).tables] == [(OMAR, "read")] * 5
 
 
+@pytest.mark.parametrize("comes_by", ["creating", "moving"])
+def test_a_table_that_comes_during_a_handover_goes_with_the_space(site, monkeypatch, comes_by):
+    jane, listed = Direct(site.deployment), ownership._tables_of
+    space, other = (jane.run("db.create_database", name=name)["space_id"] for name in ("Sales", "Other"))
+    table = jane.run("db.create_table", space_id=other, name="Late", columns=DEALS[:1])["table_session"]
+    coming = {
+        "creating": [lambda: jane.run("db.create_table", space_id=space, name="Late", columns=DEALS[:1])],
+        "moving": [lambda: ownership.move_table(jane.call(), table, space)],
+    }[comes_by]
+    monkeypatch.setattr(ownership, "_tables_of", lambda *given: (listed(*given), coming and coming.pop()())[0])
+    ownership.hand_over(operator(site), space, OMAR)
+    assert [each.owner for each in directory(jane.call()).tables if each.space_id == space] == [OMAR]
+
+
 def test_a_space_is_made_private_by_its_verb_or_its_card_and_says_who_reads_it(site):
     jane, omar = site.assistant(), site.assistant(OMAR)
     made = [jane.run("db.create_database", name=str(private), private=private) for private in (False, True)]
@@ -246,7 +261,7 @@ def test_no_mark_of_a_live_page_moves_for_a_write_out_of_sight(site):
     assert len({*seen, *closed, *marks()}) == 6
 
 
-@pytest.mark.parametrize(
+losing_access = pytest.mark.parametrize(
     ("change", "code"),
     [
         (lambda site, space: ownership.remove_member(operator(site), ADMIN), "unauthorized"),
@@ -260,6 +275,24 @@ def test_no_mark_of_a_live_page_moves_for_a_write_out_of_sight(site):
         (lambda site, space: None, None),
     ],
 )
+
+
+@losing_access
+def test_a_slow_write_has_only_the_access_that_is_left_when_it_is_ready(site, monkeypatch, change, code):
+    sheet, engine = make_sheet(site), site.deployment.engine
+    add_member(site.deployment.state, "second@example.com", "admin")
+    changes, token = [partial(change, site, space_of(sheet))], site.token(ADMIN)
+    with monkeypatch.context() as slow:
+        slow.setattr(turns, "FRESH_SECONDS", 0)
+        slow.setattr(engine, "read", lambda *given, read=engine.read: (changes and changes.pop()(), read(*given))[1])
+        args = {"table_session": sheet.id, "condition": "id = 1", "values": {"Name": "Late"}}
+        answer = site.post("nirvai_execute", token, alias="db.update", args=args)
+    assert answer.json().get("error", {}).get("code") == code and not changes
+    assert (sheet.rows("id = 1")[0]["Name"] == "Late") == (code is None)
+    assert sheet.update("id = 1", Name="Next")["updated_count"] == 1
+
+
+@losing_access
 def test_a_write_that_waits_its_turn_has_only_the_access_that_is_left(site, monkeypatch, change, code):
     sheet, state, is_waiting = make_sheet(site), site.deployment.state, threading.Event()
     add_member(state, "second@example.com", "admin")

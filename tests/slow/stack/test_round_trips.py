@@ -10,6 +10,7 @@ from tablegate.access.caller import OPERATOR
 from tablegate.access.members import change_member
 from tablegate.queries.addresses import query_address
 from tablegate.tables.spaces.sharing import share
+from tablegate.tables.storage import turns
 from tablegate.tools.aliases import VERBS
 from tablegate.tools.call import Call
 from tests.stack.template import ROOT
@@ -85,7 +86,10 @@ def calls_of(assistant, person):
 
 
 @pytest.fixture
-def counted(stack):
+def counted(stack, monkeypatch):
+    # The delays that keep the trips apart would make every write look like a slow one.
+    monkeypatch.setattr(turns, "FRESH_SECONDS", 60)
+
     def trips(call, warm_up=None):
         (warm_up or call)()
         stack.trips.in_series, stack.trips.latency = 0, 0.15

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tablegate.stores.state import Item, Key, Put
+from tablegate.stores.state import Check, Item, Key, Put
 from tablegate.tables.model.entries import Space
 from tablegate.tables.model.structure import Structure
 
@@ -11,6 +11,11 @@ SPACES, TABLES, STRUCTURES, HEADS = "spaces", "tables", "structures", "heads"
 
 def space_put(space: Space, expect: str) -> Put:
     return Put(Key(SPACES, space.space_id), space.stored(), expect)
+
+
+def taking_table(space: Space, unchanged: Check, owner: str) -> Put | Check:
+    """What lands with a table that comes into a space. A handover that is listing its owner's must start again."""
+    return space_put(space, unchanged.expect) if owner == space.owner else unchanged
 
 
 def entry_put(entry: Item, **changed: object) -> Put:

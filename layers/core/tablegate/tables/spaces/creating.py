@@ -10,7 +10,7 @@ from tablegate.stores.state import ABSENT, Change, Item, Key, Put
 from tablegate.tables.columns.draft import Draft
 from tablegate.tables.model.entries import Space, new_id
 from tablegate.tables.model.gate import open_space, open_table, require_tables, workspace_of
-from tablegate.tables.model.keys import TABLES, space_put, structure_puts
+from tablegate.tables.model.keys import TABLES, space_put, structure_puts, taking_table
 from tablegate.tables.model.structure import Structure, View
 from tablegate.tables.storage.journal import Activity, Head, Intent
 from tablegate.tables.storage.layout import FIRST_COLUMN_SLOT
@@ -53,7 +53,8 @@ def create_table(intent: Intent, space_id: str, shape: CreateTableArgs) -> Table
         table_id = new_id("tbl")
         answer = TableCreated(table_session=table_id, url=f"{call.deployment.public_url}/tables/{table_id}")
         activity = intent.activity(f"created the table in {space.name}", table_id=table_id, table_name=shape.name)
-        return answer, activity, [*table_puts(table_id, space, call.caller.email, draft), unchanged]
+        owner = call.caller.email
+        return answer, activity, [*table_puts(table_id, space, owner, draft), taking_table(space, unchanged, owner)]
 
     def reopen(first: TableCreated) -> None:
         open_space(call, space_id)

@@ -8,7 +8,7 @@ from tablegate.errors import invalid, shown
 from tablegate.stores.state import MOST_BATCH_ITEMS, Change, Conflict, Item, Put, State
 from tablegate.tables.model.entries import Space
 from tablegate.tables.model.gate import open_space
-from tablegate.tables.model.keys import SPACES, TABLES, entry_put, space_put
+from tablegate.tables.model.keys import SPACES, TABLES, entry_put, space_put, taking_table
 from tablegate.tables.spaces.proposals import discard_open_proposals
 from tablegate.tables.spaces.sharing import change_space
 from tablegate.tables.storage.journal import Intent
@@ -47,7 +47,8 @@ def move_table(call: Call, table_id: str, space_id: str) -> Written:
         moved = entry_put(table.entry, space_id=space.space_id, owner=table.owner)
         _, stays = while_member(turn.call.state, table.owner)
         left.append(table.space_id)
-        return Write({}, f"moved the table to {space.name}", changes=[moved, unchanged, stays])
+        changes: list[Change] = [moved, taking_table(space, unchanged, table.owner), stays]
+        return Write({}, f"moved the table to {space.name}", changes=changes)
 
     left: list[str] = []
     answer = write_table(Intent(call, "move"), table_id, prepare, "full")

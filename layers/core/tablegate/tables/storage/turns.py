@@ -24,6 +24,8 @@ from tablegate.tools.budget import budget_left, count_written, require_budget
 from tablegate.tools.call import Call
 
 LEASE_SECONDS = 25
+# A write whose access was checked longer ago checks it again before it goes out. A small one is spared that round trip.
+FRESH_SECONDS = 0.5
 _ENTRY_BYTES = 1024
 
 Outcome = TypeVar("Outcome")
@@ -206,7 +208,7 @@ def write_table(
         opened: list[Any] = call.state.together(
             partial(open_table, call, table_id, beside=beside), line.ahead, partial(budget_left, call)
         )
-        (table, ahead, left), was_overtaken = opened, False
+        (table, ahead, left), was_overtaken, checked_at = opened, False, call.started
         while True:
             head, remembered = Head.load(table.head), next(iter(table.beside), None)
             answer: Answer | None = remembered and intent.first_answer(remembered)
@@ -221,13 +223,14 @@ def write_table(
                 and not (remembered or ahead)
             ):
                 with suppress(Conflict):
-                    return _take_turn(Turn(intent, table, job, line.leaving), prepare, was_overtaken)
+                    return _take_turn(Turn(intent, table, job, line.leaving), prepare, was_overtaken, checked_at)
                 was_overtaken = True
             line.wait(job, remembered.data["activity"] if remembered else None)
+            checked_at = time.monotonic()
             table, ahead = open_table(call, table_id, beside=beside, has_waited=True), []
 
 
-def _take_turn(turn: Turn, prepare: Callable[[Turn], Write[Answer]], was_overtaken: bool) -> Answer:
+def _take_turn(turn: Turn, prepare: Callable[[Turn], Write[Answer]], was_overtaken: bool, checked_at: float) -> Answer:
     try:
         # The first try saves a round trip by preparing without the lease. Later ones can't be overtaken.
         if was_overtaken:
@@ -238,6 +241,10 @@ def _take_turn(turn: Turn, prepare: Callable[[Turn], Write[Answer]], was_overtak
             if not turn.is_current():
                 raise Conflict from None
             raise
+        is_stale = time.monotonic() - checked_at > FRESH_SECONDS
+        if is_stale and open_table(turn.call, turn.table.id, has_waited=True).tier != turn.table.tier:
+            # Only `prepare` knows all that the write needs.
+            raise Conflict
         return turn.finish(write)
     finally:
         turn.release()

@@ -106,6 +106,7 @@ Globals:
         TABLEGATE_PUBLIC_URL: !If [HasPublicUrl, !Ref PublicUrl, !GetAtt Api.ApiEndpoint]
         TABLEGATE_STATE_TABLE: !Ref StateTable
         TABLEGATE_CLICKHOUSE_URL: !Ref ClickHouseUrl
+        TABLEGATE_SIGNING_SECRET: !Ref SigningSecret
         # `sam local` can set only the variables that are declared.
         TABLEGATE_DYNAMODB_ENDPOINT: ""
         TABLEGATE_LAMBDA_ENDPOINT: ""
@@ -240,6 +241,14 @@ Resources:
         GenerateStringKey: password
         ExcludePunctuation: true
 
+  # ---- Keys.
+
+  SigningSecret:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: The key with which the router signs each call for its tool.
+      GenerateSecretString: {SecretStringTemplate: "{}", GenerateStringKey: key, ExcludePunctuation: true}
+
   # ---- What the roles are made of. One statement must cover all the partitions of a request.
 
   LogAndCheckTokens:
@@ -255,6 +264,16 @@ Resources:
             Action: dynamodb:BatchGetItem
             Resource: !GetAtt StateTable.Arn
             Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, members, "quota#*"]}}
+
+  ReadSigningKey:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !Ref SigningSecret
 
   QueryDatasets:
     Type: AWS::IAM::ManagedPolicy
@@ -461,7 +480,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref InvokeTools]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref InvokeTools]
   RouterPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref Router.Alias}
@@ -536,7 +555,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref QueryDatasets, *join_vpc]
   ContactsQueryPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref ContactsQuery.Alias}
@@ -557,7 +576,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref QueryDatasets, *join_vpc]
   TradeQueryPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref TradeQuery.Alias}
@@ -578,7 +597,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref RunQueries, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref OpenTables, !Ref RunQueries, *join_vpc]
   RunQueryPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref RunQuery.Alias}
@@ -599,7 +618,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref RunQueries, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref OpenTables, !Ref RunQueries, *join_vpc]
   ShowQueryPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref ShowQuery.Alias}
@@ -620,7 +639,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ListSavedQueries]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref OpenTables, !Ref ListSavedQueries]
   DescribeSourcesPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref DescribeSources.Alias}
@@ -641,7 +660,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref OpenTables, !Ref ReadFeed]
   ListResourcesPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref ListResources.Alias}
@@ -662,7 +681,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed, !Ref ReadTables, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref OpenTables, !Ref ReadFeed, !Ref ReadTables, *join_vpc]
   DescribePermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref Describe.Alias}
@@ -683,7 +702,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref OpenTables, !Ref ReadFeed, !Ref ReadTables, !Ref WriteTables, !Ref RunQueries, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref OpenTables, !Ref ReadFeed, !Ref ReadTables, !Ref WriteTables, !Ref RunQueries, *join_vpc]
   ExecutePermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref Execute.Alias}
@@ -704,7 +723,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref DescribeContainers]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref DescribeContainers]
   ReadContainersPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref ReadContainers.Alias}
@@ -725,7 +744,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref SeeWorkspace]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref SeeWorkspace]
   GetWorkspacePermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref GetWorkspace.Alias}
@@ -746,7 +765,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref DescribeContainers]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref DescribeContainers]
   RetrieveInventoryPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref RetrieveInventory.Alias}
@@ -767,7 +786,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey]
   SearchToolsPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref SearchTools.Alias}
@@ -788,7 +807,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *for_lambda
-      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref QueryDatasets, *join_vpc]
+      ManagedPolicyArns: [!Ref LogAndCheckTokens, !Ref ReadSigningKey, !Ref QueryDatasets, *join_vpc]
   DatasetQueryPermission:
     Type: AWS::Lambda::Permission
     Properties: {<<: *api_may_invoke, FunctionName: !Ref DatasetQuery.Alias}
@@ -1103,4 +1122,5 @@ Outputs:
   TableReaderSecret: {Value: !Ref TableReaderSecret}
   QueryReaderSecret: {Value: !Ref QueryReaderSecret}
   TableWriterSecret: {Value: !Ref TableWriterSecret}
+  SigningSecret: {Value: !Ref SigningSecret}
   UserPoolId: {Condition: UsesCognito, Value: !Ref UserPool}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import subprocess
 import sys
 import threading
@@ -80,7 +81,10 @@ def cold_stack(clickhouse_url: str, build: Path | None) -> Iterator[Callable[[st
         table = create_state_table(client)
         state = DynamoState(client, table)
         token = issue(state, add_member(state, ADMIN), "token", ["read"], DAY)
+        vault, key = aws_client("secretsmanager", timeout=10, endpoint=moto), json.dumps({"key": secrets.token_hex()})
         environment = NO_AWS_ACCOUNT | {
+            "AWS_ENDPOINT_URL": moto,
+            "TABLEGATE_SIGNING_SECRET": vault.create_secret(Name=table, SecretString=key)["ARN"],
             "AWS_LAMBDA_INITIALIZATION_TYPE": "on-demand",
             "TABLEGATE_PUBLIC_URL": "http://127.0.0.1",
             "TABLEGATE_STATE_TABLE": table,

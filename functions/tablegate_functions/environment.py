@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
+from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import BaseModel, Json
 from pydantic_core import from_json
 
@@ -13,6 +15,7 @@ from tablegate.access.identity import identity_provider
 from tablegate.config import DEFAULT_CONFIG
 from tablegate.config_loading import load_config
 from tablegate.deployment import Deployment, Once
+from tablegate.errors import Refusal
 from tablegate.stores.aws import aws_client
 from tablegate.stores.control_plane import ControlPlane
 from tablegate.stores.dynamodb import DynamoState
@@ -25,9 +28,8 @@ if TYPE_CHECKING:
 
 Event = dict[str, Any]
 Handler = Callable[[Event, Any], Event]
-
-# How `tablegate doctor` learns what was deployed. No request can pass for it: API Gateway makes an event's top level.
-ASK_FOR_CONFIG = {"ask": "config"}
+# The length of one that the stack generates.
+LEAST_KEY_LENGTH = 32
 
 
 class Settings(BaseModel):
@@ -47,6 +49,8 @@ class Settings(BaseModel):
     writer_secret: str = ""
     query_secret: str = ""
     dataset_secret: str = ""
+    # A secret that holds {"key": "..."}, with which the router signs each call for its tool.
+    signing_secret: str = ""
     oidc_issuer: str = ""
     oidc_client_id: str = ""
     # A secret that holds {"client_secret": "..."}. A public client has none.
@@ -67,6 +71,21 @@ def read_secret(secret: str) -> dict[str, str]:
     return fields
 
 
+def read_key(secret: str, name: str) -> str:
+    """`name` is the secret's in the template. Members see it, so it can't be the ARN."""
+    try:
+        key = read_secret(secret)["key"]
+    except (BotoCoreError, ClientError) as error:
+        remedy = "Try again shortly. If this goes on, an admin should check that it exists, and the function's role."
+        raise Refusal("unavailable", f"The stack's {name} can't be read, and nothing was done.", remedy) from error
+    except (ValueError, LookupError, TypeError):
+        key = ""
+    if not isinstance(key, str) or len(key) < LEAST_KEY_LENGTH:
+        message = f"The stack's {name} lacks a key of {LEAST_KEY_LENGTH} characters or more, and nothing was done."
+        raise Refusal("unavailable", message, 'An admin should store a random one there, as {"key": "..."}.')
+    return key
+
+
 def url_as_user(url: str, user: Mapping[str, str]) -> str:
     return url.replace("://", f"://{quote(user['username'], safe='')}:{quote(user['password'], safe='')}@", 1)
 
@@ -78,6 +97,7 @@ def bucket_files(bucket: str, endpoint: str = "") -> Files:
 
 
 def deployment_from(settings: Settings) -> Deployment:
+    @cache
     def clickhouse_url(secret: str) -> str:
         return url_as_user(settings.clickhouse_url, read_secret(secret)) if secret else settings.clickhouse_url
 
@@ -88,7 +108,7 @@ def deployment_from(settings: Settings) -> Deployment:
         from tablegate.stores.clickhouse import Engine
 
         # A function with no writer must never fall back on ClickHouse's default user.
-        return Engine.over_http(Once(lambda: clickhouse_url(reader)), Once(lambda: clickhouse_url(writer or reader)))
+        return Engine.over_http(lambda: clickhouse_url(reader), lambda: clickhouse_url(writer or reader))
 
     return Deployment(
         config=load_config(settings.config),
@@ -97,6 +117,7 @@ def deployment_from(settings: Settings) -> Deployment:
         open_engine=Once(lambda: open_engine(settings.reader_secret, settings.writer_secret)),
         open_query_engine=Once(lambda: open_engine(settings.query_secret)) if settings.query_secret else None,
         open_dataset_engine=Once(lambda: open_engine(settings.dataset_secret)) if settings.dataset_secret else None,
+        read_password=lambda: clickhouse_url(settings.reader_secret),
         open_files=Once(lambda: bucket_files(settings.files_bucket, settings.s3_endpoint)),
         log=with_metrics(call_log("tablegate")),
         control_plane=ControlPlane(settings.dynamodb_endpoint),
@@ -106,26 +127,22 @@ def deployment_from(settings: Settings) -> Deployment:
 
 def _load_clients(deployment: Deployment, settings: Settings) -> None:
     """Each of them connects when it is first used."""
+    # boto3 keeps what it has read of a service.
+    aws_client("secretsmanager", timeout=3)
     if settings.reader_secret:
         deployment.open_engine()
-        # boto3 keeps what it has read of a service.
-        aws_client("secretsmanager", timeout=3)
     if settings.files_bucket:
         deployment.open_files()
 
 
 def lambda_handler(build: Callable[[Deployment], Handler]) -> Handler:
-    """The function that Lambda calls, built now. It must not connect or read a secret, which a snapshot would keep."""
+    """The function that Lambda calls, built now. A snapshot must find no connection made and no secret read."""
     with loading_for_good():
         deployment = deployment_from(settings := Settings.read(os.environ))
         if is_ahead():
             _load_clients(deployment, settings)
-        answer = build(deployment)
+        handler = build(deployment)
     renew_after_each_restore()
-
-    def handler(event: Event, context: Any) -> Event:
-        return deployment.config.model_dump(mode="json") if event == ASK_FOR_CONFIG else answer(event, context)
-
     return handler
 
 

@@ -4,7 +4,8 @@ import gc
 import os
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from pydantic import BaseModel
@@ -24,12 +25,45 @@ def is_ahead() -> bool:
 
 def renew_after_each_restore() -> None:
     """Every copy of a snapshot has the same memory. `secrets` asks the kernel, which Lambda reseeds itself."""
-    if start_type() == "snap-start":
-        # Part of Lambda's runtime.
-        from snapshot_restore_py import register_after_restore  # type: ignore[import-not-found]
+    if _is_for_snapshot():
+        _after_each_restore(random.seed)
+        _after_each_restore(renew_mark)
 
-        register_after_restore(random.seed)
-        register_after_restore(renew_mark)
+
+@contextmanager
+def meanwhile(*errands: Callable[[], object]) -> Iterator[None]:
+    """They run side by side with the block, which waits for them. What fails is left for whoever needs it to repeat."""
+    with ThreadPoolExecutor() as threads:
+        for errand in errands:
+            threads.submit(errand)
+        yield
+
+
+@contextmanager
+def reading_secrets(*reads: Callable[[], object]) -> Iterator[None]:
+    """While the block loads code, unless a snapshot would keep them: then they are read after each restore."""
+
+    def read_all() -> None:
+        with meanwhile(*reads):
+            pass
+
+    if _is_for_snapshot():
+        _after_each_restore(read_all)
+        yield
+    else:
+        with meanwhile(*reads):
+            yield
+
+
+def _is_for_snapshot() -> bool:
+    return start_type() == "snap-start"
+
+
+def _after_each_restore(hook: Callable[[], object]) -> None:
+    # Part of Lambda's runtime.
+    from snapshot_restore_py import register_after_restore  # type: ignore[import-not-found]
+
+    register_after_restore(hook)
 
 
 @contextmanager

@@ -16,7 +16,9 @@ from tablegate_functions.tools.route import tool_app
 
 def gateway(deployment: Deployment, threads: Executor) -> ASGIApp:
     tools = ToolFunction(deployment)
-    router = Router(deployment, lambda tool, event: asyncio.get_running_loop().run_in_executor(threads, tools, event))
+    router = Router(
+        deployment, lambda tool, event: asyncio.get_running_loop().run_in_executor(threads, tools.answer, event)
+    )
     oauth, pages = (Deferred(f"tablegate_functions.{part}.handler", deployment) for part in ("oauth", "web"))
     apps = dict.fromkeys(ROUTER_PATHS, router.app) | {TOOL_PATH: tool_app(tools)} | dict.fromkeys(OAUTH_PATHS, oauth)
     routes = [routing.Route(*each) for each in apps.items()]

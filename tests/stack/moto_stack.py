@@ -22,6 +22,7 @@ from events.local.seed import add_sample_token
 from tablegate.access.members import add_member
 from tablegate.stores.aws import aws_client
 from tablegate_functions import environment
+from tablegate_functions.signing import Signer
 from tablegate_local.cli import main
 from tablegate_local.stack import stack_deployment
 from tests.stack import iam
@@ -96,6 +97,10 @@ class MotoStack(Site):
             self._running.pop()
         assert len(json.dumps(answer)) <= MOST_PAYLOAD_BYTES
         return answer
+
+    def signed(self, message):
+        stored = self.client("secretsmanager").get_secret_value(SecretId=self.template.outputs["SigningSecret"])
+        return Signer(lambda: json.loads(stored["SecretString"])["key"]).signed(message)
 
     def variables(self, function):
         """What the template gives the function, with AWS on loopback."""

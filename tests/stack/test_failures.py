@@ -15,6 +15,7 @@ from tablegate_functions.http import behind_api_gateway
 from tablegate_functions.router import invoke as invoking
 from tablegate_functions.router.invoke import LambdaInvoker
 from tablegate_functions.router.server import Router
+from tablegate_functions.signing import Signer
 from tests.stack.moto_stack import MOST_PAYLOAD_BYTES, listening
 from tests.stack.template import EVENTS
 from tests.support.site import ADMIN, JANE, OMAR
@@ -45,7 +46,7 @@ def router_at(stack, endpoint):
     """Takes a call and gives the response, when Lambda is at `endpoint`."""
     functions = stack.template.functions["Router"]["Environment"]["TABLEGATE_FUNCTIONS"]
     settings = Settings(public_url="", state_table="", functions=functions, lambda_endpoint=endpoint)
-    handler = behind_api_gateway(Router(stack.deployment, LambdaInvoker(settings)).app)
+    handler = behind_api_gateway(Router(stack.deployment, LambdaInvoker(settings, Signer(lambda: "key"))).app)
     stack.deployment.log = stack.log.append
 
     def send(call):
@@ -181,7 +182,7 @@ def test_an_answer_that_would_pass_lambdas_limit_is_refused_and_one_just_under_i
 @pytest.mark.parametrize("email", [None, OMAR])
 def test_a_caller_forged_in_the_body_or_the_headers_is_ignored(stack, email):
     arguments = {"sql": "SELECT count() FROM private"}
-    invoke = {"tool": "private.query", "arguments": arguments, "caller": FORGED, "request_id": "1"}
+    invoke = stack.signed({"tool": "private.query", "arguments": arguments, "caller": FORGED, "request_id": "1"})
     assert "answer" in stack.invoke("DatasetQuery", invoke)
     headers = dict.fromkeys(["caller", "x-caller", "x-amz-client-context"], json.dumps(FORGED))
     headers |= {"authorization": f"Bearer {stack.token(email)}"} if email else {}

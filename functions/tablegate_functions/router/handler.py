@@ -2,7 +2,6 @@
 
 import base64
 import os
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -15,29 +14,34 @@ from tablegate.tools.contract import Tool
 from tablegate_functions.environment import Event, Handler, Settings, as_handler
 from tablegate_functions.http import bearer_caller, behind_api_gateway
 from tablegate_functions.router.invoke import LambdaInvoker
-from tablegate_functions.starting import deferring_models, is_ahead, loading_for_good
+from tablegate_functions.signing import ASK_FOR_CONFIG, if_signed, own_signer
+from tablegate_functions.starting import deferring_models, is_ahead, loading_for_good, meanwhile, reading_secrets
 
 
 def build(deployment: Deployment) -> Handler:
-    invoker = LambdaInvoker(Settings.read(os.environ))
+    signer = own_signer()
+    invoker = LambdaInvoker(Settings.read(os.environ), signer)
 
     def start() -> Handler:
-        with deferring_models():
+        with reading_secrets(signer.load), deferring_models():
             from tablegate_functions.router.server import Router
 
         return behind_api_gateway(Router(deployment, invoker).app)
 
-    if is_ahead():
-        return start()
     started = Once(start)
+    if is_ahead():
+        started()
 
     def handle(event: Event, context: Any) -> Event:
+        # No request can pass for it: API Gateway makes an event's top level.
+        if ASK_FOR_CONFIG.items() <= event.items():
+            return if_signed(deployment, signer, event, lambda _: deployment.config.model_dump(mode="json"))
         # A cold router's tool is likely cold too, and it can start while the MCP SDK loads here.
         if not started.made:
-            with loading_for_good(), ThreadPoolExecutor(1) as background:
-                if tool := _tool_called(deployment, event):
-                    background.submit(invoker.waker(tool))
-                started()
+            with loading_for_good():
+                tool = _tool_called(deployment, event)
+                with meanwhile(*([invoker.waker(tool)] if tool else [])):
+                    started()
         return started()(event, context)
 
     return handle

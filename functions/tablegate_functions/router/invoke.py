@@ -1,4 +1,4 @@
-"""Handing a call to its tool's Lambda function, once if it could write."""
+"""Handing a signed call to its tool's Lambda function, once if it could write."""
 
 import time
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from tablegate.stores.aws import aws_client
 from tablegate.tools.aliases import VERBS
 from tablegate.tools.contract import Tool
 from tablegate_functions.environment import Event, Settings
+from tablegate_functions.signing import TURNED_AWAY, Signer
 
 INVOKE_SECONDS = 27
 _WAKE_SECONDS = 2
@@ -22,16 +23,16 @@ _RETRY_WITHIN_SECONDS = 1.5
 
 
 class LambdaInvoker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, signer: Signer) -> None:
         self._functions, self._alias = settings.functions, settings.alias
-        self._endpoint = settings.lambda_endpoint
+        self._endpoint, self._signer = settings.lambda_endpoint, signer
         self._client = aws_client("lambda", timeout=INVOKE_SECONDS, endpoint=settings.lambda_endpoint)
         self._used_at = time.time()
 
     def waker(self, tool: Tool) -> Callable[[], object]:
         """An invoke that only starts the tool's function. It gives up soon, as the real call waits for it."""
         client = aws_client("lambda", timeout=_WAKE_SECONDS, endpoint=self._endpoint)
-        return lambda: client.invoke(FunctionName=self._function(tool), Payload=to_json({"wake": tool.rights}))
+        return lambda: client.invoke(FunctionName=self._function(tool), Payload=to_json({"wake": True}))
 
     def _function(self, tool: Tool) -> str:
         name = self._functions.get(f"{tool.function}:{tool.dataset}") or self._functions[tool.function]
@@ -39,9 +40,18 @@ class LambdaInvoker:
 
     async def __call__(self, tool: Tool, event: Event) -> Event:
         """Blocks the event loop, which is harmless: a Lambda instance serves one request at a time."""
-        reads = _only_reads(tool, event)
+        started = time.time()
+        outcome = self._outcome(tool, event)
+        if TURNED_AWAY in outcome and self._signer.has_new_key() and time.time() - started <= _RETRY_WITHIN_SECONDS:
+            outcome = self._outcome(tool, event)
+        if TURNED_AWAY in outcome:
+            raise _not_started()
+        return outcome
+
+    def _outcome(self, tool: Tool, event: Event) -> Event:
+        reads, payload = _only_reads(tool, event), to_json(self._signer.signed(event))
         try:
-            response, outcome = self._invoke(self._function(tool), to_json(event), may_repeat=reads)
+            response, outcome = self._invoke(self._function(tool), payload, may_repeat=reads)
         except (boto.EndpointConnectionError, boto.ConnectTimeoutError) as error:
             raise _not_started() from error
         except boto.ClientError as error:

@@ -1,18 +1,16 @@
-"""What makes a tool a Lambda function: it answers the router's invoke, and its own HTTP route."""
+"""A tool's function, on Lambda and under `serve`. It believes the caller that it is given."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
 from tablegate.access.caller import Caller
-from tablegate.deployment import Deployment, Once
+from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
-from tablegate.stores.engine_errors import EngineError
 from tablegate.tools.call import Call, require_answer_fits
 from tablegate.tools.catalogue import Catalogue
-from tablegate_functions.environment import Event, Handler
+from tablegate_functions.environment import Event
 
 _function_at = cache(resolve_name)
 
@@ -23,19 +21,13 @@ class ToolFunction:
         self.deployment = deployment
         self._catalogue = Catalogue(deployment.config)
         self._function = function
-        self.route = Once(self._make_route)
 
-    def __call__(self, event: Event, context: Any = None) -> Event:
-        # API Gateway makes the top level of its event, so nothing that a request holds can pass for an invoke.
-        if "requestContext" in event:
-            return self.route()(event, context)
-        # Sent by a router that is still starting, ahead of its first call.
-        if "wake" in event:
-            # The call itself will report an engine that can't be reached.
-            with suppress(EngineError, Refusal):
-                if {"QueryDatasets", "RunQueries", "WriteTables"}.intersection(event["wake"]):
-                    self.deployment.engine.connect()
-            return {}
+    @property
+    def rights(self) -> set[str]:
+        return {right for tool in self._catalogue.tools if tool.function == self._function for right in tool.rights}
+
+    def answer(self, event: Event) -> Event:
+        """For a call from the router."""
         try:
             caller = Caller(**event["caller"])
             answer = self.run(event["tool"], lambda: event["arguments"], caller, event["request_id"], over_mcp=True)
@@ -56,10 +48,3 @@ class ToolFunction:
             answer = _function_at(tool.run)(call, tool.arguments.parse(arguments()))
             require_answer_fits(answer)
         return answer
-
-    def _make_route(self) -> Handler:
-        # Imported here, because most calls come from the router and need no HTTP.
-        from tablegate_functions.http import behind_api_gateway
-        from tablegate_functions.tools.route import tool_app
-
-        return behind_api_gateway(tool_app(self))

@@ -63,6 +63,8 @@ class Deployment:
     open_query_engine: Once["Engine"] | None = None
     # And as the user of the datasets' own tools.
     open_dataset_engine: Once["Engine"] | None = None
+    # Fetches the engine's password now, so that the first query needn't.
+    read_password: Callable[[], object] = lambda: None
     shares: Shares = field(default_factory=Shares)
     # Refuses if the stores' disk can't take that many more bytes. A stack's stores have none that we can see.
     require_room: Callable[[int], None] = lambda size: None

@@ -91,7 +91,7 @@ def _stack_checks(target: Target, name: str, opened: ExitStack) -> dict[str, Che
     sources, rows = (partial(server.unless_silent, widest(role)) for role in ("dataset_reader", "table_reader"))
     round_trip = RoundTrip(deployment, partial(as_user, "table_writer"))
     return {
-        "Deployed configuration": lambda: aws.deployed_config(outputs["RouterFunction"], config),
+        "Deployed configuration": lambda: aws.deployed_config(outputs, config),
         "State table": lambda: aws.state_table(outputs["StateTable"]),
         "Lambda's concurrency": aws.concurrency,
         "ClickHouse server": server.faults,

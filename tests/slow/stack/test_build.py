@@ -53,7 +53,8 @@ def test_sam_local_would_give_each_function_the_compose_files_stores(sam, built)
     assert functions.keys() == Template().functions.keys()
     for settings in map(Settings.read, functions.values()):
         assert (settings.state_table, settings.dynamodb_endpoint) == ("tablegate", "http://dynamodb:8000")
-        assert not (settings.reader_secret or settings.writer_secret or settings.oidc_issuer or settings.oidc_client_id)
+        assert not [name for name, value in settings if value and (name.endswith("_secret") or name.startswith("oidc"))]
+    assert {variables["AWS_SAM_LOCAL"] for variables in functions.values()} == {"true"}
     # `sam local start-lambda` knows functions by these names.
     assert set(Settings.read(functions["Router"]).functions.values()) == functions.keys() - {"Router", "OAuth", "Web"}
 

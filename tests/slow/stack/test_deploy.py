@@ -1,6 +1,7 @@
 """A real `sam deploy` to ministack, then the commands of docs/deploying.md, the official client and a person."""
 
 import io
+import json
 import re
 from types import SimpleNamespace
 
@@ -30,6 +31,11 @@ QUERY = {"sql": "SELECT count() FROM contacts"}
 def tablegate(*arguments):
     line = [*arguments, "--stack", "tablegate", "--config", str(ROOT / "events/local/tablegate.toml")]
     return CliRunner().invoke(main, line, catch_exceptions=False)
+
+
+def physical_names():
+    resources = aws_client("cloudformation", timeout=30).describe_stack_resources(StackName="tablegate")
+    return {each["LogicalResourceId"]: each["PhysicalResourceId"] for each in resources["StackResources"]}
 
 
 @pytest.fixture(scope="module")
@@ -146,9 +152,17 @@ def test_doctor_passes(stack, monkeypatch):
     assert len(re.findall("^ok +Round trip", result.output, re.MULTILINE)) == 4
 
 
+def test_a_direct_invoke_can_name_no_caller_and_learns_no_configuration(stack):
+    caller = {"email": ADMIN, "role": "admin", "scopes": ["read"], "token_id": "x", "client": "x"}
+    call = {"tool": "dureach.contacts.query", "arguments": QUERY, "caller": caller, "request_id": "1"}
+    for function, event in (("ContactsQuery", call), ("Router", {"ask": "config"})):
+        name = f"{physical_names()[function]}:live"
+        answer = aws_client("lambda", timeout=30).invoke(FunctionName=name, Payload=json.dumps(event))
+        assert json.load(answer["Payload"]).keys() == {"error", "turned_away"}
+
+
 def test_a_function_that_crashes_gives_a_coded_refusal(stack, assistant):
-    resources = aws_client("cloudformation", timeout=30).describe_stack_resources(StackName="tablegate")
-    names = {each["LogicalResourceId"]: each["PhysicalResourceId"] for each in resources["StackResources"]}
+    names = physical_names()
     functions = aws_client("lambda", timeout=30)
     functions.update_function_configuration(FunctionName=names["TradeQuery"], Handler="missing.handler")
     version = functions.publish_version(FunctionName=names["TradeQuery"])["Version"]

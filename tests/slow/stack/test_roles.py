@@ -291,6 +291,8 @@ def test_no_tool_can_make_a_token_or_a_member_and_only_one_can_write_rows(stack)
         "Execute",
         "Web",
     }
+    signing = able("secretsmanager:GetSecretValue", template.outputs["SigningSecret"])
+    assert signing == template.functions.keys() - {"OAuth", "Web"}
     assert able("dynamodb:PutItem", table, "queries") == {"Web"}
     for action in ("Scan", "Query", "GetItem", "BatchGetItem"):
         assert able(f"dynamodb:{action}", iam.table_arn("a-container"), "members") == set()

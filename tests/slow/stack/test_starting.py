@@ -35,7 +35,7 @@ for copy in range(2):
 LARGE = ("tablegate", "mcp", "boto", "clickhouse_connect", "starlette", "jinja2")
 
 
-@pytest.mark.parametrize("function", ["Router", "ContactsQuery", "Web", "OAuth"])
+@pytest.mark.parametrize("function", ["Router", "ContactsQuery", "SearchTools", "Web", "OAuth"])
 def test_a_snapshot_has_loaded_all_and_its_copies_share_no_chance_or_connection(stack, function):
     handler, event = stack.template.functions[function]["Handler"], json.dumps(EVENTS[function])
     variables = stack.variables(function) | {"AWS_LAMBDA_INITIALIZATION_TYPE": "snap-start"}

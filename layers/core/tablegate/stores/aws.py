@@ -1,6 +1,10 @@
 """boto3 clients that send each request once: a repeated invoke or counter update would act twice."""
 
+import threading
 from typing import Any
+
+# Threads can share a client, but not the session that makes it.
+_making = threading.Lock()
 
 
 def aws_client(service: str, *, timeout: float, endpoint: str | None = None, **options: Any) -> Any:
@@ -15,4 +19,5 @@ def aws_client(service: str, *, timeout: float, endpoint: str | None = None, **o
         tcp_keepalive=True,
         **options,
     )
-    return boto3.client(service, endpoint_url=endpoint or None, config=config)  # type: ignore[call-overload]
+    with _making:
+        return boto3.client(service, endpoint_url=endpoint or None, config=config)  # type: ignore[call-overload]

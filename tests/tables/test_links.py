@@ -144,8 +144,8 @@ def test_a_plan_lists_the_views_of_other_tables_that_it_would_break(jane, deals,
     tasks = Sheet.create(jane, [link_to(deals, "Deal")], views=[far], name="Tasks")
     changes = [
         {"op": "drop", "column": "Discount"},
-        {"op": "rename", "column": "Country", "to": "Land"},
-        {"op": "options", "column": "Size", "rename": {"Big": "Large"}},
+        {"op": "drop", "column": "Country"},
+        {"op": "options", "column": "Size", "remove": ["Big"]},
     ]
     assert [each.get("views_broken") for each in companies.run("edit", changes=changes)["plan"]] == [
         None,
@@ -154,18 +154,19 @@ def test_a_plan_lists_the_views_of_other_tables_that_it_would_break(jane, deals,
     ]
     assert companies.refusal("edit", changes=changes[2:], dry_run=False)["code"] == "ACKNOWLEDGEMENT_REQUIRED"
     write = companies.edit(*changes)
-    assert deals.refusal("select", view="German")["code"] == "UNKNOWN_COLUMN"
+    assert deals.refusal("select", view="German")["message"].endswith("'Country' has been dropped.")
     deals.edit({"op": "drop", "column": "Value"})
     jane.undo(write)
     assert deals.run("select", view="German")["row_count"] == 2
 
 
-def test_a_plan_lists_the_views_that_would_still_work_but_choose_other_rows(deals, companies):
+def test_a_plan_lists_the_views_that_read_a_label_or_a_spelling(deals, companies):
     views = [
         {"name": "Acme", "condition": "company = 'Acme'"},
-        {"name": "Big", "condition": "company.size = 'Big'"},
+        {"name": "Big", "condition": "company.size LIKE 'B%'"},
         {"name": "Shown", "columns": ["company.size"]},
         {"name": "Own", "condition": "size LIKE 'B%'"},
+        {"name": "First", "condition": "ORDER BY size LIMIT 1"},
     ]
     deals.edit(*({"op": "view", "view": view} for view in views))
     swap = {"op": "options", "column": "Size", "rename": {"Big": "Small", "Small": "Big"}}
@@ -173,7 +174,7 @@ def test_a_plan_lists_the_views_that_would_still_work_but_choose_other_rows(deal
         [planned] = companies.run("edit", changes=[change])["plan"]
         assert (planned["destructive"], [each["view"] for each in planned["views_broken"]]) == (True, listed)
     [planned] = deals.run("edit", changes=[swap])["plan"]
-    assert (planned["destructive"], planned["views_affected"]) == (True, ["German", "Own"])
+    assert (planned["destructive"], planned["views_affected"]) == (True, ["German", "Own", "First"])
 
 
 def test_an_undo_leaves_a_column_that_another_tables_view_has_come_to_need(jane, deals, companies):
@@ -181,8 +182,9 @@ def test_an_undo_leaves_a_column_that_another_tables_view_has_come_to_need(jane,
     renamed = companies.edit({"op": "rename", "column": "Discount", "to": "Off"})
     deals.edit({"op": "view", "view": {"name": "New", "condition": "company.tier IS NULL AND company.off > 0"}})
     assert jane.undo(added)["skipped"] == ["Tier stays as it is, because a view of another table needs it."]
-    assert jane.preview(added).doubts == ["The view New of Deals would stop working, or show other rows."]
-    assert "A view of a table that links here" in jane.undo(renamed)["skipped"][0]
+    assert jane.preview(added).doubts == ["The view New of Deals would stop working."]
+    assert not jane.undo(renamed)["skipped"]
+    assert deals.run("select", view="New")["row_count"] == 2
 
 
 def test_an_id_never_lands_in_a_link_to_another_table(deals, companies):

@@ -222,7 +222,7 @@ def test_links_and_views_follow_renames_and_a_view_that_is_left_out_is_named(sit
     deals = tables["Companies"]
     assert (deals["space"], deals["columns"][-1]["table_session"]) == ("Revenue", tables["Clients"]["table_session"])
     assert [(each["name"], each.get("condition"), each["columns"]) for each in deals["views"]] == [
-        ("French", """WHERE "Client"."City" = 'company.city'""", ["Name", '"Client"."Home town"']),
+        ("French", """WHERE "Client".city = 'company.city'""", ["Name", '"Client".home_town']),
         ("Brief", None, ["Name"]),
     ]
     (package,) = reported(assistant)

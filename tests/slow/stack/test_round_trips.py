@@ -31,7 +31,8 @@ STATED = {
 def calls_of(assistant, person):
     sheet = Sheet.create(assistant, records=[{"Name": "One"}])
     link = {"name": "Deal", "type": "relation", "table_session": sheet.id}
-    links = Sheet.create(assistant, [link, {"name": "Hours", "type": "number"}], [{"Deal": 1}])
+    through = {"name": "Won", "condition": "deal.stage = 'Won'"}
+    links = Sheet.create(assistant, [link, {"name": "Hours", "type": "number"}], [{"Deal": 1}], [through])
     space = assistant.call("nirvai_describe", ref=sheet.id)["space_id"]
     [database] = assistant.call("get_workspace", kinds=["Databases"])["Databases"]
     view = [{"op": "view", "view": {"name": "All"}}]

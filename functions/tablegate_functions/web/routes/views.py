@@ -23,7 +23,7 @@ def _save(visit: Visit, table: Table) -> Step:
             "name", f"There is a view {shown(name)} already.", "Choose another name, or open it to change it."
         )
     view = TableQuery(visit.query).selection(table).as_view(name)
-    return shapes.SaveView.parse({"op": "view", "view": view.stored()}), name
+    return shapes.SaveView.parse({"op": "view", "view": view.as_written()}), name
 
 
 def _rename(visit: Visit, _: Table) -> Step:

@@ -3,22 +3,23 @@
 Nothing is rewritten when something is renamed, so an undo, a restore or a move needs to know nothing of saved queries.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tablegate.cells.column import Column, key_of
-from tablegate.cells.types import CELL_TYPES
+from tablegate.cells.column import Column
 from tablegate.errors import Refusal, shown
 from tablegate.queries.sources import Readable, Written
+from tablegate.sql.context import Context
 from tablegate.sql.faults import refuse
 from tablegate.sql.fields import Field, Source, fold
-from tablegate.sql.option_words import folded, options_met
-from tablegate.sql.quoting import quote_text
-from tablegate.sql.renaming import replaced
+from tablegate.sql.option_words import Listen, with_todays_options
+from tablegate.sql.parse import Parser
+from tablegate.sql.profiles import FULL
+from tablegate.sql.queries import Shared, bind_query
 from tablegate.sql.respelling import Renamed, respelled, roughly_respelled, spellings_in
 from tablegate.sql.statement import Statement
-from tablegate.sql.tokens import Token
+from tablegate.tables.model.known import KnownTable, sort_of
 from tablegate.tables.spaces.saved_queries import NamedTable, SavedQuery
 
 _MEND = "Undo that change, or mend the query and save it."
@@ -46,7 +47,7 @@ def named_tables(sql: str, statement: Statement, found: Mapping[Written, Source]
                 {identity: each.name for identity, each in known.items()},
                 [identity for identity, each in known.items() if is_named[each.id] and each.name in read],
                 {identity: each.options_by_word for identity, each in known.items() if each.options},
-                {identity: _sort_of(each) for identity, each in known.items()},
+                {identity: sort_of(each) for identity, each in known.items()},
             )
         )
     return tables
@@ -78,57 +79,40 @@ def worded(saved: SavedQuery, readable: Readable) -> Worded:
         return Worded(roughly_respelled(sql, sources), refuse(fault.message, _MEND))
 
 
+def _known(table: NamedTable) -> KnownTable:
+    return KnownTable(table.columns, table.sorts, table.options)
+
+
 def _as_it_was(field: Field, table: NamedTable, spelled: set[str]) -> Field:
-    if not field.cell:
-        return field
-    if name := table.columns.get(identity := str(field.cell.column.id)):
-        return replace(field, name=name, key=key_of(name))
+    if then := _known(table).as_it_was(field):
+        return then
     # A newer column must not take a name that meant something else.
     if spelled.isdisjoint({fold(field.name), field.key, *_BY_PATTERN}):
         return field
-    unspellable = f"\0{table.id}{identity}"
+    unspellable = f"\0{table.id}{field.cell.column.id}"
     return replace(field, name=unspellable, key=unspellable)
 
 
 def _require_columns(table: NamedTable, columns: Iterable[Column]) -> None:
-    now = {str(each.id): each for each in columns}
-    for identity in table.needed:
-        if identity not in now:
-            raise refuse(f"Its column {shown(table.columns[identity])} has been dropped.", _MEND)
-        if _sort_of(now[identity]) != table.sorts[identity]:
-            raise refuse(f"Its column {shown(now[identity].name)} has been retyped.", _MEND)
-
-
-def _sort_of(column: Column) -> str:
-    """Columns of one sort compare and calculate alike."""
-    kind = CELL_TYPES[column.type].kind
-    return column.table_session or ("number" if kind == "decimal" else kind)
+    for identity, (name, how) in _known(table).losses(columns).items():
+        if identity in table.needed:
+            raise refuse(f"Its column {shown(name)} has been {how}.", _MEND)
 
 
 def _with_options(sql: str, tables: Iterable[NamedTable], sources: Mapping[Written, Renamed]) -> str:
-    # By column, then by the option as it was: the option now, or None if it has gone.
-    options: dict[tuple[str, str], dict[str, str | None]] = {}
-    changed, names = set(), {}
-    for table in tables:
-        for column in sources[tuple(table.written[0])].now.table.structure.columns:
-            if before := table.options.get(identity := str(column.id)):
-                place, now = (table.id, key_of(table.columns[identity])), column.options_by_word
-                options[place] = {fold(option): now.get(word) for word, option in before.items()}
-                names[place] = column.name
-                changed.update([place] * any(now.get(word) != option for word, option in before.items()))
-    if not changed:
-        return sql
-    among = {option for each in options.values() for option in each}
-    met, renamed = options_met(sql, {name: each.then for name, each in sources.items()}, among), dict[Token, str]()
-    for place in sorted(changed & met.by_spelling):
-        raise refuse(f"It depends on how the options of {shown(names[place])} are spelled, and they have changed.", "")
-    for token in met.unsure:
-        if any(fold(options[place].get(folded(token), token.text) or "") != folded(token) for place in changed):
-            raise refuse(f"Its text {shown(token.text)} may mean an option that has changed.", "")
-    for token, places in met.words.items():
-        meant = {options[place][folded(token)] for place in places if folded(token) in options.get(place, ())}
-        if None in meant or len(meant) > 1:
-            raise refuse(f"Its option {shown(token.text)} has been removed, or differs between its columns now.", "")
-        if (option := next(iter(meant), None)) and option != token.text:
-            renamed[token] = quote_text(option)
-    return replaced(sql, renamed)
+    def bind(texts: Sequence[str], listen: Listen) -> Context:
+        heard = {
+            then: replace(then, fields=[listen(then.name, field) for field in then.fields]) if then.is_table else then
+            for then, _, _ in sources.values()
+        }
+        context = Context(FULL, lambda name: heard[sources[name].then], "", is_paged=False)
+        bind_query(Parser(texts[0], FULL).statement(), context, Shared({}, {}), None)
+        return context
+
+    columns = {each.now.name: each.now.table.structure.columns for each in sources.values() if each.now.is_table}
+    histories = {
+        (table.id, key): history
+        for table in tables
+        for key, history in _known(table).option_histories(columns[table.id]).items()
+    }
+    return with_todays_options([sql], histories, bind)[0]

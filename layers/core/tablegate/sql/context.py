@@ -48,6 +48,8 @@ class Context:
         # For explaining a failure: each function as the engine knows it, and what looked wrong beforehand.
         self.calls: list[tuple[str, list[Typed]]] = []
         self.doubts: list[Refusal] = []
+        # The sort keys that choose rows, because a LIMIT or an OFFSET follows them.
+        self.ranking: list[Typed] = []
         self._numbers = count(1)
         self._steps = self._levels = 0
 

@@ -1,9 +1,9 @@
 """What the guard needs to know of a source and its columns."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 # A typed table's, in the engine, are each possibly Nullable: String, Float64, Int64 or UInt64, Decimal(38,4), Date32,
 # DateTime64(3,'UTC') and Bool. Its list is Array(String), and [] when empty.
@@ -43,6 +43,14 @@ class Source:
     # Of a table: the field that labels its rows, and the table as it was opened, which the guard only hands back.
     label: Field | None = None
     table: Any = None
+
+
+class OptionHistory(NamedTuple):
+    """A column's options when some SQL was saved, and today. Both are by what their cells hold."""
+
+    column: str
+    then: Mapping[str, str]
+    now: Mapping[str, str]
 
 
 FILTERED = "_t0"

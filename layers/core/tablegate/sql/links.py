@@ -25,20 +25,26 @@ class Link:
     alias: str
     hops: int
     read: dict[str, Field] = field(default_factory=dict)
+    is_labelled: bool = False
 
 
 class Links:
     def __init__(self) -> None:
         self.followed: dict[str, Link] = {}
+        # Each name that goes through a link, with the fields that its parts after the first stand for.
+        self.reached: list[tuple[tuple[str, ...], list[Field]]] = []
 
-    def member(self, term: Term, path: tuple[str, ...]) -> Term:
-        for name in path:
+    def member(self, term: Term, parts: tuple[str, ...]) -> Term:
+        """The `term` is that of the first part."""
+        path: list[Field] = []
+        self.reached.append((parts, path))
+        for name in parts[1:]:
             if not is_link(term):
                 raise refuse(f"{shown(term.label)} is not a relation, so nothing follows it.", "Write the name alone.")
             if not (link := self._follow(term)):
                 return Term(UNKNOWN, "column", label=term.label)
-            found = find_field(link.source.fields, name)
-            term = self._column(link, found or _unknown(term, name, link.source), term)
+            path.append(find_field(link.source.fields, name) or _unknown(term, name, link.source))
+            term = self._column(link, path[-1], term)
         return term
 
     def label(self, term: Term) -> Term:
@@ -47,6 +53,7 @@ class Links:
         if not link.source.label:
             message = f"The rows that {shown(term.label)} links to have no text column, and so no label."
             raise refuse(message, "Compare it with a record's id.")
+        link.is_labelled = True
         return self._column(link, link.source.label, term)
 
     def _follow(self, term: Term) -> Link | None:

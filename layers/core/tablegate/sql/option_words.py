@@ -1,16 +1,15 @@
-"""Which texts in a SELECT are options of which columns."""
+"""Which texts in saved SQL are options of which columns, and that SQL with the options' names of today."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
+from tablegate.errors import shown
 from tablegate.sql.context import Context
-from tablegate.sql.fields import Field, Source, fold
-from tablegate.sql.parse import Parser
-from tablegate.sql.profiles import FULL
-from tablegate.sql.queries import Shared, bind_query
+from tablegate.sql.faults import refuse
+from tablegate.sql.fields import Field, OptionHistory, fold
 from tablegate.sql.quoting import quote_text
 from tablegate.sql.renaming import replaced, words_among
 from tablegate.sql.tokens import Token, scan
@@ -21,55 +20,95 @@ _BY_IDENTITY = re.compile("is(not)?null|(not)?empty|(count|uniq).*|arrayjoin|(lo
 _ITS_LETTERS = "\0"
 # A source's name and a field's key.
 Place = tuple[str, str]
+# A token, after the number of the text that it is in.
+Word = tuple[int, Token]
+# Given a table's name and one of its fields: the field to show to the guard.
+Listen = Callable[[str, Field], Field]
+# Guards the texts: a whole SELECT, or a view's condition and entries.
+Bind = Callable[[Sequence[str], Listen], Context]
 
 
 class Met(NamedTuple):
-    words: dict[Token, set[Place]]
+    words: dict[Word, set[Place]]
     # The columns whose letters it looks at, as LIKE 'W%' does.
     by_spelling: set[Place]
     # Texts that are compared with something worked out from a table, which may or may not be an option.
-    unsure: set[Token]
+    unsure: set[Word]
 
 
-def options_met(sql: str, sources: Mapping[tuple[str, ...], Source], among: Collection[str]) -> Met:
+def with_todays_options(texts: Sequence[str], histories: Mapping[Place, OptionHistory], bind: Bind) -> list[str]:
+    """Raises a Refusal if no text means the same."""
+    changed = {place for place, each in histories.items() if not each.then.items() <= each.now.items()}
+    if not changed:
+        return list(texts)
+    # By column, then by the option as it was: the option now, or None if it has gone.
+    options = {
+        place: {fold(option): each.now.get(word) for word, option in each.then.items()}
+        for place, each in histories.items()
+    }
+    met, renamed = options_met(texts, {option for each in options.values() for option in each}, bind), dict[Word, str]()
+    for place in sorted(changed & met.by_spelling):
+        column = shown(histories[place].column)
+        raise refuse(f"It depends on how the options of {column} are spelled, and they have changed.", "")
+    for _, token in met.unsure:
+        if any(fold(options[place].get(folded(token), token.text) or "") != folded(token) for place in changed):
+            raise refuse(f"Its text {shown(token.text)} may mean an option that has changed.", "")
+    for (number, token), places in met.words.items():
+        meant = {options[place][folded(token)] for place in places if folded(token) in options.get(place, ())}
+        if None in meant or len(meant) > 1:
+            raise refuse(f"Its option {shown(token.text)} has been removed, or differs between its columns now.", "")
+        if (option := next(iter(meant), None)) and option != token.text:
+            renamed[number, token] = option
+    return _with_words(texts, renamed)
+
+
+def options_met(texts: Sequence[str], among: Collection[str], bind: Bind) -> Met:
     """Each text that is `among` these is marked, and the guard tells which columns it meets."""
-    marks = {f"{token.text} {token.start}": token for token in words_among(sql, among)}
+    words = ((number, token) for number, text in enumerate(texts) for token in words_among(text, among))
+    marks = {f"{token.text} {number}:{token.start}": (number, token) for number, token in words}
     met = Met({}, set(), set())
 
-    def listening(source: Source, field: Field) -> Field:
+    def listening(table: str, field: Field) -> Field:
         def spell(word: str) -> str:
             if word in marks:
-                met.words.setdefault(marks[word], set()).add((source.name, field.key))
+                met.words.setdefault(marks[word], set()).add((table, field.key))
             elif word == _ITS_LETTERS:
-                met.by_spelling.add((source.name, field.key))
+                met.by_spelling.add((table, field.key))
             return word
 
-        return replace(field, canonical=spell) if source.is_table and field.kind in ("text", "list") else field
+        return replace(field, canonical=spell) if field.kind in ("text", "list") else field
 
-    heard = {each: replace(each, fields=[listening(each, field) for field in each.fields]) for each in sources.values()}
-    context = Context(FULL, lambda name: heard[sources[name]], "", is_paged=False)
-    marked = replaced(sql, {token: quote_text(mark) for mark, token in marks.items()})
-    bind_query(Parser(marked, FULL).statement(), context, Shared({}, {}), None)
+    context = bind(_with_words(texts, {word: mark for mark, word in marks.items()}), listening)
+    for key in context.ranking:
+        if key.spell:
+            key.spell(_ITS_LETTERS)
     # The guard itself only spells what is compared. indexOf(['Lead', 'Won'], stage) names options too.
     for op, every in context.calls:
         # What transform gives is no option.
         args = every[:2] if op == "transform" else every
-        texts = {each.literal for arg in args for each in (arg, *arg.members) if isinstance(each.literal, str)}
+        given = {each.literal for arg in args for each in (arg, *arg.members) if isinstance(each.literal, str)}
         others = [each for arg in args if not arg.spell for each in arg.members or (arg,)]
         spellings = [arg.spell for arg in args if arg.spell]
         is_with_words = (
             _COMPARING.fullmatch(op) and len(spellings) < 2 and all(each.literal is not None for each in others)
         )
         is_safe = is_with_words or _BY_IDENTITY.fullmatch(op)
-        probes = texts.intersection(marks) | (set() if is_safe else {_ITS_LETTERS})
+        probes = given.intersection(marks) | (set() if is_safe else {_ITS_LETTERS})
         for spell, probe in product(spellings, probes):
             spell(probe)
         if not spellings and _COMPARING.fullmatch(op) and any(arg.exact and not arg.field for arg in args):
-            met.unsure.update(marks[text] for text in texts.intersection(marks))
+            met.unsure.update(marks[text] for text in given.intersection(marks))
     # A text may also come to meet a column by way of a join or a subquery.
-    if sum(token.key in ("SELECT", "JOIN") for token in scan(sql)) > 1:
+    if sum(token.key in ("SELECT", "JOIN") for text in texts for token in scan(text)) > 1:
         met.unsure.update(marks.values() - met.words.keys())
     return met
+
+
+def _with_words(texts: Sequence[str], words: Mapping[Word, str]) -> list[str]:
+    return [
+        replaced(text, {token: quote_text(word) for (its, token), word in words.items() if its == number})
+        for number, text in enumerate(texts)
+    ]
 
 
 def folded(token: Token) -> str:

@@ -114,7 +114,7 @@ class Scope:
                 return Term(term.value, "outer", size=term.size, depth=term.depth, folds=term.folds)
             return None
         if rest and self.context.profile.is_table:
-            return self.context.links.member(term, rest)
+            return self.context.links.member(term, parts)
         if rest and not self.context.profile.is_full:
             raise refuse("A subcolumn is not allowed.", "Write the column's name alone.")
         if rest and term.value.origins:

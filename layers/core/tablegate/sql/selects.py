@@ -99,6 +99,8 @@ class _ClauseBinder:
         having, qualify = self._clause(select.having), self._clause(select.qualify)
         sorted_by = [(key, self._key("ORDER BY", key.node)) for key in self._sort_keys()]
         order, order_terms = self._binder.sort_keys(sorted_by)
+        if select.limit.rows or select.limit.offset or select.limit_by:
+            self._binder.context.ranking += [term.value for term in order_terms]
         by = [self._key("LIMIT BY", node) for node in select.limit_by.by] if select.limit_by else []
         results = [*filter(None, (having, qualify)), *order_terms, *by]
         self._count(*order_terms, *by)

@@ -1,6 +1,7 @@
 """Applying changes to a structure, on paper: what it becomes, and which cells would have to be converted."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from tablegate.cells.base import BadCell, Workspace
@@ -8,6 +9,7 @@ from tablegate.cells.column import Column
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.fields import fold
 from tablegate.tables.columns.views import fault_in, reads_spelling, with_name, with_options
+from tablegate.tables.model.linked_views import in_todays_names, knowing_its_links
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import (
     Structure,
@@ -100,7 +102,7 @@ class Draft:
             raise Refusal(fault.code, f"In the view {shown(view.name)}: {fault.message}", fault.remedy, **details)
         names = [fold(each.name) for each in self.views]
         position = names.index(fold(view.name)) if fold(view.name) in names else len(names)
-        self.views[position : position + 1] = [view]
+        self.views[position : position + 1] = [knowing_its_links(view, self.schema())]
         self.steps.append(Step("view", view.name, f"save the view {view.name}", views_changed=[view.name]))
 
     def drop(self, column: Column) -> None:
@@ -125,7 +127,8 @@ class Draft:
         schema, kept = self.schema(is_alone=True), []
         for view in self.views:
             if fault_in(view, schema):
-                entries = [entry for entry in view.columns or [] if not fault_in(View("", None, [entry]), schema)]
+                alone = {entry: replace(view, condition=None, columns=[entry]) for entry in view.columns or []}
+                entries = [entry for entry, each in alone.items() if not fault_in(each, schema)]
                 view = replace(view, columns=entries)
                 if not entries or fault_in(view, schema):
                     step.views_removed.append(view.name)
@@ -222,10 +225,19 @@ class Draft:
         step = self._lossy_step(op, f"change {old.name} {how}", old, new)
         if same_cells:
             step.source = step.target = None
+        before = self.schema()
         self.put_column(new)
         reading = self._views_reading(new)
+        if new.table_session not in (None, old.table_session):
+            self.views = [self._linked_anew(view, before) if view.name in reading else view for view in self.views]
         self.mend_views(step)
         step.views_changed += [name for name in reading if name not in step.views_changed + step.views_removed]
+
+    def _linked_anew(self, view: View, before: Schema) -> View:
+        """Text that becomes a link is compared with labels from then on."""
+        with suppress(Refusal):
+            return knowing_its_links(in_todays_names(view, before), self.schema())
+        return view
 
     def _views_reading(self, column: Column) -> list[str]:
         without = Schema([each for each in self.columns if each.id != column.id], self._workspace, is_alone=True)

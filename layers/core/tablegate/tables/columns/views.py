@@ -1,6 +1,5 @@
 """Whether a saved view works, and keeping it working when what it names is renamed."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from tablegate.sql.links import MOST_HOPS
 from tablegate.sql.renaming import rename_field, rename_options
 from tablegate.sql.table import TableSelect, guard_tree, parse_select
 from tablegate.tables.model.gate import Table, tables_linking_to
+from tablegate.tables.model.linked_views import in_todays_names
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import Structure, View
 from tablegate.tools.call import Call
@@ -24,7 +24,7 @@ _OF_WHOLE_OPTIONS = {"equals", "notEquals", "in", "notIn", "has", "hasAny", "has
 
 def fault_in(view: View, schema: Schema, *, is_saved: bool = True) -> Refusal | None:
     try:
-        _guarded(view, schema, is_saved=is_saved)
+        _guarded(in_todays_names(view, schema) if is_saved else view, schema, is_saved=is_saved)
     except Refusal as fault:
         if fault.http_status >= 500:
             raise
@@ -57,44 +57,37 @@ def reads_spelling(view: View, schema: Schema, column: Column) -> bool:
     """Whether it depends on how the column's options are spelled, and not only on which one a cell holds."""
     if not view.condition or fault_in(view, schema):
         return False
-    cell, calls = schema.find(column.name), _guarded(view, schema).context.calls
-    return any(
-        op not in _OF_WHOLE_OPTIONS and any(a.field and a.field.cell is cell for a in args) for op, args in calls
-    )
+    cell, context = schema.find(column.name), _guarded(view, schema).context
+    spelled = [*context.ranking, *(arg for op, args in context.calls if op not in _OF_WHOLE_OPTIONS for arg in args)]
+    return any(each.field and each.field.cell is cell for each in spelled)
 
 
 def views_broken(
     call: Call, table: Table, stages: Mapping[int, Sequence[Column]], start: Structure | None = None
 ) -> dict[int, list[BrokenView]]:
-    """The views of other tables that would fail or choose other rows, by the first stage of these columns to do it."""
-    others = {each.id: each for each in tables_linking_to(call, table.id, MOST_HOPS) if each.id != table.id}
+    """The views that would stop working because of what their links lead to, by the first stage to stop them."""
+    linking, start = {each.id: each for each in tables_linking_to(call, table.id, MOST_HOPS)}, start or table.structure
 
-    def schema_of(other: Table, columns: Sequence[Column]) -> Schema:
+    def schema_of(holder: Table, own: Sequence[Column], stage: Sequence[Column]) -> Schema:
         def linked(table_id: str) -> Source | None:
-            known = table if table_id == table.id else others.get(table_id)
-            return schema_of(known, columns).as_source() if known else table.workspace.linked(table_id)
+            if table_id == table.id:
+                return schema_of(table, stage, stage).as_source()
+            other = linking.get(table_id)
+            return schema_of(other, other.structure.columns, stage).as_source() if other else known(table_id)
 
-        own = columns if other is table else other.structure.columns
-        return Schema(own, replace(other.workspace, linked=linked))
+        return Schema(own, replace(holder.workspace, linked=linked))
 
-    broken, last = defaultdict(list), stages[max(stages)]
-    for other in others.values():
-        before, after = schema_of(other, (start or table.structure).columns), schema_of(other, last)
-        for view in other.structure.views:
-            if (meant := _meaning(view, before)) in (None, _meaning(view, after)):
-                continue
-            stage = next(each for each, columns in stages.items() if _meaning(view, schema_of(other, columns)) != meant)
-            broken[stage].append(BrokenView(table_session=other.id, table=other.name, view=view.name))
+    broken, known = defaultdict(list), table.workspace.linked
+    for other in linking.values():
+        # The table's own views are among them for what they read of it by way of another table.
+        structure = start if other.id == table.id else other.structure
+        before = schema_of(other, structure.columns, start.columns)
+        after = {stage: schema_of(other, structure.columns, columns) for stage, columns in stages.items()}
+        for view in structure.views:
+            if view.linked and fault_in(view, after[max(stages)]) and not fault_in(view, before):
+                stage = next(each for each, schema in after.items() if fault_in(view, schema))
+                broken[stage].append(BrokenView(table_session=other.id, table=other.name, view=view.name))
     return broken
-
-
-def _meaning(view: View, schema: Schema) -> list[str] | None:
-    """What it reads through links to choose its rows, in terms of what is stored. None if it doesn't work."""
-    if fault_in(view, schema):
-        return None
-    query = _guarded(view, schema)
-    read = ((name, each) for link in query.links for name, each in link.read.items())
-    return [each.sql for name, each in read if re.search(rf"\b{name}\b", query.where + query.tail)]
 
 
 def _guarded(view: View, schema: Schema, *, is_saved: bool = True) -> TableSelect:

@@ -51,7 +51,7 @@ def before_edit(after: Structure, edit: Edit) -> Structure:
     for each in edit["columns"]:
         columns[(each["before"] or each["after"])["id"]] = each["before"] and Column.load(each["before"])
     for each in edit["views"]:
-        views[fold((each["before"] or each["after"])["name"])] = each["before"] and View(**each["before"])
+        views[fold((each["before"] or each["after"])["name"])] = each["before"] and View.load(each["before"])
     column_order = edit.get("column_order") or _format_1_order(after, edit)
     return replace(
         after,

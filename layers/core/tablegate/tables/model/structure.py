@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from pydantic_core import to_json
@@ -12,6 +12,7 @@ from tablegate.cells.numeric import plain_number
 from tablegate.cells.types import CELL_TYPES
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.fields import fold
+from tablegate.tables.model.known import KnownTable
 from tablegate.tools.shapes import MOST_COLUMNS, MOST_OPTIONS, TypeShape
 
 PROTECTED_NAMES = ("id", "created_at", "updated_at", "body", "icon")
@@ -24,9 +25,20 @@ class View:
     name: str
     condition: str | None = None
     columns: list[str] | None = None
+    # By id, the tables that it reads through links, as it names them. Read it through linked_views.in_todays_names.
+    linked: dict[str, KnownTable] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, data: dict[str, Any]) -> Self:
+        linked = {table_id: KnownTable(**each) for table_id, each in data.get("linked", {}).items()}
+        return cls(data["name"], data.get("condition"), data.get("columns"), linked)
 
     def stored(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        return asdict(self, dict_factory=lambda pairs: {name: each for name, each in pairs if each not in (None, {})})
+
+    def as_written(self) -> dict[str, Any]:
+        """Without what it knows of other tables, which its reader may have no right to."""
+        return replace(self, linked={}).stored()
 
 
 @dataclass(frozen=True)
@@ -42,7 +54,7 @@ class Structure:
 
     @classmethod
     def load(cls, data: dict[str, Any], entry: dict[str, Any]) -> Self:
-        columns, views = list(map(Column.load, data["columns"])), [View(**each) for each in data["views"]]
+        columns, views = list(map(Column.load, data["columns"])), list(map(View.load, data["views"]))
         return cls(columns, views, data["version"], data.get("copy", 0), entry["name"], entry.get("description"))
 
     @property

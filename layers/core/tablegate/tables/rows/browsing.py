@@ -27,6 +27,7 @@ from tablegate.sql.tree import (
 )
 from tablegate.sql.writing import amended
 from tablegate.tables.model.gate import Table
+from tablegate.tables.model.linked_views import in_todays_names
 from tablegate.tables.model.structure import View, find_view
 from tablegate.tables.rows.filtering import Filter, call_of, condition_of, labelled_source, pattern_for, shows
 from tablegate.tables.storage import sources
@@ -141,7 +142,8 @@ class Selection:
 
 
 def selection_of(table: Table, asked: Asked) -> Selection:
-    view, fields = find_view(table.structure.views, asked.view) if asked.view else View(""), table.schema.fields
+    view = in_todays_names(find_view(table.structure.views, asked.view), table.schema) if asked.view else View("")
+    fields = table.schema.fields
     select = parse_select(view.condition or "", view.columns, fields)
     select.where = both(select.where, *(condition_of(table, each, asked.zone) for each in asked.filters))
     selection = Selection(table, select, view, asked)
@@ -158,9 +160,8 @@ def selection_of(table: Table, asked: Asked) -> Selection:
 
 def narrowed_view(table: Table, name: str, condition: str, columns: Sequence[str] | None) -> TableSelect:
     """The view's rows that also meet a condition, with its columns and order unless others are given."""
-    view, fields, me = find_view(table.structure.views, name), table.schema.fields, table.workspace.me
-    saved = selection_of(table, Asked(name))
-    whole, asked = saved.query(), parse_select(condition, columns or view.columns, fields)
+    saved, fields, me = selection_of(table, Asked(name)), table.schema.fields, table.workspace.me
+    whole, asked = saved.query(), parse_select(condition, columns or saved.view.columns, fields)
     if whole.grouped:
         return _narrowed_groups(saved, asked, bool(columns))
     query = guard_tree(asked, fields, me, is_saved=not condition)

@@ -11,9 +11,11 @@ from tablegate.tables.columns.draft import Draft
 from tablegate.tables.columns.views import fault_in
 from tablegate.tables.model.entries import new_id
 from tablegate.tables.model.gate import require_tables, workspace_of
+from tablegate.tables.model.linked_views import in_todays_names, knowing_its_links
+from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import View
 from tablegate.tables.spaces.creating import add_views, draft_table
-from tablegate.tables.spaces.proposed_views import ViewUse, following_links, use_of
+from tablegate.tables.spaces.proposed_views import ViewUse, use_of
 from tablegate.tools.call import Call
 from tablegate.tools.shapes import Change, PackageShape, ProposedColumn, TableShape
 
@@ -58,10 +60,10 @@ def view_uses(call: Call, package: PackageShape) -> list[list[ViewUse]]:
 def amended(call: Call, package: PackageShape, amendments: Amendments) -> list[Drafted]:
     """The tables that are kept, each with those of its views that still work."""
     tables, kept = _as_proposed(call, package), []
-    proposed_schemas = {table.id: table.draft.schema() for table in tables}
+    for table in tables:
+        table.draft.is_proposed, table.draft.views = True, _saved(_views(table), table.draft.schema())
     for position, table in enumerate(tables):
         if (changes := amendments.get(position, [])) is not None:
-            table.draft.is_proposed, table.draft.views = True, _views(table)
             with _in_table(table.proposed):
                 for change in changes:
                     table.draft.apply(change)
@@ -70,10 +72,10 @@ def amended(call: Call, package: PackageShape, amendments: Amendments) -> list[D
         raise invalid("tables", "Every table of the package is dropped.", "Keep at least one, or decline the package.")
     _require_own_names(kept)
     _require_links(call, kept, [table for table in tables if table not in kept])
-    schemas = {table.id: table.draft.schema() for table in kept}
     for table in kept:
-        views = (following_links(view, table.id, proposed_schemas, schemas) for view in table.draft.views)
-        table.draft.views = [view for view in views if view and not fault_in(view, schemas[table.id], is_saved=False)]
+        schema = table.draft.schema()
+        views = [in_todays_names(view, schema) for view in table.draft.views if not fault_in(view, schema)]
+        table.draft.views = _saved(views, schema)
         with _in_table(table.proposed):
             table.draft.structure()
     return kept
@@ -97,6 +99,11 @@ def _as_proposed(call: Call, package: PackageShape) -> list[Drafted]:
 
 def _views(table: Drafted) -> list[View]:
     return [View(**view.model_dump()) for view in table.proposed.views]
+
+
+def _saved(views: Sequence[View], schema: Schema) -> list[View]:
+    """Those that work."""
+    return [knowing_its_links(view, schema) for view in views if not fault_in(view, schema, is_saved=False)]
 
 
 def _require_own_names(tables: Sequence[Drafted]) -> None:

@@ -1,15 +1,10 @@
-"""What the views of a proposed package read, and keeping them working when a linked table's columns are renamed."""
+"""What the views of a proposed package read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from tablegate.cells.column import Column
 from tablegate.errors import Refusal
-from tablegate.sql.quoting import quote_name
-from tablegate.sql.renaming import replaced
-from tablegate.sql.table import guard_tree, is_a_name, parse_select
-from tablegate.sql.tokens import Token, scan
+from tablegate.sql.table import guard_tree, parse_select
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import View
 
@@ -25,10 +20,6 @@ class ViewUse(NamedTuple):
     shows: list[ColumnPlace]
     # False once a table that it reads through a link has changed, or gone out of sight.
     works: bool = True
-
-
-class _ColumnGone(Exception):
-    pass
 
 
 def use_of(view: View, schema: Schema, positions: Mapping[str, int]) -> ViewUse:
@@ -57,48 +48,3 @@ def _read(
     fields += [(link.source.name, field) for link in query.links for field in link.read.values()]
     places = ((positions[table], field.name) for table, field in fields if table in positions and field.cell)
     return list(dict.fromkeys(places))
-
-
-def following_links(view: View, table_id: str, before: Mapping[str, Schema], now: Mapping[str, Schema]) -> View | None:
-    """The view, naming what lies behind its links as it is called `now`. None if some of that is gone.
-
-    It names its own table's columns as they are now already.
-    """
-
-    def new_name(column: Column, holder: str) -> str:
-        for cell in now[holder].cells if holder in now else []:
-            if cell.column.id == column.id:
-                return cell.column.name
-        raise _ColumnGone
-
-    def reworded(text: str) -> str:
-        renamed = {}
-        for path in [] if is_a_name(text, now[table_id].fields) else _dotted_names(text):
-            holder, has_left = table_id, False
-            for token in path:
-                has_left = has_left or holder != table_id
-                if holder not in before or not (cell := (before if has_left else now)[holder].find(token.text)):
-                    break
-                if has_left and (name := new_name(cell.column, holder)) != cell.column.name:
-                    renamed[token] = quote_name(name)
-                holder = cell.column.table_session or ""
-        return replaced(text, renamed)
-
-    try:
-        condition, columns = view.condition, view.columns
-        return replace(view, condition=condition and reworded(condition), columns=columns and [*map(reworded, columns)])
-    except _ColumnGone:
-        return None
-
-
-def _dotted_names(text: str) -> list[list[Token]]:
-    paths: list[list[Token]] = []
-    follows_a_dot = False
-    for token in scan(text) if "." in text else []:
-        if token.kind in ("word", "quoted"):
-            if follows_a_dot and paths:
-                paths[-1].append(token)
-            else:
-                paths.append([token])
-        follows_a_dot = token.key == "."
-    return paths

@@ -72,7 +72,7 @@ def preview_restore(call: Call, activity_id: str) -> Preview:
     edit = difference(table.structure, restoration.structure)
     doubts = _doubts(call, table, restoration.past)
     for each in views_broken(call, table, {0: restoration.structure.columns})[0] if edit else ():
-        doubts.append(f"The view {each['view']} of {each['table']} would stop working, or show other rows.")
+        doubts.append(f"The view {each['view']} of {each['table']} would stop working.")
     return Preview(write, table, seen, tally, is_whole, edit, rows, work, doubts)
 
 

@@ -49,8 +49,8 @@ class Reversal:
             )
             self.structure, self.left = merge.structure, merge.left
             self.structure.require_within_limits()
-            if self._changes_views_elsewhere(self.structure.columns):
-                self.notes.append("A view of a table that links here reads what this takes back. Check its rows.")
+            if self._breaks_views_elsewhere(self.structure.columns):
+                self.notes.append("A view of a table that links here needs what this takes back, and stops working.")
         in_use = {column.slot for column in self._now.columns}
         self._returning = [column for column in self.structure.columns if column.slot not in in_use]
         self.reads = f"revision = {write.revision}"
@@ -92,7 +92,7 @@ class Reversal:
             judged, misfits
         )
 
-    def _changes_views_elsewhere(self, columns: Sequence[Column]) -> bool:
+    def _breaks_views_elsewhere(self, columns: Sequence[Column]) -> bool:
         """They go unnamed, since everyone who reads this table is told. One that didn't work before is as it was."""
         return columns != self._now.columns and bool(views_broken(self.call, self.table, {0: columns}, self._now))
 
@@ -170,7 +170,7 @@ class Reversal:
         gone = set(now.options_by_word) - set(wanted.options_by_word) if wanted and wanted.type == now.type else set()
         if self.call.caller.via == "tool" and (gone or not wanted):
             return _FOR_A_PERSON
-        if not wanted and self._changes_views_elsewhere([each for each in self._now.columns if each != now]):
+        if not wanted and self._breaks_views_elsewhere([each for each in self._now.columns if each != now]):
             return "a view of another table needs it"
         if wanted and wanted.slot != now.slot:
             return self._objection_to_type(now, wanted)

@@ -1,14 +1,16 @@
 """nirvai_list_resources and nirvai_describe."""
 
 import time
+from typing import Any
 
-from tablegate.errors import invalid
+from tablegate.errors import Refusal, invalid
 from tablegate.sql.fields import fold
 from tablegate.tables.activity.entries import Entry, open_activity
 from tablegate.tables.activity.feed import filter_of, recent_activity
 from tablegate.tables.model.entries import TableEntry
-from tablegate.tables.model.gate import directory, open_table
+from tablegate.tables.model.gate import Table, directory, open_table, open_tables
 from tablegate.tables.model.schema import BUILT_IN_FIELDS
+from tablegate.tables.model.structure import View
 from tablegate.tables.rows.files import list_files
 from tablegate.tools import tables as answers
 from tablegate.tools.aliases import VERBS, find_verb
@@ -92,7 +94,7 @@ def _entry(table: TableEntry) -> answers.ListedTable:
 
 
 def _describe_table(call: Call, table_id: str) -> answers.TableDescription:
-    table = open_table(call, table_id)
+    table = _with_what_its_views_read(call, table_id)
     cells = table.schema.cells
     built_in = [{"name": field.name, "key": field.key, "type": field.kind} for field in BUILT_IN_FIELDS]
     answer: answers.TableDescription = {
@@ -101,12 +103,37 @@ def _describe_table(call: Call, table_id: str) -> answers.TableDescription:
         "url": call.deployment.public_url + table.path,
         "columns": [cell.describe() for cell in cells if not cell.column.managed],
         "read_only_columns": built_in + [cell.describe() | {"managed": True} for cell in cells if cell.column.managed],
-        "views": [view.stored() for view in table.structure.views],
+        "views": [_describe_view(table, view) for view in table.structure.views],
     }
     if any(cell.column.type == "file" for cell in cells):
         files = list_files(call, table, _PAGE + 1)
         answer |= {"files": files[:_PAGE], "more_files": len(files) > _PAGE}
     return answer
+
+
+def _with_what_its_views_read(call: Call, table_id: str) -> Table:
+    """The tables that they read last time are opened in the same round trip."""
+    remembered, name = call.deployment.access_keys, f"views {table_id}"
+    opened = open_tables(call, [table_id, *(key.name for key in remembered.get(name, ()))])
+    table = opened.get(table_id) or open_table(call, table_id)
+    call.note(table=table.id)
+    if linked := {each for view in table.structure.views for each in view.linked}:
+        remembered[name] = [table.entry.key._replace(name=each) for each in linked]
+    return table
+
+
+def _describe_view(table: Table, view: View) -> dict[str, Any]:
+    if not view.linked:
+        return view.as_written()
+    # Imported here, which keeps the SQL guard out of this function's start.
+    from tablegate.tables.model.linked_views import in_todays_names
+
+    try:
+        return in_todays_names(view, table.schema).as_written()
+    except Refusal as fault:
+        if fault.http_status >= 500:
+            raise
+        return view.as_written() | {"error": f"{fault.message} It is shown in the names that it was saved with."}
 
 
 def _describe_verb(call: Call, alias: str | None) -> answers.VerbList | answers.VerbDescription:

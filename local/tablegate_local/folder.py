@@ -36,6 +36,7 @@ class DataFolder:
         self.disk.make_working_room()
         self.config_path, self._is_config_given = config or path / CONFIG_FILE, config is not None
         self.log_path = path / "logs" / "calls.jsonl"
+        self.server_url = os.environ.get("TABLEGATE_CLICKHOUSE_URL")
         self._address_path = path / "address"
         self._engine_lock: IO[str] | None = None
         # A command beside `serve` only adds lines: a second rollover would delete the first one's file.
@@ -67,8 +68,7 @@ class DataFolder:
     @property
     def served_config_path(self) -> Path:
         """Unless one is given, the one that `serve` last ran on, which may be stricter than the folder's own."""
-        noted = self.run_path / "config"
-        return Path(noted.read_text()) if noted.exists() and not self._is_config_given else self.config_path
+        return self.config_path if self._is_config_given else config_served_from(self.path)
 
     def remember_config(self) -> None:
         if self._is_config_given:
@@ -112,7 +112,7 @@ class DataFolder:
     @property
     def is_embedded(self) -> bool:
         """Whether the rows are in this folder, and not on a server."""
-        if os.environ.get("TABLEGATE_CLICKHOUSE_URL"):
+        if self.server_url:
             return False
         return serving.is_embedded if (serving := self.serving()) else True
 
@@ -189,12 +189,17 @@ class DataFolder:
         from tablegate_local.clickhouse_server import folders_engine
         from tablegate_local.embedded import embedded_engine
 
-        if url := os.environ.get("TABLEGATE_CLICKHOUSE_URL"):
-            return folders_engine(url)
+        if self.server_url:
+            return folders_engine(self.server_url)
         if self.serving():
             return lent_engine(self.run_path)
         self.claim()
         return embedded_engine(self._private("clickhouse"), self.disk)
+
+
+def config_served_from(folder: Path) -> Path:
+    noted = folder / "run" / "config"
+    return Path(noted.read_text()) if noted.exists() else folder / CONFIG_FILE
 
 
 def _control_plane() -> "ControlPlane | None":

@@ -72,6 +72,9 @@ class _Connection:
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         return self.run(lambda database: database.execute(sql, values).fetchall())
 
+    def close(self) -> None:
+        self._connection.close()
+
     def _lacks_room(self, error: Exception) -> bool:
         code = getattr(error, "sqlite_errorcode", None)
         return code == sqlite3.SQLITE_FULL or (code in _PERHAPS_FULL and self._disk.is_full)
@@ -123,6 +126,10 @@ class SqliteState(State):
         if is_blocked:
             message = f"The records are gone, but another program is reading {self.path}, whose log can't be emptied."
             raise Refusal("unavailable", message, "Close it, then run this again.")
+
+    def close(self) -> None:
+        self._reader.close()
+        self._writer.close()
 
     def _fetch(self, keys: Sequence[Key]) -> list[Item]:
         sql, now = f"{_SELECT} WHERE pk = ? AND sk = ? AND {_LIVE}", time.time()

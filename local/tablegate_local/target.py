@@ -16,6 +16,7 @@ from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
 from tablegate.tools.call import Call
 from tablegate_local.folder import STATE_FILE, DataFolder
+from tablegate_local.sqlite_state import SqliteState
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class Target:
         """On a server, others may be at work from elsewhere, so there is no turn to take."""
         return self.folder.turn(partial(click.echo, err=True)) if self.folder and self.is_embedded else nullcontext()
 
+    def close(self) -> None:
+        for engine in self.deployment.open_engine.made:
+            engine.close()
+        if isinstance(self.deployment.state, SqliteState):
+            self.deployment.state.close()
+
     def require_folder(self) -> DataFolder:
         if self.folder is None:
             raise click.UsageError("This command works on a data folder, not on a stack.")
@@ -73,7 +80,7 @@ def with_target(command: Callable[..., None], *, must_exist: bool = False) -> Ca
     def run(data: Path | None, stack: str | None, config: Path | None, **arguments: Any) -> None:
         if stack is not None and data:
             raise click.UsageError("Give --data or --stack, not both.")
-        with _in_folder(data, config, must_exist) if stack is None else _in_stack(stack, config) as target:
+        with _in_folder(data, config, must_exist) if stack is None else in_stack(stack, config) as target:
             try:
                 command(target, **arguments)
             finally:
@@ -115,7 +122,7 @@ def _in_folder(data: Path | None, config: Path | None, must_exist: bool) -> Iter
 
 
 @contextmanager
-def _in_stack(name: str, config: Path | None) -> Iterator[Target]:
+def in_stack(name: str, config: Path | None) -> Iterator[Target]:
     from tablegate_local.stack import aws_failures_explained, stack_config, stack_deployment
 
     # An unset shell variable must not send the command somewhere else.

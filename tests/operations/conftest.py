@@ -10,9 +10,9 @@ from tablegate.access.members import add_member
 from tablegate.config import DEFAULT_CONFIG
 from tablegate.stores.aws import aws_client
 from tablegate.stores.clickhouse import Engine
-from tablegate.tables.upkeep import erasing
 from tablegate_local.cli import main
 from tablegate_local.folder import DataFolder
+from tablegate_local.operations import purging
 from tablegate_local.stack import stack_deployment
 from tests.support.aws import create_state_table
 from tests.support.clickhouse_front import ClickHouseFront
@@ -42,7 +42,7 @@ def local(tmp_path, engine, engine_folder, monkeypatch):
     monkeypatch.setattr(logger, "filters", [])
     monkeypatch.setattr(logger, "init", False, raising=False)
     # It takes a second, and slow/test_folder.py shows it on a ClickHouse of its own.
-    monkeypatch.setattr(erasing, "remove_old_parts", lambda *_: None)
+    monkeypatch.setattr(purging, "remove_old_parts", lambda *_: None)
     folder = DataFolder(tmp_path / "data")
     deployment = folder.deployment()
     yield workspace(deployment, "--data", folder.path, folder=folder)

@@ -1,12 +1,9 @@
 """ClickHouse goes back to a backup, while the state store stays where it was."""
 
-import re
 import sys
 import uuid
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from textwrap import dedent
 
 import pytest
 
@@ -129,14 +126,13 @@ def test_a_restore_in_steps_is_kept_only_by_a_backup_that_has_all_of_them(local,
     assert picture(deals)[:3] == first
 
 
-def test_erased_records_that_a_backup_brings_back_are_named(local, deals):
+def test_erased_records_that_a_backup_brings_back_are_erased_again(local, deals):
     backup = Backups(deals).make()
     erase_records(deals.runner.call("command"), deals.id, [2])
     Backups(deals).restore(backup)
-    assert f"tablegate erase {deals.id} 2\n" in local.run("reconcile", fails=True)
-    local.run("erase", deals.id, 2, "--yes")
-    local.run("reconcile")
-    assert deals.values("Name") == ["1"]
+    assert "erased again" in local.run("reconcile", typed="n\n", fails=True) and deals.values("Name") == ["1", "2"]
+    local.run("reconcile", "--yes")
+    assert deals.values("Name") == ["1"] and "erased again" not in local.run("reconcile")
 
 
 def test_it_refuses_when_there_is_no_common_point(local, deals):
@@ -148,17 +144,3 @@ def test_it_refuses_when_there_is_no_common_point(local, deals):
     head = state.get(Key(HEADS, deals.id))
     state.commit(replace(Head(**head.data), revision=1).put(deals.id, head.stamp))
     assert "never heard of" in local.run("reconcile", "--yes", fails=True)
-
-
-def test_the_manuals_script_copies_a_restored_state_table_back(stack):
-    sheet, then = Sheet.create(Direct(stack.deployment)), stack.dynamodb.scan(TableName=stack.table)["Items"]
-    backup = stack.dynamodb.create_backup(TableName=stack.table, BackupName="then")["BackupDetails"]["BackupArn"]
-    stack.dynamodb.restore_table_from_backup(TargetTableName=stack.name, BackupArn=backup)
-    sheet.edit({"op": "drop", "column": "Seats"})
-    script = re.search("```python\n(.*?)```", (Path(__file__).parents[2] / "docs/operations.md").read_text(), re.S)[1]
-    exec(dedent(script).replace("RESTORED_TABLE", stack.name).replace("STATE_TABLE", stack.table), {})
-    assert sorted(stack.dynamodb.scan(TableName=stack.table)["Items"], key=_key) == sorted(then, key=_key)
-
-
-def _key(item):
-    return item["pk"]["S"], item["sk"]["S"]

@@ -8,6 +8,8 @@ from itertools import count
 
 import httpx2
 
+from tests.support.process import tablegate
+
 
 def caller(served, token=None):
     http = httpx2.Client(base_url=served.url, headers={"authorization": f"Bearer {token or served.token}"}, timeout=60)
@@ -90,3 +92,13 @@ def steps_in(served, tables, token):
     )["rows"]
     assert [row for row in rows if not row[1] + 1 == row[2] == row[3]] == []
     return {row[0]: row[1] for row in rows}
+
+
+def succeeds(data, *arguments):
+    done = tablegate(data, *arguments)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def holders_of(text, data):
+    return [path for path in data.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.slow.beside import busy, caller, eventually, executor, make_tables, steps_in
+from tests.slow.beside import busy, caller, eventually, executor, holders_of, make_tables, steps_in, succeeds
 from tests.support.process import COMMAND, serving, tablegate
 
 COUNT = "SELECT count() FROM orders"
@@ -24,18 +24,8 @@ def orders(path, rows):
     return path
 
 
-def succeeds(data, *arguments):
-    done = tablegate(data, *arguments)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
 def started(data, *arguments):
     return subprocess.Popen([*COMMAND, *map(str, arguments), "--data", str(data)], stderr=subprocess.PIPE, text=True)
-
-
-def holders_of(text, data):
-    return [path for path in data.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
 
 def test_every_command_runs_beside_sixteen_busy_clients_and_the_backup_is_of_one_moment(data, tmp_path):

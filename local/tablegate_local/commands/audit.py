@@ -8,10 +8,10 @@ from pydantic_core import to_json
 from tablegate.access.members import ever_named
 from tablegate.errors import Refusal, did_you_mean, shown
 from tablegate.moments import moment_of
-from tablegate.tables.model.gate import directory, visible_tables
+from tablegate.tables.model.gate import visible_tables
 from tablegate_local.log_file import gaps_in
 from tablegate_local.operations.log_lines import Line, Search, from_files, from_log_group
-from tablegate_local.operations.subjects import Subject, about
+from tablegate_local.operations.subjects import Subject, about, names_by_id
 from tablegate_local.operations.summary import ACCESSES, Actor, Total, Touch, summarise
 from tablegate_local.printing import print_table, printable
 from tablegate_local.target import Target, with_existing_target
@@ -60,7 +60,7 @@ def audit(
         whose = f" by {member.strip().lower()}" if member else ""
         period = f"from {since:%Y-%m-%d %H:%M} to {until:%Y-%m-%d %H:%M} UTC"
         click.echo(f"{'Calls' if summary else 'The log holds no calls'}{whose} {period}.")
-        names = _names(target)
+        names = names_by_id(target)
         _print(summary, names, subjects)
         _print_changes(changes, names)
     if search.damaged:
@@ -103,12 +103,6 @@ def _subjects(target: Target, table: str | None, dataset: str | None) -> list[Su
             click.echo(f"No dataset {shown(dataset)} is declared now.{did_you_mean(dataset, declared)}", err=True)
         subjects.append(Subject("dataset", dataset))
     return subjects
-
-
-def _names(target: Target) -> dict[str, str]:
-    spaces, tables = directory(target.call("audit"))
-    names = {space.space_id: f"{space.name} ({space.space_id})" for space in spaces}
-    return names | {table.id: f"{table.space} / {table.name} ({table.id})" for table in tables}
 
 
 def _print_changes(lines: list[Line], names: dict[str, str]) -> None:

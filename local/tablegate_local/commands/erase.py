@@ -3,7 +3,6 @@ from typing import TYPE_CHECKING
 import click
 
 from tablegate_local.printing import print_table, printable
-from tablegate_local.sqlite_state import SqliteState
 from tablegate_local.target import Target, with_existing_target
 
 if TYPE_CHECKING:
@@ -17,42 +16,20 @@ if TYPE_CHECKING:
 @with_existing_target
 def erase(target: Target, table_id: str, record_ids: tuple[int, ...], yes: bool) -> None:
     """Purge records for good, with their history, bodies and files."""
-    from tablegate.tables.upkeep.erasing import erase_records, preview, remove_old_parts
-    from tablegate.tables.upkeep.installing import settle_all
+    from tablegate.tables.upkeep.erasing import preview
+    from tablegate_local.operations.purging import purge
 
-    deployment, ids = target.deployment, sorted(set(record_ids))
-    is_embedded = target.is_embedded
+    ids = sorted(set(record_ids))
     found = preview(target.call("erase"), table_id, ids)
     _print_preview(found, ids)
     click.echo("\nOut of its reach:")
-    for place in _out_of_reach(target, found, is_embedded):
+    for place in _out_of_reach(target, found):
         _say(f"- {place}")
     click.echo()
     if not yes:
         click.confirm("Erase them? It can't be undone", abort=True)
-    with target.turn():
-        _make_room(target, is_embedded)
-        if is_embedded:
-            # An earlier run that was cut short may have left its lease. A live writer just starts again.
-            settle_all(deployment)
-        if not found.was_erased:
-            erase_records(target.call("erase"), table_id, ids)
-        if isinstance(deployment.state, SqliteState):
-            deployment.state.compact()
-        remove_old_parts(deployment, is_embedded, click.echo)
+    purge(target, {} if found.was_erased else {table_id: ids})
     click.echo("They had been erased already, and nothing is left." if found.was_erased else "Erased.")
-
-
-def _make_room(target: Target, is_embedded: bool) -> None:
-    """ClickHouse would wait for room without a word, while the erasure holds the table."""
-    from tablegate.tables.upkeep.erasing import largest_part_bytes
-
-    if not (target.folder and isinstance(state := target.deployment.state, SqliteState)):
-        return
-    largest = largest_part_bytes(target.deployment) if is_embedded else 0
-    # It rewrites a part only with a tenth to spare, and SQLite's VACUUM writes the state twice.
-    target.folder.require_room_for("This erasure", largest * 11 // 10 + 2 * target.folder.state_bytes)
-    state.may_fill_disk = True
 
 
 def _print_preview(found: "Preview", ids: list[int]) -> None:
@@ -65,9 +42,9 @@ def _print_preview(found: "Preview", ids: list[int]) -> None:
     click.echo(f"Stored exports and uploads: {found.exports:,}")
 
 
-def _out_of_reach(target: Target, found: "Preview", is_embedded: bool) -> list[str]:
+def _out_of_reach(target: Target, found: "Preview") -> list[str]:
     traces = found.traces
-    places = ["Backups. After a restore, erase again."]
+    places = ["Backups. A restore erases them again, as long as this workspace's state is there to say so."]
     places.append(
         "Exports that were downloaded, and what assistants have read. `tablegate audit` shows who read the table."
     )
@@ -84,7 +61,7 @@ def _out_of_reach(target: Target, found: "Preview", is_embedded: bool) -> list[s
     if found.saved_queries_with_values:
         pages = ", ".join(f"/queries/{each}" for each in found.saved_queries_with_values)
         places.append(f"Saved queries that spell out one of the values, now or in an earlier version: {pages}.")
-    if not is_embedded:
+    if not target.is_embedded:
         places.append("The ClickHouse server's detached or frozen parts, and on ClickHouse Cloud its own backups.")
         places.append(
             "That server's log files and system.text_log. They can quote a value from a failed statement or from a "

@@ -10,9 +10,9 @@ from tablegate_local.target import Target, with_existing_target
 @click.option("--yes", is_flag=True, help="Don't ask first.")
 @with_existing_target
 def reconcile(target: Target, yes: bool) -> None:
-    """After restoring a ClickHouse server, take the feed and the columns back to its point."""
-    from tablegate.tables.upkeep.erasing import MOST_RECORDS
+    """After restoring a ClickHouse server, take the feed and the columns back to its point, and repeat erasures."""
     from tablegate.tables.upkeep.reconciling import close_gap, find_gaps
+    from tablegate_local.operations.purging import purge
 
     gaps = find_gaps(target.call("reconcile"))
     if lost := [(gap.table, entry) for gap in gaps for entry in gap.lost]:
@@ -30,15 +30,14 @@ def reconcile(target: Target, yes: bool) -> None:
                 for table, each in lost
             ),
         )
-        if not yes:
-            click.confirm("Take the tables back to the backup?", abort=True)
+    if revived := [gap for gap in gaps if gap.revived]:
+        click.echo("The backup holds records that were erased, and they will be erased again:")
+        print_table(["TABLE", "RECORDS"], ((gap.table.name, ", ".join(map(str, gap.revived))) for gap in revived))
+    if gaps and not yes:
+        click.confirm("Go ahead?", abort=True)
     for gap in gaps:
         if gap.lost:
             close_gap(target.call("reconcile"), gap)
+    if revived:
+        purge(target, {gap.table.id: gap.revived for gap in revived})
     click.echo("The feed and the columns agree with the rows.")
-    for gap in gaps:
-        for start in range(0, len(gap.revived), MOST_RECORDS):
-            ids = " ".join(map(str, gap.revived[start : start + MOST_RECORDS]))
-            click.echo(f"The backup holds records that were erased. Run: tablegate erase {gap.table.id} {ids}")
-    if any(gap.revived for gap in gaps):
-        raise SystemExit(1)

@@ -9,21 +9,31 @@ import shutil
 import tarfile
 import time
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tablegate import VERSION
 from tablegate.errors import Refusal, invalid
 from tablegate.stores.state import FORMAT
 from tablegate_local.folder import CONFIG_FILE, STATE_FILE, UNFINISHED_ARCHIVE, DataFolder
+from tablegate_local.operations.later_states import BACKUPS_FILE, note_backup
 
 if TYPE_CHECKING:
     from tablegate.stores.clickhouse import Engine
 
 _MANIFEST = "tablegate-backup.json"
-_COPIED = ("address", "clickhouse", "files", "logs")
+_COPIED = ("address", BACKUPS_FILE, "clickhouse", "files", "logs")
 _STAGING = ".restoring"
+
+
+class Manifest(NamedTuple):
+    made_at: str
+    # Format 1 has neither.
+    id: str | None
+    folder: Path | None
 
 
 def back_up(folder: DataFolder, engine: "Engine", archive: Path) -> None:
@@ -43,14 +53,15 @@ def back_up(folder: DataFolder, engine: "Engine", archive: Path) -> None:
             folder.disk.require_room(entry.size)
         return entry
 
-    snapshot = take_snapshot(folder, engine)
+    snapshot, backup_id = take_snapshot(folder, engine), note_backup(folder.path)
+    shutil.copyfile(folder.path / BACKUPS_FILE, snapshot / BACKUPS_FILE)
     unfinished = archive.absolute().with_name(f".tablegate-{secrets.token_hex(8)}")
     (folder.run_path / UNFINISHED_ARCHIVE).symlink_to(unfinished)
     unfinished.touch(0o600, exist_ok=False)
     with unfinished.open("wb") as file:
         # ClickHouse's parts are compressed already, so more effort would gain little.
         with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as tar:
-            _add_manifest(tar)
+            _add_manifest(tar, backup_id, folder.path)
             for path in sorted(snapshot.iterdir()):
                 tar.add(path, path.name, filter=with_room)
         file.flush()
@@ -58,8 +69,11 @@ def back_up(folder: DataFolder, engine: "Engine", archive: Path) -> None:
     unfinished.rename(archive)
 
 
-def restore_into(path: Path, archive: Path) -> str:
-    """Gives when the backup was made. The folder gets all of it, or stays empty."""
+@contextmanager
+def restoring_into(path: Path, archive: Path) -> Iterator[tuple[Path, Manifest]]:
+    """Gives the unpacked backup, to be changed before it is put in place. The folder gets all of it, or stays empty."""
+    if not archive.is_file():
+        raise invalid("file", f"There is no file {archive}.", "Name an archive that `tablegate backup` made.")
     if path.exists() and any(each.name != _STAGING for each in path.iterdir()):
         raise invalid(
             "data", f"{path} is not empty, and a restore overwrites nothing.", "Name a new folder with --data."
@@ -69,26 +83,25 @@ def restore_into(path: Path, archive: Path) -> str:
     staging = path / _STAGING
     shutil.rmtree(staging, ignore_errors=True)
     try:
-        made_at = _unpack(archive, staging)
+        yield staging, _unpack(archive, staging)
         for each in list(staging.iterdir()):
             each.rename(path / each.name)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
-    return made_at
 
 
-def _add_manifest(tar: tarfile.TarFile) -> None:
-    made_at = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
-    content = json.dumps({"format": FORMAT, "tablegate": VERSION, "made_at": made_at}).encode()
+def _add_manifest(tar: tarfile.TarFile, backup_id: str, folder: Path) -> None:
+    made = {"made_at": f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC", "id": backup_id, "folder": str(folder.resolve())}
+    content = json.dumps({"format": FORMAT, "tablegate": VERSION, **made}).encode()
     entry = tarfile.TarInfo(_MANIFEST)
     entry.size, entry.mtime = len(content), int(time.time())
     tar.addfile(entry, io.BytesIO(content))
 
 
-def _unpack(archive: Path, staging: Path) -> str:
+def _unpack(archive: Path, staging: Path) -> Manifest:
     try:
         with gzip.open(archive) as packed, tarfile.open(fileobj=packed, mode="r|", bufsize=2**16) as tar:
-            made_at = _read_manifest(tar, archive)
+            manifest = _read_manifest(tar, archive)
             tar.extractall(staging, filter=_checked)
             # The checksum is at the very end, beyond where tar stops reading.
             while packed.read(2**20):
@@ -99,14 +112,14 @@ def _unpack(archive: Path, staging: Path) -> str:
         raise _refused(archive, "is damaged, or is not a Tablegate backup") from None
     if not all((staging / name).is_file() for name in (STATE_FILE, CONFIG_FILE)):
         raise _refused(archive, "is incomplete")
-    return made_at
+    return manifest
 
 
 class _Foreign(Exception):
     pass
 
 
-def _read_manifest(tar: tarfile.TarFile, archive: Path) -> str:
+def _read_manifest(tar: tarfile.TarFile, archive: Path) -> Manifest:
     first = tar.next()
     file = tar.extractfile(first) if first and first.name == _MANIFEST else None
     if not file:
@@ -115,7 +128,8 @@ def _read_manifest(tar: tarfile.TarFile, archive: Path) -> str:
     if manifest["format"] > FORMAT:
         message = f"{archive} has format {manifest['format']}, and this Tablegate reads up to format {FORMAT}."
         raise invalid("file", message, "Upgrade Tablegate.")
-    return str(manifest["made_at"])
+    folder = manifest.get("folder")
+    return Manifest(str(manifest["made_at"]), manifest.get("id"), Path(folder) if folder else None)
 
 
 def _checked(entry: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tablegate.tables.model.gate import directory
 from tablegate_local.operations.log_lines import Line
+from tablegate_local.target import Target
 
 
 class Subject(NamedTuple):
@@ -23,3 +25,9 @@ def about(subjects: list[Subject], lines: Iterable[Line]) -> Iterator[Line]:
         keys += [tuple(each.split(":", 1)) for place in places for each in place.get("covers", ())]
         if not named.isdisjoint(keys):
             yield line
+
+
+def names_by_id(target: Target) -> dict[str, str]:
+    spaces, tables = directory(target.call("audit"))
+    names = {space.space_id: f"{space.name} ({space.space_id})" for space in spaces}
+    return names | {table.id: f"{table.space} / {table.name} ({table.id})" for table in tables}

@@ -22,7 +22,7 @@ _PAUSABLE = ("token", "access", "session")
 DAY = 86_400
 TOKEN_DAYS, MOST_TOKEN_DAYS = 90, 3650
 LINK_SECONDS = 15 * 60
-_PARTITION = "credentials"
+CREDENTIALS = "credentials"
 # A secret names its member, so that one round trip fetches both the credential and the member.
 _SECRET = re.compile(r"tg_([0-9a-f]{16})_[A-Za-z0-9_-]{43}")
 
@@ -170,7 +170,7 @@ def has_lapsed(vouching: Item | None, member: Member) -> bool:
 
 def standing_keys(caller: Caller) -> list[Key]:
     """What `as_now` needs, to be fetched beside something else."""
-    return [member_key(member_id(caller.email)), Key(_PARTITION, caller.credential)]
+    return [member_key(member_id(caller.email)), Key(CREDENTIALS, caller.credential)]
 
 
 def as_now(caller: Caller, member_item: Item | None, item: Item | None) -> Caller:
@@ -202,7 +202,7 @@ def authenticate(
 def list_credentials(state: State, kinds: Collection[Kind], email: str | None = None) -> list[Credential]:
     """Those that still work, oldest first."""
     members = {each.email: each for each in ([find_member(state, email)] if email else all_members(state)) if each}
-    stored = (Credential(**item.data) for item in state.query(_PARTITION, member_id(email) if email else ""))
+    stored = (Credential(**item.data) for item in state.query(CREDENTIALS, member_id(email) if email else ""))
     wanted = (each for each in stored if each.kind in kinds and each.email in members)
     working = (each for each in wanted if _stands(each, members[each.email]))
     return sorted(working, key=lambda credential: credential.created_at)
@@ -210,7 +210,7 @@ def list_credentials(state: State, kinds: Collection[Kind], email: str | None = 
 
 def stored_keys(state: State, email: str) -> list[Key]:
     """Of all their credentials, working or not."""
-    return [item.key for item in state.query(_PARTITION, member_id(email))]
+    return [item.key for item in state.query(CREDENTIALS, member_id(email))]
 
 
 def revoke(state: State, credentials: Sequence[Credential]) -> None:
@@ -222,4 +222,4 @@ def _stands(credential: Credential, member: Member) -> bool:
 
 
 def _key(member: str, secret_digest: str) -> Key:
-    return Key(_PARTITION, f"{member}#{secret_digest}")
+    return Key(CREDENTIALS, f"{member}#{secret_digest}")

@@ -25,6 +25,7 @@ GRACE_SECONDS = 2 * 60
 # Of each kind. All of them and the grant fit in one batch.
 MOST_TOKENS = 48
 _CONTENDING_SECONDS = 5
+GRANTS = "grants"
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Tokens(NamedTuple):
 def list_grants(state: State, email: str) -> list[Grant]:
     """Oldest first, with those whose code still waits."""
     member = find_member(state, email)
-    stored = (Grant.load(item.data) for item in state.query("grants", member_id(email)))
+    stored = (Grant.load(item.data) for item in state.query(GRANTS, member_id(email)))
     current = (grant for grant in stored if member and grant.membership == member.membership)
     return sorted(current, key=lambda grant: grant.created_at)
 
@@ -200,7 +201,7 @@ def _grant_item(state: State, credential: Credential) -> Item | None:
 
 
 def _grant_key(email: str, identifier: str) -> Key:
-    return Key("grants", f"{member_id(email)}#{identifier}")
+    return Key(GRANTS, f"{member_id(email)}#{identifier}")
 
 
 def _code_key(secret: str) -> Key:

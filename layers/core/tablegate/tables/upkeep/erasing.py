@@ -100,11 +100,9 @@ def erase_records(call: Call, table_id: str, record_ids: Sequence[int]) -> None:
         for key in kept_for(deployment, table_id):
             discard(deployment, key)
         # With no rows to its name, the entry offers no Undo.
-        return Write(
-            {}, f"erased {counted(len(record_ids), 'record')} for good", facts={"erased_ids": list(record_ids)}
-        )
+        return Write({}, summary, facts={"erased_ids": list(record_ids)})
 
-    description = f"Record{'s' * (len(record_ids) > 1)} {', '.join(map(str, record_ids))}"
+    summary, description = erasure_words(record_ids)
     with call.logged():
         try:
             write_table(Intent(call, "erase", description), table_id, prepare, "full")
@@ -113,6 +111,12 @@ def erase_records(call: Call, table_id: str, record_ids: Sequence[int]) -> None:
             remedy = "The erasure is unfinished. Run it again, as a user who has ALTER DELETE on the rows table."
             raise Refusal("unavailable", error.for_operator, remedy) from error
         call.note(rows=len(record_ids))
+
+
+def erasure_words(record_ids: Sequence[int]) -> tuple[str, str]:
+    """The summary and the description of its entry in the feed."""
+    listed = ", ".join(map(str, record_ids))
+    return f"erased {counted(len(record_ids), 'record')} for good", f"Record{'s' * (len(record_ids) > 1)} {listed}"
 
 
 def _delete_rows(turn: Turn, where: str) -> None:

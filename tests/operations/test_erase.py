@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tablegate.errors import Refusal
-from tablegate.queries.saved import Draft, remove, save
 from tablegate.stores.engine_errors import EngineError
 from tablegate.tables.activity.feed import recent_activity
 from tablegate.tables.exchange import exporting
@@ -81,20 +80,9 @@ def test_it_previews_and_changes_nothing_until_it_is_told_to(local):
     people.edit({"op": "view", "view": {"name": "Him", "condition": "WHERE name = 'Zygmunt'"}})
     printed = local.run("erase", people.id, 1, typed="n\n", fails=True)
     assert "1       3         Zygmunt" in printed and "Files: zygmunt.pdf" in printed
-    assert "Backups" in printed and f"{twin.id} 1" in printed and "A saved view" in printed
+    assert "Backups" in printed and f"{twin.id} 1" in printed and "descriptions do: Deals" in printed
     assert "never had a record 9" in local.run("erase", people.id, 1, 9, "--yes", fails=True)
     assert people.values("Name") == ["Zygmunt", "Bob"] and people.files() == ["zygmunt.pdf"]
-
-
-def test_it_reports_each_saved_query_that_spells_out_a_value_or_once_did(local):
-    people = People.create(Direct(local.deployment), COLUMNS, [{"Name": 'Ann "Red" O\'Hara'}, {"Name": "Bobby"}])
-    call, space = people.runner.call(), people.table().space_id
-    her, him = (f"SELECT 1 FROM {people.id} WHERE name = '{name}'" for name in ("ann \"red\" o''hara", "Bobby"))
-    changed, removed, other = (save(call, Draft(space, "A query", sql)) for sql in (her, her, him))
-    save(call, Draft(space, "A query", him), changed.id, 1)
-    remove(call, removed.id)
-    printed = local.run("erase", people.id, 1, typed="n\n", fails=True)
-    assert [each.path in printed for each in (changed, removed, other)] == [True, True, False]
 
 
 def test_other_rows_keep_their_undo_and_nothing_brings_the_record_back(local):

@@ -38,7 +38,9 @@ def _print_preview(found: "Preview", ids: list[int]) -> None:
     rows = ((each, traces.versions.get(each, 0), traces.labels.get(each, "(nothing left)")[:60]) for each in ids)
     print_table(["RECORD", "VERSIONS", "FIRST TEXT"], rows)
     _say(f"Files: {', '.join(traces.own_files) or 'none'}")
-    click.echo(f"Feed entries and remembered answers that lose text: {found.texts_to_scrub:,}")
+    click.echo(f"Feed entries and other stored texts that lose a value: {found.texts_to_scrub:,}")
+    _say(f"Tables whose views or descriptions do: {', '.join(each.name for each in found.tables_to_scrub) or 'none'}")
+    click.echo(f"Saved queries that do: {', '.join(found.saved_queries_to_scrub) or 'none'}")
     click.echo(f"Stored exports and uploads: {found.exports:,}")
 
 
@@ -54,13 +56,8 @@ def _out_of_reach(target: Target, found: "Preview") -> list[str]:
         places.append(f"Records with the same first text, email or phone number, such as: {records}.")
     if traces.shared_files:
         places.append(f"Files that other records use: {', '.join(traces.shared_files)}.")
-    if found.is_in_structure:
-        places.append("A saved view or an option of this table that spells out one of the values.")
-    if found.edits_with_values:
-        places.append(f"Changes of structure in the feed that do so: {', '.join(found.edits_with_values)}.")
-    if found.saved_queries_with_values:
-        pages = ", ".join(f"/queries/{each}" for each in found.saved_queries_with_values)
-        places.append(f"Saved queries that spell out one of the values, now or in an earlier version: {pages}.")
+    if found.unreached:
+        places.append(f"Names of tables, columns or options that hold a value, on: {', '.join(found.unreached)}.")
     if not target.is_embedded:
         places.append("The ClickHouse server's detached or frozen parts, and on ClickHouse Cloud its own backups.")
         places.append(

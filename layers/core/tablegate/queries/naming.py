@@ -19,6 +19,7 @@ from tablegate.sql.profiles import FULL
 from tablegate.sql.queries import Shared, bind_query
 from tablegate.sql.respelling import Renamed, respelled, roughly_respelled, spellings_in
 from tablegate.sql.statement import Statement
+from tablegate.tables.model.erased import GONE_IN_SQL, NAMES_ERASED
 from tablegate.tables.model.known import KnownTable, sort_of
 from tablegate.tables.spaces.saved_queries import NamedTable, SavedQuery
 
@@ -55,6 +56,11 @@ def named_tables(sql: str, statement: Statement, found: Mapping[Written, Source]
 
 def worded(saved: SavedQuery, readable: Readable) -> Worded:
     """For a caller who can read all its sources."""
+    today = _in_todays_names(saved, readable)
+    return Worded(today.sql, refuse(NAMES_ERASED, "Mend the query and save it.")) if GONE_IN_SQL in today.sql else today
+
+
+def _in_todays_names(saved: SavedQuery, readable: Readable) -> Worded:
     sql, sources = saved.typed_sql, dict[Written, Renamed]()
     if not saved.tables:
         return Worded(sql)

@@ -14,7 +14,7 @@ from tablegate.tools.call import Call
 
 _NAMES_A_SPACE = re.compile(r"(created the table) in (.+)|(moved the table) to (.+)")
 _OF_A_SPACE = ("db.create_database", "create", "archive_space")
-_FOR_GOOD = ("db.create_table", "move", "erase", "reconcile")
+_FOR_GOOD = ("db.create_table", "move", "erase", "redact", "reconcile")
 
 
 class Entry(NamedTuple):

@@ -14,6 +14,7 @@ from tablegate.sql.renaming import replaced
 from tablegate.sql.respelling import written_out
 from tablegate.sql.table import TableSelect, guard_tree, is_a_name, parse_select
 from tablegate.sql.tokens import Token, scan
+from tablegate.tables.model.erased import GONE_IN_SQL, NAMES_ERASED
 from tablegate.tables.model.known import KnownTable, sort_of
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import View
@@ -54,6 +55,9 @@ def knowing_its_links(view: View, schema: Schema) -> View:
 
 def in_todays_names(view: View, schema: Schema) -> View:
     """The same rows and columns, knowing nothing of the past. Raises a Refusal if no text means the same."""
+    # An edit asks about its own table alone, and removes a view that fails there.
+    if not schema.is_alone and any(GONE_IN_SQL in text for text in (view.condition or "", *(view.columns or ()))):
+        raise _broken(view, NAMES_ERASED, "Mend the view and save it.")
     if not ((view.condition or view.columns) and any(cell.column.table_session for cell in schema.cells)):
         return replace(view, linked={})
     then = _Reading(view, schema, is_as_saved=True)
@@ -160,6 +164,6 @@ def _dotted_names(text: str) -> list[list[Token]]:
     return paths
 
 
-def _broken(view: View, cause: str) -> Refusal:
+def _broken(view: View, cause: str, remedy: str = _MEND) -> Refusal:
     message = f"The view {shown(view.name)} no longer means what it did. {cause}"
-    return invalid("view", message, _MEND, view=view.name)
+    return invalid("view", message, remedy, view=view.name)

@@ -23,7 +23,7 @@ _PROTECTED_HINTS = {"body": "Write it with db.update_rich.", "id": "To change a 
 class Schema:
     def __init__(self, columns: Sequence[Column], workspace: Workspace, *, is_alone: bool = False) -> None:
         """One that `is_alone` follows only the links to its own table, so that no other table bears on it."""
-        self.workspace, self._is_alone = workspace, is_alone
+        self.workspace, self.is_alone = workspace, is_alone
         self.cells = [cell_type(column, workspace) for column in columns]
         self._by_name = {name: cell for cell in self.cells for name in (fold(cell.column.name), cell.column.key)}
         self._hints_given = 0
@@ -42,7 +42,7 @@ class Schema:
 
         def target() -> Source | None:
             is_own = table_id == self.workspace.table_id
-            if self._is_alone:
+            if self.is_alone:
                 return self.as_source() if is_own else None
             if not (source := self.workspace.linked(str(table_id))):
                 message = f"{shown(cell.column.name)} links to a table that you can't read."

@@ -182,6 +182,11 @@ def _not_open(package: PackageStatus) -> Refusal:
     return Refusal("VERSION_CONFLICT", "This package has been declined, so nothing was created.", "Reopen it first.")
 
 
+def proposals_of(state: State, email: str) -> list[Item]:
+    """As they are stored, for an erasure."""
+    return state.query(_keys(email, "")[0].partition)
+
+
 def _keys(author: str, proposal_id: str) -> list[Key]:
     """Under their author, so that nobody else can find them."""
     return [Key(f"proposals#{member_id(author)}", f"{part}#{proposal_id}") for part in ("status", "shapes")]

@@ -1,10 +1,8 @@
 """Saved queries as they are stored. Who may see and change one is up to queries/saved.py."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from tablegate.sql.tokens import scan
 from tablegate.stores.state import ABSENT, Change, Item, Key, Put, State
 
 QUERIES, VERSIONS = "queries", "query-versions"
@@ -55,11 +53,6 @@ class SavedQuery:
     def path(self) -> str:
         return f"/queries/{self.id}"
 
-    @property
-    def words(self) -> str:
-        """All that a person typed, also without SQL's escapes."""
-        return "\n".join([self.name, self.description, self.typed_sql, *(each.text for each in scan(self.typed_sql))])
-
 
 def all_saved(state: State) -> list[SavedQuery]:
     return list(map(SavedQuery.load, state.query(QUERIES)))
@@ -73,10 +66,6 @@ def find_saved(state: State, query_id: str) -> SavedQuery | None:
 def earlier_versions(state: State, query_id: str) -> list[SavedQuery]:
     """Newest first."""
     return list(map(SavedQuery.load, state.query(VERSIONS, f"{query_id}/", descending=True)))
-
-
-def every_version(state: State) -> Iterator[SavedQuery]:
-    return (SavedQuery.load(item) for partition in (QUERIES, VERSIONS) for item in state.scan(partition, 1000))
 
 
 def replacing(old: SavedQuery | None, new: SavedQuery) -> list[Change]:

@@ -13,7 +13,6 @@ from tablegate.stores.state import Delete
 from tablegate.tables.exchange.keeping import discard, kept_for
 from tablegate.tables.model.gate import Table, open_table
 from tablegate.tables.rows.files import attachment_key, open_file
-from tablegate.tables.spaces.saved_queries import every_version
 from tablegate.tables.storage.journal import Head, Intent
 from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tables.storage.unfiltered import ROWS
@@ -39,13 +38,14 @@ _OF_ROWS = f"database = '{OWN_DATABASE}' AND table = '{ROWS_TABLE}'"
 class Preview:
     table: Table
     traces: Traces
-    # Feed entries and remembered answers.
+    # Feed entries, remembered answers, proposals and versions of saved queries.
     texts_to_scrub: int
     exports: int
-    # Whether the table's options or views spell out a value, and the feed entries of edits that do.
-    is_in_structure: bool
-    edits_with_values: list[str]
-    saved_queries_with_values: list[str]
+    # Those whose views or descriptions lose a value, and the pages of the saved queries that do.
+    tables_to_scrub: list[Table]
+    saved_queries_to_scrub: list[str]
+    # The pages where a table, a column or an option has a value in its name.
+    unreached: list[str]
     # True when an earlier run got as far as its entry in the feed, and no row has come back since.
     was_erased: bool
 
@@ -58,18 +58,17 @@ def preview(call: Call, table_id: str, record_ids: Sequence[int]) -> Preview:
         message = f"{table.name} has never had a record {', '.join(map(str, never[:20]))}."
         raise Refusal("RECORD_NOT_FOUND", message, "Nothing was erased. Check the ids on the table's page.")
     traces = find_traces(call, table, record_ids)
-    scrubbing = Scrubbing(call.state, table.id, traces)
+    scrubbing = Scrubbing(call, table.id, traces)
     erased = {each for entry in whole_journal(call.state) if entry.table_id == table.id for each in entry.erased_ids}
-    texts = sum(map(len, scrubbing.pages()))
-    texts_of_columns = [(each.options_by_word, each.description) for each in table.structure.columns]
+    texts, tables = sum(map(len, scrubbing.pages())), scrubbing.tables()
     return Preview(
         table,
         traces,
         texts,
         len(kept_for(call.deployment, table.id)),
-        scrubbing.is_mentioned_in([texts_of_columns, table.structure.views, table.description]),
-        scrubbing.unreached,
-        sorted({each.id for each in every_version(call.state) if scrubbing.is_mentioned_in(each.words)}),
+        tables,
+        sorted(scrubbing.saved_queries),
+        sorted(scrubbing.unreached),
         was_erased=not traces.versions and erased.issuperset(record_ids),
     )
 
@@ -86,7 +85,7 @@ def erase_records(call: Call, table_id: str, record_ids: Sequence[int]) -> None:
     def prepare(turn: Turn) -> Write[Written]:
         turn.hold()
         traces = find_traces(call, turn.table, record_ids)
-        for puts in Scrubbing(deployment.state, table_id, traces).pages():
+        for puts in Scrubbing(call, table_id, traces).pages():
             for count, put in enumerate(puts):
                 if count % 100 == 0:
                     turn.hold()
@@ -105,6 +104,7 @@ def erase_records(call: Call, table_id: str, record_ids: Sequence[int]) -> None:
     summary, description = erasure_words(record_ids)
     with call.logged():
         try:
+            _scrub_structures(call, open_table(call, table_id, "full"), record_ids)
             write_table(Intent(call, "erase", description), table_id, prepare, "full")
         except EngineError as error:
             # The log would turn this into a caller's refusal, and an operator needs the engine's own words.
@@ -117,6 +117,18 @@ def erasure_words(record_ids: Sequence[int]) -> tuple[str, str]:
     """The summary and the description of its entry in the feed."""
     listed = ", ".join(map(str, record_ids))
     return f"erased {counted(len(record_ids), 'record')} for good", f"Record{'s' * (len(record_ids) > 1)} {listed}"
+
+
+def _scrub_structures(call: Call, table: Table, record_ids: Sequence[int]) -> None:
+    """Each in its own table's turn. The entry has no edit, which would keep the value for an undo."""
+    scrubbing = Scrubbing(call, table.id, find_traces(call, table, record_ids))
+
+    def prepare(turn: Turn) -> Write[Written]:
+        summary = "took erased values out of its views and descriptions"
+        return Write({}, summary, structure=scrubbing.structure_of(turn.table))
+
+    for each in scrubbing.tables():
+        write_table(Intent(call, "redact"), each.id, prepare, "full")
 
 
 def _delete_rows(turn: Turn, where: str) -> None:

@@ -29,6 +29,8 @@ class Traces:
     others_written: dict[int, int]
     # Texts that no other record of the table ever held, in lower case.
     own_words: set[str]
+    # Those of them that name a record: its first text, an email or a phone number.
+    own_names: set[str]
     own_files: list[str]
     shared_files: list[str]
     # Other records, of any table, with the same first text, email or phone number.
@@ -64,6 +66,7 @@ class _Finder:
         files = set(uploaded_among(call, table, names))
         in_use = self._used_by_others(sorted(files))
         written = f"SELECT revision FROM {ROWS} WHERE {theirs} AND revision NOT IN {PRESENTS}"
+        own_words, naming = self._telling({text for _, text in texts} - shared), self._names(first_text)
         return Traces(
             labels=dict(self._read(f"SELECT id, {label} FROM {present(table)} AND {self._among}")),
             versions=dict(self._read(f"SELECT id, uniqExact(sheet, revision) FROM {ROWS} WHERE {theirs} GROUP BY id")),
@@ -73,10 +76,11 @@ class _Finder:
                         WHERE {self._in_table} AND revision IN ({written}) GROUP BY revision"""
                 )
             ),
-            own_words=self._telling({text for _, text in texts} - shared),
+            own_words=own_words,
+            own_names=own_words & {name.strip().lower() for (name,) in self._read(naming)} if naming else set(),
             own_files=sorted(files - in_use),
             shared_files=sorted(in_use),
-            namesakes=self._namesakes(first_text),
+            namesakes=self._namesakes(naming) if naming else [],
         )
 
     def _telling(self, texts: set[str]) -> set[str]:
@@ -100,12 +104,15 @@ class _Finder:
             used |= files_linked(table_id, media_in(body), by_name_too=its_table == table_id)
         return used.intersection(files)
 
-    def _namesakes(self, first_text: list[int]) -> list[tuple[str, int]]:
+    def _names(self, first_text: list[int]) -> str | None:
+        """A query, unless no column of the table names its records."""
         slots = first_text + [column.slot for column in self._table.structure.columns if column.type in _NAMING_TYPES]
-        if not slots:
-            return []
-        names = f"""SELECT lowerUTF8(arrayJoin([{", ".join(f"texts[{slot}]" for slot in slots)}]))
-                    FROM {ROWS} WHERE {self._theirs} AND sheet = {CELL_SHEET}"""
+        cells = ", ".join(f"texts[{slot}]" for slot in slots)
+        sql = f"SELECT arrayJoin([{cells}]) AS name FROM {ROWS} WHERE {self._theirs} AND sheet = {CELL_SHEET}"
+        return sql if slots else None
+
+    def _namesakes(self, spelled: str) -> list[tuple[str, int]]:
+        names = f"SELECT lowerUTF8(name) FROM ({spelled})"
         sql = f"""SELECT DISTINCT table_id, id FROM {ROWS} FINAL
                   PREWHERE sheet = {CELL_SHEET} AND revision IN {PRESENTS} AND NOT ({self._theirs})
                   WHERE arrayExists(text -> lowerUTF8(text) IN ({names}), mapValues(texts))

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tablegate.tables.rows import files
 from tests.support.site import ADMIN, JANE, OMAR, Refused
 from tests.web.crm import DEALS, PACKAGES, Sheet, make_sheet
 from tests.web.person import Person
@@ -56,6 +57,20 @@ def test_an_archived_rows_files_are_named_nowhere_until_it_is_restored(site, arc
     assert [admin.open(f"{sheet.path}/files/{name}.pdf").status for name in ("secret old", "shared")] == [404, 200]
     Person(site, JANE).open(f"{sheet.path}/records/1").press("Restore")
     assert len(sheet.assistant.call("nirvai_describe", ref=sheet.id)["files"]) == 4
+
+
+@pytest.mark.parametrize("most_examined", [200, 2])
+def test_an_uploads_name_tells_nothing_of_hidden_files_names(site, archived_files, monkeypatch, most_examined):
+    def named(email, name):
+        page = Person(site, email).open(f"{archived_files.path}/records/3")
+        page.press("Upload", {UPLOAD: (f"{name}.pdf", b"x"), "Put it in": "Quote"})
+        return archived_files.rows("id = 3")[0]["Quote"].replace(name, "NAME")
+
+    monkeypatch.setattr(files, "_MOST_FILES_EXAMINED", most_examined)
+    assert named(ADMIN, "secret cell") == named(ADMIN, "a guess") == "NAME (record 3).pdf"
+    assert named(JANE, "the owner's") == "NAME.pdf"
+    Person(site, JANE).open(f"{archived_files.path}/records/1").press("Restore")
+    assert named(ADMIN, "nothing is hidden") == "NAME.pdf"
 
 
 def test_no_write_brings_a_hidden_file_back(site, archived_files):

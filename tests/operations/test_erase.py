@@ -37,7 +37,7 @@ class People(Sheet):
         return execute(self.runner.call(), arguments)
 
     def upload(self, name, content=b"%PDF"):
-        upload(self.runner.call(), open_table(self.runner.call(), self.id), name, content)
+        upload(self.runner.call(), open_table(self.runner.call(), self.id), 1, name, content)
 
     def export(self):
         table = open_table(self.runner.call(), self.id)

@@ -24,7 +24,7 @@ def test_a_spent_budget_stops_writes_until_tomorrow_but_not_reads_repeats_or_tak
     with pytest.raises(Refused, match="quota_exceeded"):
         jane.run("db.create_database", name="More")
     with pytest.raises(Refusal, match="budget"):
-        upload(jane.call(), sheet.table(), "a.txt", b"a")
+        upload(jane.call(), sheet.table(), 1, "a.txt", b"a")
     assert sheet.run("update", **keyed) == write and len(sheet.rows("", "id")) == 40
     jane.undo(write)
     assert Sheet.create(Direct(deployment, OMAR), records=[{}]).values("id") == [1]

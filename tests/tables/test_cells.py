@@ -29,7 +29,7 @@ def sheet(staffed):
     columns = [{"name": f"a {name}", "type": name, **extra.get(name, {})} for name in CELL_TYPES]
     sheet = Sheet.create(jane, [*columns, {"name": "Task", "type": "text", "managed": True}])
     sheet.target = target.id
-    upload(jane.call(), open_table(jane.call(), sheet.id), "quote.pdf", b"%PDF")
+    upload(jane.call(), open_table(jane.call(), sheet.id), 1, "quote.pdf", b"%PDF")
     return sheet
 
 
@@ -163,7 +163,7 @@ def test_a_file_in_s3_can_be_named_by_a_cell_and_is_never_replaced(staffed, aws_
     jane = Direct(staffed(open_files=lambda: BucketFiles(s3, "cell-files")))
     sheet = Sheet.create(jane, [{"name": "Quote", "type": "file"}])
     table = open_table(jane.call(), sheet.id)
-    first, second = (upload(jane.call(), table, "C:\\..\\quote.pdf", content) for content in (b"one", b"two"))
+    first, second = (upload(jane.call(), table, 1, "C:\\..\\quote.pdf", content) for content in (b"one", b"two"))
     assert (first.name, second.name) == ("quote.pdf", "quote (2).pdf")
     assert jane.deployment.files.open(first.store_key).read() == b"one"
     assert sheet.insert({"Quote": {"$file": second.name}})["inserted_count"] == 1

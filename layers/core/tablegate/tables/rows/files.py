@@ -23,6 +23,7 @@ from tablegate.tools.verbs import Media
 
 MOST_FILE_BYTES = 50 * 2**20
 _MOST_NAME_CHARACTERS = 200
+_MOST_FILES_EXAMINED = 200
 _WORD = r"[^\W_]+"
 # API Gateway decodes a path and then ends it at the first "?". No file's name has this private character.
 _QUESTION_MARK = "\uf03f"
@@ -58,13 +59,16 @@ def name_in_path(decoded: str) -> str:
     return decoded.replace(_QUESTION_MARK, "?")
 
 
-def upload(call: Call, table: Table, file_name: str, content: bytes) -> Attachment:
+def upload(call: Call, table: Table, record_id: int, file_name: str, content: bytes) -> Attachment:
     """Never replaces a file: a name that is taken gets a number, as in `quote (2).pdf`."""
     table.require("rows")
     visible = "".join(letter for letter in file_name if unicodedata.category(letter)[0] != "C")
     path = PurePosixPath(PurePosixPath(visible.replace("\\", "/")).name.strip())
     if path.name in ("", "..") or len(path.name) > _MOST_NAME_CHARACTERS:
         raise invalid("file", f"A file's name has 1 to {_MOST_NAME_CHARACTERS} characters.", "Rename the file.")
+    # Whatever the name, since a number that came only with some would tell which names the hidden files have.
+    if not table.shows_archived and _may_hide_files(call, table):
+        path = path.with_name(f"{path.stem} (record {record_id}){path.suffix}")
     store_key = f"{table.id}/{new_id('file')}"
     require_budget(call)
     call.deployment.files.put(store_key, BytesIO(content))
@@ -80,6 +84,13 @@ def upload(call: Call, table: Table, file_name: str, content: bytes) -> Attachme
             continue
         break
     return attachment
+
+
+def _may_hide_files(call: Call, table: Table) -> bool:
+    items = call.state.query(files_partition(table.id), limit=_MOST_FILES_EXAMINED + 1)
+    if len(items) > _MOST_FILES_EXAMINED:
+        return bool(call.read(f"SELECT 1 FROM {present(table)} WHERE archived LIMIT 1"))
+    return bool(hidden_among(call, table, {item.key.name: item for item in items}))
 
 
 def withdraw(call: Call, table: Table, attachment: Attachment) -> None:

@@ -29,7 +29,7 @@ def attach(intent: Intent, table: Table, record_id: int, place: Place, name: str
         raise invalid("column", f"{shown(column)} is not a file column.", "Choose another place for the file.")
     # Before anything is stored, since this also proves that the record exists.
     current = read_body(intent.call, table, record_id)
-    attachment = upload(intent.call, table, name, content)
+    attachment = upload(intent.call, table, record_id, name, content)
     try:
         if column:
             return update_records(

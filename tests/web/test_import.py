@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from tablegate.reading import workbook as workbooks
+from tablegate.reading.workbooks import sheets as workbooks
 from tablegate.tables.exchange import keeping
 from tablegate.tables.exchange import sheet as sheets
 from tablegate_functions.web import visit

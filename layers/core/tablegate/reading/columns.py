@@ -61,9 +61,8 @@ class Source(NamedTuple):
     # Whether each column as a whole has a type.
     is_typed: bool = False
     noun: str = "line"
-    # Of a workbook: the sheet that was read and the others, and whether 50% can't be told from 0.5.
+    # Of a workbook: the sheet that was read and the others.
     sheets: Sequence[str] = ()
-    hides_formats: bool = False
 
 
 class Spool:

@@ -130,7 +130,7 @@ def _source(file: IO[bytes], suffix: str, recoded: IO[bytes], request: Request) 
         if start.startswith(magic):
             raise bad_file(f"The file is {what}.", "Unpack it, or save its table as a workbook or CSV.")
     if start.startswith(_WORKBOOK_STARTS):
-        from tablegate.reading.workbook import open_workbook
+        from tablegate.reading.workbooks.opening import open_workbook
 
         return open_workbook(file, hints, request.expected)
     if suffix == ".parquet" or re.match(rb"PAR1[\x00-\x1f]", start):

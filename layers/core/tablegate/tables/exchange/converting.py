@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
 from tempfile import TemporaryFile
-from typing import Any, Protocol
+from typing import Any
 
 import pyarrow as pa
 
@@ -51,20 +51,6 @@ class Converted:
         return unmistakable(value).replace(".", ",") if self.spelling == "comma" else unmistakable(value)
 
 
-class Origin(Protocol):
-    @property
-    def hides_formats(self) -> bool: ...
-
-    def plain(self, text: str) -> str: ...
-
-
-class _Typed:
-    hides_formats = False
-
-    def plain(self, text: str) -> str:
-        return text
-
-
 def convert_texts(cell: CellType, texts: list[str], spellings: Mapping[str, str]) -> list[Any]:
     """For numbers, dates or ticks that were typed or pasted. `spellings` has the answers to earlier questions."""
     lines, kind = range(1, len(texts) + 1), "date" if isinstance(cell, Date) else "number"
@@ -72,7 +58,7 @@ def convert_texts(cell: CellType, texts: list[str], spellings: Mapping[str, str]
         column = Column(cell.column.name, Spool(overflow))
         column.append(pa.array([text.strip() or None for text in texts], pa.string()), lines, "row")
         judge = Judge(Content({column.name: column}, [lines]), Hints(), None)
-        converted = convert(_Typed(), column, cell, judge, spellings.get(kind))
+        converted = convert(column, cell, judge, spellings.get(kind), str)
     if converted.question:
         example, meanings = converted.question.details["example"], converted.question.details["spellings"]
         message = f"{shown(example)} in {column.name} could be {' or '.join(dict.fromkeys(meanings.values()))}."
@@ -82,8 +68,10 @@ def convert_texts(cell: CellType, texts: list[str], spellings: Mapping[str, str]
     return [cell.from_text(text) if value is None and text.strip() else value for text, value in pairs]
 
 
-def convert(sheet: Origin, column: Column, cell: CellType, judge: Judge, chosen: str | None) -> Converted:
-    """`chosen` is the spelling that the person gave for this column."""
+def convert(
+    column: Column, cell: CellType, judge: Judge, chosen: str | None, unguard: Callable[[str], str]
+) -> Converted:
+    """`chosen` is the spelling that the person gave for this column. `unguard` undoes a guard against formulas."""
     column = column.changed(spelled.as_text)
     if isinstance(cell, Checkbox):
         given, notes, _ = spelled.prepared(column, None)
@@ -92,13 +80,11 @@ def convert(sheet: Origin, column: Column, cell: CellType, judge: Judge, chosen:
     kind: Kind | None = "number" if isinstance(cell, Number | Currency) else "date" if isinstance(cell, Date) else None
     if cell.kind == "list":
         lists = ((text, json_list(text or "[]")) for text in column.to_list())
-        return Converted(
-            [cell.from_text(sheet.plain(text or "")) if its is None else its or None for text, its in lists]
-        )
+        return Converted([cell.from_text(unguard(text or "")) if its is None else its or None for text, its in lists])
     if kind is None:
-        return Converted([cell.from_text(sheet.plain(text)) if text else None for text in column.to_list()])
+        return Converted([cell.from_text(unguard(text)) if text else None for text in column.to_list()])
     # A file of bad rows guards -5 as it guards any text.
-    plain = column.changed(lambda _, texts: mapped(texts, sheet.plain) if matches(texts, "'.*").true_count else texts)
+    plain = column.changed(lambda _, texts: mapped(texts, unguard) if matches(texts, "'.*").true_count else texts)
     given, notes, _ = spelled.prepared(plain, kind, _units(cell))
     try:
         spelling = chosen if chosen in SPELLINGS[kind] else judge.spelling(given, kind)
@@ -114,9 +100,6 @@ def convert(sheet: Origin, column: Column, cell: CellType, judge: Judge, chosen:
     within = f" in {cell.column.currency}" if cell.column.currency else ""
     fault = f"is not {'an amount' if isinstance(cell, Currency) else 'a number'}{within} with a decimal {spelling}"
     values = _values(column, given, read, _amount if isinstance(cell, Currency) else _number, fault)
-    if isinstance(cell, Progress) and sheet.hides_formats and all(_is_share(each) for each in values):
-        bad = BadCell("INVALID_VALUE", "This format doesn't say whether 0.5 is 50%. Save the workbook as .xlsx.")
-        values = [each if each in (None, "0") else bad for each in values]
     return Converted(values, kind, spelling, notes)
 
 
@@ -141,10 +124,6 @@ def _values(column: Column, given: Column, read: Column, finish: Callable[[str],
             if bare is not None and values[row] is None:
                 values[row] = BadCell("INVALID_VALUE", f"{shown(written)} {fault}.")
     return values
-
-
-def _is_share(value: Any) -> bool:
-    return not isinstance(value, str) or float(value) <= 1
 
 
 def _amount(digits: str) -> str:

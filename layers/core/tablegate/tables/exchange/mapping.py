@@ -59,7 +59,9 @@ class Records:
         judge = Judge(sheet.content, sheet.hints, sheet.source.separator)
         for each in self.written:
             assert each.cell
-            each.converted = convert(sheet, each.column, each.cell, judge, choices.spellings.get(each.column.name))
+            each.converted = convert(
+                each.column, each.cell, judge, choices.spellings.get(each.column.name), sheet.plain
+            )
         own = next((each for each in self.columns if not each.cell and key_of(each.name) == ID), None)
         # The file's own ids, as they are written.
         self.ids = [each and each.strip() for each in sheet.texts(own.column)] if own else None

@@ -29,10 +29,6 @@ class Sheet:
     def columns(self) -> list[Column]:
         return list(self.content.columns.values())
 
-    @property
-    def hides_formats(self) -> bool:
-        return self.source.hides_formats
-
     def plain(self, text: str) -> str:
         """Only CSV needs guards against formulas, and so only there is an apostrophe one."""
         return unguarded(text) if self.source.separator else text

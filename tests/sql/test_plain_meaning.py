@@ -11,7 +11,7 @@ from tablegate.sql.quoting import quote_text
 from tablegate.sql.row_filter import guard_row_filter
 from tablegate.sql.statement import dataset_source
 from tablegate.sql.table import guard_tree, parse_select
-from tablegate.sql.texts import COLLATION, sort_key
+from tablegate.sql.texts import sort_key
 from tablegate.tables.storage import sources
 from tests.sql import shop
 from tests.sql.sample_table import FIELDS, TABLE, select
@@ -118,13 +118,20 @@ def test_a_count_of_bytes_from_a_subquery_cuts_at_the_same_place(table):
 
 
 @pytest.mark.parametrize(
-    "letters", ["aAbBeEéÉèöÖoøsz019 _-,.'@&/(+", ["ก", "ขา", "เก", "แค่", "ไข่", "ไข", "ดี", "น้ำ", "โต", " ", "a"]]
+    "letters",
+    [
+        "aAbBeEéÉöÖoøsz019 _-,.'@&/(+",
+        "аАеЕёЁєжиИіїйЙкя",
+        "αΑβεζσΣω",
+        "かきカキんア",
+        ["ก", "ขา", "เก", "แค่", "ไข่", "ไข", "ดี", "น้ำ", "โต", " ", "a"],
+    ],
 )
-def test_the_key_that_compares_text_has_the_order_of_sorting(engine, letters):
+def test_the_key_of_a_text_has_the_order_of_unicodes_collation(engine, letters):
     chooser = random.Random(1)
     words = {"".join(chooser.choices(letters, k=chooser.randint(1, 4))) + "x" for _ in range(300)}
     rows = f"SELECT arrayJoin([{', '.join(map(quote_text, sorted(words)))}]) AS x ORDER BY "
-    assert engine.read(rows + sort_key("x")).rows == engine.read(f"{rows} x COLLATE '{COLLATION}'").rows
+    assert engine.read(rows + sort_key("x")).rows == engine.read(f"{rows} x COLLATE 'en'").rows
 
 
 @pytest.mark.parametrize(

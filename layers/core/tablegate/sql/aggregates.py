@@ -9,7 +9,7 @@ from tablegate.sql.context import Context
 from tablegate.sql.exact import truth
 from tablegate.sql.functions import Function
 from tablegate.sql.printing import print_operation
-from tablegate.sql.texts import sort_key
+from tablegate.sql.texts import comparable, has_table_text, sort_key
 from tablegate.sql.typed import NULL, NUMERIC, Typed, align, as_float, exactly, expect
 
 _COUNTS = ("count", "uniqExact", "uniq")
@@ -116,6 +116,8 @@ def _exact(call: Aggregate) -> Typed | None:
     if name.startswith(("lag", "lead")) and len(args) == 3:
         value, otherwise = align([exactly(args[0]), exactly(args[2])], "choose between")
         return value.through(call.sql(name, [value.sql, args[1].sql, otherwise.sql]))
+    if name in ("argMin", "argMax") and has_table_text(args[1]):
+        return args[0].through(call.sql(name, [args[0].sql, comparable(args[1], args[1])]))
     if name in ("min", "max"):
         expect(args[0], NUMERIC | {"text", "date", "timestamp"}, f"{name}()", "")
         if args[0].kind == "text":

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tablegate.errors import shown
 from tablegate.sql import calendar, cutting, shadowing, texts
@@ -39,6 +39,14 @@ _SYNTAX = {op: Function(op, "scalar", "boolean", "full", "3") for op in RANGES} 
 }
 # Each step can make a constant eight times as long, and the planner can't be stopped while it works them out.
 _MOST_FOLDS = 2
+
+
+class Ordering(NamedTuple):
+    """How to sort by one key."""
+
+    # Its direction, and what else follows it.
+    after: str = ""
+    is_alphabetical: bool = False
 
 
 class ExpressionBinder(ABC):
@@ -97,13 +105,17 @@ class ExpressionBinder(ABC):
         self._parameters.pop()
         return term
 
-    def sort_keys(self, keys: Iterable[tuple[SortKey, Term]]) -> tuple[dict[str, str], list[Term]]:
-        """Each key's SQL with what follows it, and every term in them."""
-        printed: dict[str, str] = {}
+    def sort_keys(self, keys: Iterable[tuple[SortKey, Term]]) -> tuple[dict[str, Ordering], list[Term]]:
+        """Each key's SQL with how to sort by it, and every term in them."""
+        printed: dict[str, Ordering] = {}
         terms = []
         for key, term in keys:
-            collation = key.collation or (texts.COLLATION if texts.is_table_text(term.value) else None)
-            after = key.direction + (f" COLLATE {quote_text(collation)}" if collation else "")
+            if term.op == "tuple" and texts.has_table_text(term.value):
+                members, _ = self.sort_keys((key, part) for part in term.parts)
+                printed |= {sql: each for sql, each in members.items() if sql not in printed}
+                terms.append(term)
+                continue
+            after = key.direction + (f" COLLATE {quote_text(key.collation)}" if key.collation else "")
             bounds = [(word, self.bind(node)) for word, node in key.fill or ()]
             if key.fill is not None:
                 after += " WITH FILL" + "".join(
@@ -112,7 +124,7 @@ class ExpressionBinder(ABC):
             terms += [term, *(bound for _, bound in bounds)]
             # The engine would take a constant number for a position.
             if not term.constant:
-                printed.setdefault(term.sql, after)
+                printed.setdefault(term.sql, Ordering(after, texts.is_table_text(term.value) and not key.collation))
         return printed, terms
 
     def _apart(self, node: Node) -> Term:
@@ -292,8 +304,14 @@ class ExpressionBinder(ABC):
         return branch(Typed(f"({', '.join(names)}) -> {body.sql}", "other"), "lambda", [body])
 
 
-def print_order(keys: Mapping[str, str]) -> str:
-    return f" ORDER BY {', '.join(key + after for key, after in keys.items())}" if keys else ""
+def print_order(keys: Mapping[str, Ordering]) -> str:
+    # A row that WITH FILL adds takes the values of the keys before it, so the text itself must be among them.
+    fills = any(" WITH FILL" in each.after for each in keys.values())
+    printed = (
+        texts.sort_key(sql) + after + f", {sql}" * fills if is_alphabetical else sql + after
+        for sql, (after, is_alphabetical) in keys.items()
+    )
+    return f" ORDER BY {', '.join(printed)}" if keys else ""
 
 
 def _leave_to_run(function: Function, parts: list[Term], args: list[Typed]) -> bool:

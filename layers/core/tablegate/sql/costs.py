@@ -29,7 +29,7 @@ _ARRAY_JOINS = "different uses of arrayJoin"
 # The label of a subquery that stands in an expression.
 OPERAND = "operand"
 JOINS = "joins in one SELECT"
-_TEXT_KEYS = "texts of a table that are compared by their order, or given to min or max"
+_TEXT_KEYS = "texts of a table that are sorted, compared by their order, or given to min or max"
 _MOST = {_PERCENT: 1024, _UNDERSCORE: 256, _PATTERN: 6000, _DISTINCT: 256, _SOURCES: 100, _SELECTS: 150, _WINDOWS: 100}
 _MOST |= {_CROSS: 100, KEYS: 256, SETS: 64, JOINS: 24, NESTED: 7, SORT_KEYS: 500, _CORRELATED: 32, _ARRAY_JOINS: 32}
 _MOST |= {_TEXT_KEYS: 100}

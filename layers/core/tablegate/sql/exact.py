@@ -10,7 +10,7 @@ from tablegate.sql.arithmetic import calculate, fail_unless, rounded
 from tablegate.sql.dates import WIDE_SPAN
 from tablegate.sql.faults import Misfit, refuse
 from tablegate.sql.printing import ARITHMETIC, COMPARING, LIKES, MEMBERSHIPS, print_operation
-from tablegate.sql.texts import first_in_order, sort_key
+from tablegate.sql.texts import comparable, first_in_order, has_table_text, sort_key
 from tablegate.sql.typed import (
     NULL,
     NUMERIC,
@@ -63,6 +63,8 @@ def _comparison(op: str, args: list[Typed]) -> Typed:
         return Typed(
             print_operation(op, [args[0].sql, *(_like_its_members(arg, args[0]) for arg in args[1:])]), "boolean", 1
         )
+    if op not in _EQUATING and (like := next((arg for arg in args if arg.members and has_table_text(arg)), None)):
+        return Typed(print_operation(op, [comparable(arg, like) for arg in args]), "boolean", 1)
     args = list(map(exactly, map(_as_amount, args) if args[0].kind == "decimal" else args))
     if op in _EQUATING:
         if any(arg.kind == "null" for arg in args[1:]) and op not in MEMBERSHIPS:

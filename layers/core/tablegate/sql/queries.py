@@ -18,6 +18,7 @@ from tablegate.sql.relations import Opened, open_source, prelude_name
 from tablegate.sql.scopes import Scope
 from tablegate.sql.selects import CARRIER, bind_clauses, declare_aliases
 from tablegate.sql.terms import Term, branch, is_correlated, require_room, walk
+from tablegate.sql.texts import is_table_text, sort_key
 from tablegate.sql.tree import ArrayJoin, Item, Join, Name, Node, Query, Relation, Select, Star, Subquery
 from tablegate.sql.typed import NULL, Typed, element_of, of_one_type
 
@@ -114,7 +115,10 @@ class SelectBinder(ExpressionBinder):
             return bound.as_operand(Typed(f"({bound.sql})", "other"))._replace(folds=1)
         first, sql = bound.columns[0].term, f"({bound.sql})"
         if node.use:
-            sql = f"(SELECT {node.use}OrNull({CARRIER}._c1) FROM {sql} AS {CARRIER})"
+            each = f"{CARRIER}._c1"
+            by_key = f"arg{node.use.title()}OrNull({each}, {sort_key(each)})"
+            extreme = by_key if is_table_text(first.value) else f"{node.use}OrNull({each})"
+            sql = f"(SELECT {extreme} FROM {sql} AS {CARRIER})"
         elif first.aggregated and _is_one_group(node.query) and is_correlated(bound.as_term(NULL)):
             # For no rows the engine then gives NULL, even as a count.
             sql = f"ifNull({sql}, {otherwise})" if (otherwise := _of_no_rows(first)) else sql

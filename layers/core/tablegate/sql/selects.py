@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from tablegate.errors import Refusal, did_you_mean, shown
 from tablegate.sql import costs
-from tablegate.sql.binding import ExpressionBinder, print_order
+from tablegate.sql.binding import ExpressionBinder, Ordering, print_order
 from tablegate.sql.exact import truth
 from tablegate.sql.faults import blamed_on, refuse
 from tablegate.sql.relations import TIMES
 from tablegate.sql.terms import Term, is_correlated, require_room
+from tablegate.sql.texts import is_table_text
 from tablegate.sql.tree import (
     Aliased,
     Call,
@@ -27,6 +28,8 @@ from tablegate.sql.tree import (
 )
 
 CARRIER = "_t0"
+# A group's later keys need only some fixed order, and a query may have only so many alphabetical ones.
+_MOST_ALPHABETICAL_TIES = 8
 _AFTER_SET_OPERATION = (
     "After UNION, INTERSECT or EXCEPT, ORDER BY and LIMIT are for all rows: sort by the first SELECT's names, or by "
     "position. For the last SELECT alone, put it in brackets with them."
@@ -248,12 +251,17 @@ class _ClauseBinder:
             return [keys[0]._replace(node=Value("number", str(place + 1))) for place in range(len(self._columns))]
         return keys
 
-    def _tie_breakers(self, keys: list[Term], grouped: bool) -> dict[str, str]:
+    def _tie_breakers(self, keys: list[Term], grouped: bool) -> dict[str, Ordering]:
         """Keys on which rows that still tie look the same, so that their order can't show."""
         if self._profile.is_table:
-            return self._binder.sort_keys((SortKey(Name(())), key) for key in keys)[0] if grouped else {"id": ""}
+            in_order = {
+                key.sql: Ordering(is_alphabetical=is_table_text(key.value) and place < _MOST_ALPHABETICAL_TIES)
+                for place, key in enumerate(keys)
+                if not key.constant
+            }
+            return in_order if grouped else {"id": Ordering()}
         shown_terms = [*([] if self._select.distinct else keys), *(column.term for column in self._columns)]
-        return {_sortable(term): "" for term in shown_terms if not term.constant}
+        return {_sortable(term): Ordering() for term in shown_terms if not term.constant}
 
     def _interpolation(self, items: Sequence[Item]) -> str:
         """Its names are the outputs of the row before."""

@@ -15,7 +15,8 @@ function withoutSemicolons(sql) {
   return kept;
 }
 
-export const pageable = (sql) => `SELECT * FROM (\n${withoutSemicolons(sql)}\n) ORDER BY ALL`;
+// The guard sorts ties by the other columns.
+export const pageable = (sql) => `SELECT * FROM (\n${withoutSemicolons(sql)}\n) ORDER BY 1`;
 
 // Whether each quota has room for these rows again, and for more. They cost as in queries/pages.py.
 export function affordsMoreThan(rows, quotas) {

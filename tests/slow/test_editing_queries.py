@@ -3,10 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from tablegate.queries.addresses import query_address
 from tests.queries.selling import Selling, rename
+from tests.slow.app_host import Chat
 from tests.slow.charts import column_of
 from tests.support.site import ADMIN, JANE
-from tests.support.tables import Direct
+from tests.support.tables import Direct, Sheet
 from tests.web.person import Person
 from tests.web.test_query_page import rows_of
 
@@ -81,3 +83,28 @@ def test_more_rows_keep_their_meaning_when_two_columns_have_swapped_names(site, 
     tab.get_by_role("button", name="More rows").click()
     expect(tab.locator("tbody tr")).to_have_count(510)
     assert set(column_of(tab)) == {"3,127.50"}
+
+
+@pytest.mark.parametrize("is_in_chat", [False, True])
+def test_more_rows_of_unsaved_sql_are_never_of_another_meaning(site, open_browser, is_in_chat):
+    columns = [{"name": name, "type": "select", "options": ["Yes", "No"]} for name in "AB"]
+    sheet = Sheet.create(jane := Direct(site.deployment), columns, [{"A": "Yes", "B": "No"}] * 510)
+    sql, shown = f"SELECT a, id FROM {sheet.id} ORDER BY id", open_browser(site, JANE)
+    if is_in_chat:
+        shown = Chat(shown, site.assistant()).show(sql, chart="grid")
+    else:
+        shown.goto(query_address(sql, "grid"))
+    more, rows = shown.get_by_role("button", name="More rows"), shown.locator("tbody tr")
+    expect(rows).to_have_count(500)
+    swapped_options = {"op": "options", "column": "A", "rename": {"Yes": "No", "No": "Yes"}}
+    for changes in ([rename("A", "C"), rename("B", "A")], [swapped_options]):
+        write = sheet.edit(*changes)
+        more.click()
+        expect(more).to_be_enabled()
+        expect(shown.get_by_role("alert")).to_contain_text("has changed since it was run")
+        expect(rows).to_have_count(500)
+        jane.undo(write)
+    sheet.edit(rename("B", "Other"))
+    more.click()
+    expect(rows).to_have_count(510)
+    assert set(column_of(shown)) == {"Yes"}

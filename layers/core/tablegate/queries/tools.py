@@ -74,6 +74,8 @@ def answer_rows(
         answer["next_offset"] = offset + len(page.rows)
     elif page.has_more:
         answer["hint"] = f"More rows match. To page: {_HOW_TO_ORDER}"
+    if (page.has_more or offset) and (meaning := statement.meaning):
+        answer["meaning"] = meaning
     answer.update(cast(Rows, beside))
     if left := pay(call, statement, quotas, page, answer):
         answer["quotas"] = left

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from hashlib import sha256
 
 from tablegate.config import Dataset
 from tablegate.sql.bound import select_from
@@ -40,6 +41,13 @@ class Statement:
     def may_waver(self) -> bool:
         """Whether two runs can disagree on the rows of a page, unless they are `steady`."""
         return self.context.is_paged and self.context.follows_reading_order
+
+    @property
+    def meaning(self) -> str | None:
+        """A digest of the tables, cells and options that its names stand for, in the order in which it names them."""
+        tables = ((source, fields) for source, fields in self.context.read.items() if source.is_table)
+        read = [(source.name, [each.sql for each in fields.values()]) for source, fields in tables]
+        return sha256(repr(read).encode()).hexdigest()[:8] if read else None
 
     def sql(self, limit: int, offset: int, steady: bool = False) -> str:
         if self._own_limit is not None:

@@ -35,6 +35,8 @@ class Rows(TypedDict):
     rows: list[list[Any]]
     has_more: bool
     next_offset: NotRequired[int]
+    # On each of several pages of tables' rows. Pages belong together only if it is the same.
+    meaning: NotRequired[str]
     totals: NotRequired[list[Any]]
     hint: NotRequired[str]
     quotas: NotRequired[list[QuotaLeft]]

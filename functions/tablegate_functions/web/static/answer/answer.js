@@ -144,6 +144,7 @@ export class AnswerView {
     const types = ({ columns }) => JSON.stringify(columns.map((each) => each.type));
     this.answer.quotas = answer.quotas;
     if (types(answer) !== types(this.answer)) throw new Error("The query's columns have changed. Run it again.");
+    if (answer.meaning && answer.meaning !== this.answer.meaning) throw new Error("A table, column or option in this query has changed since it was run. Run it again.");
     if (answer.next_offset <= offset) throw new Error("The next row is too large to fetch.");
     return { ...answer, rows: [...rows, ...answer.rows] };
   }

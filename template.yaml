@@ -249,6 +249,12 @@ Resources:
       Description: The key with which the router signs each call for its tool.
       GenerateSecretString: {SecretStringTemplate: "{}", GenerateStringKey: key, ExcludePunctuation: true}
 
+  EncryptionSecret:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: The key under which the identity provider's refresh tokens are encrypted.
+      GenerateSecretString: {SecretStringTemplate: "{}", GenerateStringKey: key, ExcludePunctuation: true}
+
   # ---- What the roles are made of. One statement must cover all the partitions of a request.
 
   LogAndCheckTokens:
@@ -835,6 +841,7 @@ Resources:
           TABLEGATE_OIDC_ISSUER: !If [UsesCognito, !Sub "https://${UserPool.ProviderName}", !Ref OidcIssuer]
           TABLEGATE_OIDC_CLIENT_ID: !If [UsesCognito, !Ref UserPoolClient, !Ref OidcClientId]
           TABLEGATE_OIDC_SECRET: !Ref OidcSecretArn
+          TABLEGATE_ENCRYPTION_SECRET: !Ref EncryptionSecret
   OAuthRole:
     Type: AWS::IAM::Role
     Properties:
@@ -871,6 +878,9 @@ Resources:
                 Action: dynamodb:DeleteItem
                 Resource: !GetAtt StateTable.Arn
                 Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [credentials, grants, oauth-accounts, sendings]}}
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: !Ref EncryptionSecret
               - !If
                 - HasOidcSecret
                 - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref OidcSecretArn}

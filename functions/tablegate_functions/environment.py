@@ -11,6 +11,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import BaseModel, Json
 from pydantic_core import from_json
 
+from tablegate.access.encryption import LEAST_KEY_LENGTH, Cipher
 from tablegate.access.identity import identity_provider
 from tablegate.config import DEFAULT_CONFIG
 from tablegate.config_loading import load_config
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
 
 Event = dict[str, Any]
 Handler = Callable[[Event, Any], Event]
-# The length of one that the stack generates.
-LEAST_KEY_LENGTH = 32
 
 
 class Settings(BaseModel):
@@ -51,6 +50,8 @@ class Settings(BaseModel):
     dataset_secret: str = ""
     # A secret that holds {"key": "..."}, with which the router signs each call for its tool.
     signing_secret: str = ""
+    # Another such, under which the identity provider's refresh tokens are encrypted.
+    encryption_secret: str = ""
     oidc_issuer: str = ""
     oidc_client_id: str = ""
     # A secret that holds {"client_secret": "..."}. A public client has none.
@@ -122,6 +123,7 @@ def deployment_from(settings: Settings) -> Deployment:
         log=with_metrics(call_log("tablegate")),
         control_plane=ControlPlane(settings.dynamodb_endpoint),
         identity_provider=identity_provider(settings.oidc_issuer, settings.oidc_client_id, oidc_secret),
+        cipher=Cipher(Once(lambda: read_key(settings.encryption_secret, "EncryptionSecret"))),
     )
 
 

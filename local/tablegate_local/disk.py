@@ -93,12 +93,13 @@ class Disk:
         return False
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
     """If it fails, the file is as it was."""
     if path.exists() and path.read_bytes() == content:
         return
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
+        draft.touch(mode)
         with draft.open("wb") as file:
             file.write(content)
             file.flush()

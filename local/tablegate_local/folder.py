@@ -2,12 +2,14 @@
 
 import fcntl
 import os
+import secrets
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
+from tablegate.access.encryption import LEAST_KEY_LENGTH, Cipher
 from tablegate.access.identity import identity_provider
 from tablegate.config import DEFAULT_CONFIG, Config
 from tablegate.config_loading import load_config
@@ -27,6 +29,8 @@ DEFAULT_PORT = 8787
 # In the folder `run`. The second is a link to wherever a backup is being written.
 SNAPSHOT, UNFINISHED_ARCHIVE = "snapshot", "unfinished-archive"
 STATE_FILE, CONFIG_FILE = "state.sqlite", "tablegate.toml"
+# For the identity provider's refresh tokens. No backup may hold it.
+KEY_FILE = "encryption.key"
 
 
 class DataFolder:
@@ -39,6 +43,7 @@ class DataFolder:
         self.server_url = os.environ.get("TABLEGATE_CLICKHOUSE_URL")
         self._address_path = path / "address"
         self._engine_lock: IO[str] | None = None
+        self._cipher = Cipher(Once(self._read_key))
         # A command beside `serve` only adds lines: a second rollover would delete the first one's file.
         self.log = LogFile(self.log_path, self.disk, lambda: self._engine_lock is not None)
         # Only on a first run: the default lets every member read, which a file that has gone may not have.
@@ -91,6 +96,7 @@ class DataFolder:
                 os.environ.get("TABLEGATE_OIDC_CLIENT_ID", ""),
                 lambda: os.environ.get("TABLEGATE_OIDC_CLIENT_SECRET", ""),
             ),
+            cipher=self._cipher,
         )
 
     @property
@@ -183,6 +189,13 @@ class DataFolder:
         if not (self.path / STATE_FILE).exists():
             (self.path / STATE_FILE).touch(mode=0o600)
         return self.path / STATE_FILE
+
+    def _read_key(self) -> str:
+        path = self.path / KEY_FILE
+        # A key that was cut short could be guessed, and opens nothing any more.
+        if not path.exists() or len(path.read_bytes().strip()) < LEAST_KEY_LENGTH:
+            write_whole(path, secrets.token_hex().encode(), mode=0o600)
+        return path.read_bytes().strip().decode("latin-1")
 
     def _open_engine(self) -> "Engine":
         from tablegate_local.channel import lent_engine

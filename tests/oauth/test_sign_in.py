@@ -5,11 +5,12 @@ from urllib.parse import urlencode
 
 import pytest
 
+from tablegate.access.encryption import Cipher
 from tablegate.access.members import add_member, set_active
 from tablegate.errors import Refusal
 from tablegate.stores.aws import aws_client
 from tablegate_functions.environment import Settings, deployment_from
-from tablegate_local.folder import DataFolder
+from tablegate_local.folder import KEY_FILE, DataFolder
 from tests.oauth.flow import App, Browser, onward, query_of, works
 from tests.support.oidc_provider import CLIENT_ID, OidcProvider, signing_key
 from tests.support.site import JANE, OMAR, Site
@@ -250,6 +251,18 @@ def test_serve_takes_the_provider_from_its_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("TABLEGATE_OIDC_CLIENT_SECRET", "s3cret")
     provider = DataFolder(tmp_path).deployment().identity_provider
     assert (provider.issuer, provider.client_id, provider.read_secret()) == ("https://id.example", CLIENT_ID, "s3cret")
+
+
+def test_a_folder_keeps_a_key_of_its_own_and_replaces_one_that_was_cut_short(tmp_path):
+    def cipher(name="here"):
+        return DataFolder(tmp_path / name).deployment().cipher
+
+    encrypted, key = cipher().encrypt("token"), tmp_path / "here" / KEY_FILE
+    assert key.stat().st_mode & 0o777 == 0o600
+    key.write_text(key.read_text() + "\r\n")
+    assert (cipher().decrypt(encrypted), cipher("elsewhere").decrypt(encrypted)) == ("token", None)
+    key.write_text("")
+    assert Cipher(lambda: "").decrypt(cipher().encrypt("token")) is None
 
 
 def test_a_stack_takes_the_secret_from_secrets_manager_or_has_none(aws_endpoint, monkeypatch):

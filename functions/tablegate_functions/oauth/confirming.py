@@ -40,7 +40,9 @@ def confirm(deployment: Deployment, party: Once["RelyingParty"], email: str) -> 
         return
     call = Call(deployment, replace(NOBODY, email="identity provider"), "oauth.confirm")
     try:
-        is_cut_off = vouching.ask_about(deployment.state, provider, email, lambda token: party().renew(token))
+        is_cut_off = vouching.ask_about(
+            deployment.state, provider, deployment.cipher, email, lambda token: party().renew(token)
+        )
     except Exception as error:
         call.failed(error)
         return

@@ -120,7 +120,7 @@ class Provider(OAuthAuthorizationServerProvider[_Code, _Token, _Token]):
         confirm(self._deployment, self._party, email)
         if not self._is_paused(email):
             return
-        if self._deployment.identity_provider and vouching.can_ask_about(self.state, email):
+        if self._deployment.identity_provider and vouching.can_ask_about(self.state, self._deployment.cipher, email):
             message = "The identity provider hasn't confirmed this account for a day, and gives no usable answer."
             raise Refusal("unavailable", message, "Try again later: this refresh token stays good.")
         raise TokenError("invalid_grant", "The identity provider no longer vouches for this account. Sign in again.")

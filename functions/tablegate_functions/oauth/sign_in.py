@@ -92,7 +92,8 @@ class SignIn:
         party = self._party()
         claims, refresh_token = party.finish(self._callback, visit.query["code"], attempt.nonce, attempt.verifier)
         member = admitted_member(self._deployment.state, claims)
-        return sessions.start_session(self._deployment, member, *by_provider(member, party.provider, refresh_token))
+        vouched = by_provider(member, party.provider, self._deployment.cipher, refresh_token)
+        return sessions.start_session(self._deployment, member, *vouched)
 
     def _stopped(self, visit: Visit, refusal: Refusal, wanted: str, *, ask_again: bool) -> Page:
         """With both ways on to where they were going: the provider again, or a link."""

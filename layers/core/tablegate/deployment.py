@@ -1,11 +1,13 @@
 """One workspace's configuration and stores. Lambda builds it from the environment, `serve` from a folder."""
 
 import json
+import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from tablegate.access.encryption import Cipher
 from tablegate.access.identity import IdentityProvider
 from tablegate.config import Config
 from tablegate.stores.files import Files
@@ -49,6 +51,8 @@ class Deployment:
     control_plane: "ControlPlane | None" = None
     # With none, people sign in by link alone.
     identity_provider: IdentityProvider | None = None
+    # For the provider's refresh tokens. Unless a key is given, they can be read only while this process lasts.
+    cipher: Cipher = field(default_factory=lambda: Cipher(Once(secrets.token_hex)))
     # A name for the pages alone, where other servers share the public one. Browsers send a cookie to every port.
     pages_host: str = ""
     # By table: the items that decided its access last time. A guess at what to fetch beside it, never an answer.

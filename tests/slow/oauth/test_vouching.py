@@ -1,5 +1,7 @@
 """Access that lasts only as long as the identity provider vouches for it."""
 
+import gzip
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -7,12 +9,18 @@ from dataclasses import replace
 import pytest
 
 from tablegate.access.credentials import DAY
+from tablegate.access.encryption import Cipher
 from tablegate.access.members import add_member, set_active
 from tablegate.access.vouching import ASK_SECONDS, RETRY_SECONDS
+from tablegate.errors import Refusal
+from tablegate.stores.state import Put
 from tablegate_functions.oauth.confirming import confirm_those_due, keep_confirming
+from tablegate_local.folder import KEY_FILE, STATE_FILE
+from tablegate_local.sqlite_state import SqliteState
 from tests.oauth.flow import App, Browser, oauth_error, works
-from tests.support.oidc_provider import OidcProvider
-from tests.support.site import ADMIN, JANE, OMAR
+from tests.support.oidc_provider import CLIENT_ID, OidcProvider
+from tests.support.process import serving, tablegate
+from tests.support.site import ADMIN, JANE, OMAR, Assistant
 
 
 @pytest.fixture
@@ -114,6 +122,70 @@ def test_where_the_provider_gives_no_refresh_token_a_sign_in_is_good_for_a_day(s
     confirm_those_due(site.deployment)
     assert (jane.access(), omar.access()) == (CUT_OFF, EVERYTHING)
     jane.browser.sign_in_at_provider(JANE)
+    assert jane.access() == EVERYTHING
+
+
+def test_the_state_holds_no_token_that_the_provider_would_take(site, provider, pass_time):
+    Holder(site)
+    for renewed in ([], [JANE], [JANE, JANE]):
+        [live], [account] = provider._refresh_tokens, site.deployment.state.query("oauth-accounts")
+        assert live not in str(account) and provider.renewed == renewed
+        pass_time(ASK_SECONDS)
+        confirm_those_due(site.deployment)
+
+
+def test_a_folders_key_outlasts_serve_and_a_backup_holds_neither_it_nor_a_token(provider, tmp_path):
+    data, archive = tmp_path / "data", tmp_path / "backup.tar.gz"
+    settings = {"ISSUER": provider.issuer, "CLIENT_ID": CLIENT_ID, "CLIENT_SECRET": provider.secret}
+    variables = os.environ | {f"TABLEGATE_OIDC_{name}": value for name, value in settings.items()}
+    with serving(data, env=variables) as first:
+        Browser(first).sign_in_at_provider(ADMIN)
+        assert tablegate(data, "backup", archive).returncode == 0
+    held, [live] = gzip.decompress(archive.read_bytes()), provider._refresh_tokens
+    assert b"oauth-accounts" in held and live.encode() not in held and (data / KEY_FILE).read_bytes() not in held
+    state = SqliteState(data / STATE_FILE)
+    # With the key, and then without.
+    for _ in range(2):
+        [account] = state.query("oauth-accounts")
+        state.commit(Put(account.key, account.data | {"ask_at": 0}))
+        with serving(data, env=variables) as served, Assistant(f"{served.url}/mcp", first.token) as assistant:
+            assert assistant.tools() and provider.renewed == [ADMIN]
+        (data / KEY_FILE).unlink()
+
+
+@pytest.mark.parametrize("stored", [None, "", "é", "gAAAAAB"])
+def test_a_token_that_cannot_be_decrypted_counts_as_none(site, provider, pass_time, stored):
+    jane, state = Holder(site), site.deployment.state
+    if stored is None:
+        site.deployment.cipher = Cipher(lambda: "the key of another machine")
+    else:
+        [account] = state.query("oauth-accounts")
+        state.commit(Put(account.key, account.data | {"refresh_token": stored}))
+    pass_time(DAY - 600)
+    confirm_those_due(site.deployment)
+    assert jane.access() == EVERYTHING
+    pass_time(600)
+    confirm_those_due(site.deployment)
+    assert jane.access() == CUT_OFF
+    assert provider.renewed == [line for line in site.log if line["tool"] == "oauth.confirm"] == []
+    Browser(site).sign_in_at_provider(JANE)
+    pass_time(DAY)
+    assert jane.refresh(jane.tokens).is_success and provider.renewed == [JANE]
+
+
+def out_of_reach():
+    raise Refusal("unavailable", "The key can't be read.", "Try again.")
+
+
+@pytest.mark.parametrize(("read_key", "meanwhile"), [(lambda: "another", CUT_OFF), (out_of_reach, PAUSED)])
+def test_nothing_is_lost_while_the_key_is_away(site, pass_time, read_key, meanwhile):
+    jane, own = Holder(site), site.deployment.cipher
+    site.deployment.cipher = Cipher(read_key)
+    pass_time(DAY)
+    confirm_those_due(site.deployment)
+    assert jane.access() == meanwhile
+    site.deployment.cipher = own
+    confirm_those_due(site.deployment)
     assert jane.access() == EVERYTHING
 
 

@@ -131,6 +131,8 @@ def use_provider(stack):
                 stack.invoke("OAuth", json.loads(schedule["Input"]))
                 assert works(stack, tokens["access_token"]) == is_enabled
                 provider.disabled.add(leaver)
+                # The next round is another instance's, which has only the stack's secret to go by.
+                del stack._handlers["OAuth"]
 
 
 def use_grid(stack, jane):
@@ -293,6 +295,8 @@ def test_no_tool_can_make_a_token_or_a_member_and_only_one_can_write_rows(stack)
     }
     signing = able("secretsmanager:GetSecretValue", template.outputs["SigningSecret"])
     assert signing == template.functions.keys() - {"OAuth", "Web"}
+    encryption = template.functions["OAuth"]["Environment"]["TABLEGATE_ENCRYPTION_SECRET"]
+    assert able("secretsmanager:GetSecretValue", encryption) == {"OAuth"}
     assert able("dynamodb:PutItem", table, "queries") == {"Web"}
     for action in ("Scan", "Query", "GetItem", "BatchGetItem"):
         assert able(f"dynamodb:{action}", iam.table_arn("a-container"), "members") == set()

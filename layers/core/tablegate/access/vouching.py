@@ -2,6 +2,8 @@
 
 The provider is asked by way of the refresh token that it gave at the sign-in. Silence pauses the member until it
 answers again. A refusal also ends their sign-ins and connected clients.
+
+The token is stored encrypted. One that can't be decrypted counts as none, but is kept, in case its key comes back.
 """
 
 import time
@@ -10,6 +12,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from tablegate.access.credentials import DAY, Verified, has_lapsed, list_credentials, revoke, vouching_key, vouching_put
+from tablegate.access.encryption import Cipher
 from tablegate.access.grants import end_grant, list_grants
 from tablegate.access.identity import IdentityProvider
 from tablegate.access.members import Member, find_member, member_id
@@ -27,6 +30,7 @@ class _Account:
     membership: str
     issuer: str
     client_id: str
+    # Encrypted.
     refresh_token: str
     ask_at: float
     # A provider may replace the token with each use, and take a second use for theft. So one asks at a time.
@@ -36,11 +40,13 @@ class _Account:
         return Put(_account_key(self.email), asdict(self))
 
 
-def by_provider(member: Member, provider: IdentityProvider, refresh_token: str) -> list[Change]:
+def by_provider(member: Member, provider: IdentityProvider, cipher: Cipher, refresh_token: str) -> list[Change]:
     """What lands with a sign-in there. Some providers give a refresh token only the first time."""
-    source = provider.issuer, provider.client_id
-    account = _Account(member.email, member.membership, *source, refresh_token, time.time() + ASK_SECONDS)
-    return [vouching_put(member, DAY), *([account.put()] if refresh_token else [])]
+    if not refresh_token:
+        return [vouching_put(member, DAY)]
+    source, token = (provider.issuer, provider.client_id), cipher.encrypt(refresh_token)
+    account = _Account(member.email, member.membership, *source, token, time.time() + ASK_SECONDS)
+    return [vouching_put(member, DAY), account.put()]
 
 
 def by_link(link: Verified, provider: IdentityProvider | None) -> list[Change]:
@@ -55,8 +61,9 @@ def paused(state: State, members: Sequence[Member]) -> set[str]:
     return {member.email for member, item in zip(members, items, strict=True) if has_lapsed(item, member)}
 
 
-def can_ask_about(state: State, email: str) -> bool:
-    return state.get(_account_key(email)) is not None
+def can_ask_about(state: State, cipher: Cipher, email: str) -> bool:
+    item = state.get(_account_key(email))
+    return bool(item and cipher.decrypt(_Account(**item.data).refresh_token))
 
 
 def due(state: State) -> list[str]:
@@ -65,7 +72,9 @@ def due(state: State) -> list[str]:
     return [account.email for account in accounts if account.ask_at <= time.time()]
 
 
-def ask_about(state: State, provider: IdentityProvider, email: str, renew: Callable[[str], str | None]) -> bool:
+def ask_about(
+    state: State, provider: IdentityProvider, cipher: Cipher, email: str, renew: Callable[[str], str | None]
+) -> bool:
     """Ask, if that is due, and give whether the member was cut off. `renew` gives the next token, or None for a no."""
     # Whoever wins a conflict knows better: they are asking, or have just signed the member in.
     with suppress(Conflict):
@@ -77,15 +86,17 @@ def ask_about(state: State, provider: IdentityProvider, email: str, renew: Calla
         if not (is_current and member and member.membership == account.membership):
             state.commit(Delete(item.key, item.stamp))
             return False
+        if not (refresh_token := cipher.decrypt(account.refresh_token)):
+            return False
         account = replace(account, ask_at=time.time() + RETRY_SECONDS, asking_until=0)
         stamp = _replace(state, item.stamp, replace(account, asking_until=time.time() + _ASKING_SECONDS))
         try:
-            token = renew(account.refresh_token)
+            token = renew(refresh_token)
         except Exception:
             _replace(state, stamp, account)
             raise
         if token:
-            renewed = replace(account, refresh_token=token, ask_at=time.time() + ASK_SECONDS)
+            renewed = replace(account, refresh_token=cipher.encrypt(token), ask_at=time.time() + ASK_SECONDS)
             _replace(state, stamp, renewed, vouching_put(member, DAY))
             return False
         # The account goes last, so that an ending which is cut short is done again.

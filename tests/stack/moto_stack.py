@@ -45,6 +45,23 @@ def listening(answer):
         server.server_close()
 
 
+@contextmanager
+def only_variables(variables):
+    """`patch.dict` empties the environment for a moment, in which another function's thread would miss its endpoint."""
+
+    def become(wanted):
+        os.environ.update(wanted)
+        for name in os.environ.keys() - wanted.keys():
+            del os.environ[name]
+
+    before = dict(os.environ)
+    become(variables)
+    try:
+        yield
+    finally:
+        become(before)
+
+
 class MotoStack(Site):
     """`needs` holds each (function, Need) that was asked of AWS. What the function's role doesn't allow is denied."""
 
@@ -109,7 +126,7 @@ class MotoStack(Site):
 
     def _run(self, function, event):
         with (
-            mock.patch.dict(os.environ, self.variables(function), TABLEGATE_CONFIG=str(self.config), clear=True),
+            only_variables(self.variables(function) | {"TABLEGATE_CONFIG": str(self.config)}),
             # This process has garbage of its own.
             mock.patch.object(gc, "freeze"),
             mock.patch.object(environment, "call_log", lambda service: self.log.append),

@@ -155,6 +155,7 @@ def test_of_two_loads_at_once_neither_loses_rows_that_it_reported(remote_operato
     monkeypatch.setattr(reloading, "append_rows", overtaken)
     assert "Another load" in operator.load(MORE, fails=True)
     assert operator.table()["id"][1] == [1, 2, 4]
+    operator.load(MORE)
 
 
 def test_a_row_that_another_program_inserts_during_a_load_is_kept(operator, monkeypatch):
@@ -168,6 +169,29 @@ def test_a_row_that_another_program_inserts_during_a_load_is_kept(operator, monk
     monkeypatch.setattr(reloading, "append_rows", beside_another)
     operator.load(MORE)
     assert operator.table()["id"][1] == [1, 2, 3, 9]
+
+
+def test_a_load_that_is_cut_short_after_its_rows_landed_is_not_repeated(operator, monkeypatch):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    operator.add(PEOPLE)
+    with monkeypatch.context() as patch:
+        patch.setattr(reloading, "note_load", interrupted)
+        operator.load(MORE, fails=True)
+    operator.load("id,full_name,salary\n4,Ann,1\n")
+    assert "was cut short" in operator.load(MORE, fails=True)
+    assert operator.table()["id"][1] == [1, 2, 3, 4]
+
+
+def test_amounts_in_another_currency_are_added_only_when_that_is_meant(operator):
+    operator.add("id,price\n1,€5\n")
+    operator.load("id,price\n2,6\n")
+    assert "is in $, and the dataset's rows are in €" in operator.load("id,price\n3,$7\n", fails=True)
+    operator.load("id,price\n3,7 EUR\n")
+    operator.load("id,price\n4,$8\n", "--type", "price=Int64")
+    assert operator.table()["price"][1] == [5, 6, 7, 8]
+    operator.load("id,price\n5,£9\n", "--replace")
 
 
 def test_a_file_is_loaded_twice_only_when_that_is_meant(operator):

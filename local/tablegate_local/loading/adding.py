@@ -106,7 +106,7 @@ def add_from_file(
         prepare(client)
         origin = Origin.of(identity, next(iter(file.source.sheets), ""), rows.count, hints)
         with staged(client, name, definition(rows.types)) as stage:
-            note_load(client, stage, [], origin, is_alone=True)
+            note_load(client, stage, [], origin, rows.units, is_alone=True)
             fill(target.deployment, client, stage, rows, progress)
             with editing(target.config_path, declaration.edit(name, rows.types)) as save:
                 client.command(f"RENAME TABLE {stage} TO {own(name)}")

@@ -25,6 +25,8 @@ class Reading:
     def __init__(self, column: Column, judge: Judge) -> None:
         self.column, self._judge = column, judge
         self.notes: list[str] = []
+        # The currency sign that was taken off its numbers.
+        self.unit: str | None = None
 
     def as_declared(self, kind: ColumnType, is_insisted: bool) -> Column:
         """`is_insisted` when the person has just named the type, and so accepts that 007 becomes 7."""
@@ -52,8 +54,8 @@ class Reading:
                 piece.refuse(
                     matches(piece.typed_by_hand(values), str(codes)), "would lose its spelling as a number", fix
                 )
-        given, self.notes, unit = spelled.prepared(column, "number", floats=floats)
-        self.notes += [f"is in {unit}, and is loaded without the sign."] * bool(unit)
+        given, self.notes, self.unit = spelled.prepared(column, "number", floats=floats)
+        self.notes += [f"is in {self.unit}, and is loaded without the sign."] * bool(self.unit)
         name = self._judge.spelling(given, "number")
         return _whole(given, spelled.numbers(given, name, floats), f"is not a number with a decimal {name}")
 

@@ -46,6 +46,10 @@ class Rows:
     def types(self) -> dict[str, str]:
         return {name: typed.kind.text for name, typed in self.columns.items()}
 
+    @property
+    def units(self) -> dict[str, str]:
+        return {name: typed.unit for name, typed in self.columns.items() if typed.unit}
+
 
 @contextmanager
 def open_file(path: Path, request: Request) -> Iterator[TableFile]:
@@ -83,7 +87,7 @@ def _typed(reading: Reading, wanted: Wanted, source: Source) -> Typed:
     if wanted.kind is None:
         return infer(reading, source)
     try:
-        return Typed(reading.as_declared(wanted.kind, wanted.is_insisted), wanted.kind, reading.notes)
+        return Typed(reading.as_declared(wanted.kind, wanted.is_insisted), wanted.kind, reading.notes, reading.unit)
     except Unfit as unfit:
         fix = unfit.fix or "Mend the value. If it stands for an empty cell, name it with --null."
         raise bad_file(f"{unfit.place().capitalize()}, column {shown(column.name)}: {unfit.fault}.", fix) from None

@@ -35,6 +35,7 @@ class Typed(NamedTuple):
     kind: ColumnType
     # Each follows the column's name.
     notes: list[str]
+    unit: str | None = None
 
 
 def infer(reading: Reading, source: Source) -> Typed:
@@ -44,7 +45,9 @@ def infer(reading: Reading, source: Source) -> Typed:
     def typed(values: Column, name: str) -> Typed:
         is_nullable = any(each.null_count for _, each in values)
         kind = column_type(f"Nullable({name})" if is_nullable else name, column.name)
-        return Typed(reading.as_declared(kind, False) if name == "String" else cast(values, kind), kind, reading.notes)
+        if name == "String":
+            return Typed(reading.as_declared(kind, False), kind, reading.notes)
+        return Typed(cast(values, kind), kind, reading.notes, reading.unit)
 
     try:
         return typed(*(_by_format(column) if source.is_typed else _by_spelling(reading, source)))

@@ -1,4 +1,4 @@
-"""What a loaded table's comment remembers: which files' rows it has, and every file that it has had rows from."""
+"""What a loaded table's comment remembers: which files' rows it has, in what currency, and where any have come from."""
 
 import hashlib
 import json
@@ -13,7 +13,10 @@ from tablegate.reading.hints import Hints
 from tablegate.sql.quoting import quote_text
 from tablegate_local.loading.staging import own, select
 
-_LOADED, _CAME_FROM = "loaded file ", "came from "
+_LOADED, _CAME_FROM, _UNITS = "loaded file ", "came from ", "amounts in "
+# Rows are added in one step and noted in the next. The first of these stands between the two, and becomes the second
+# if a load never got further.
+_ADDING, _PERHAPS = "adding up to ", "perhaps "
 _MOST_MARKS = 1000
 # A statement holds 256 KiB.
 _MOST_ORIGINS = 200
@@ -64,7 +67,23 @@ class Origin(NamedTuple):
 
 
 def comment_of(client: Client, table: str) -> list[str]:
-    return _comments(client, f"name = {quote_text(table)}").get(table, [])
+    lines = []
+    for line in _comments(client, f"name = {quote_text(table)}").get(table, []):
+        count, _, mark = line.removeprefix(_ADDING).partition(" ")
+        if not line.startswith(_ADDING):
+            lines.append(line)
+        elif _count(client, table) >= int(count):
+            lines.append(_PERHAPS + mark)
+    return lines
+
+
+def may_have_landed(comment: list[str], mark: str) -> bool:
+    return _PERHAPS + mark in comment
+
+
+def units_in(comment: list[str]) -> dict[str, str]:
+    """The currency signs that were taken off each column's numbers."""
+    return next((json.loads(line.removeprefix(_UNITS)) for line in comment if line.startswith(_UNITS)), {})
 
 
 def tables_from(client: Client, file: Identity) -> dict[str, Origin]:
@@ -76,18 +95,36 @@ def tables_from(client: Client, file: Identity) -> dict[str, Origin]:
 
 
 def holds_only(client: Client, table: str, origin: Origin) -> bool:
-    [[count]] = select(client, f"SELECT toString(count()) FROM {own(table)}")
     marks = [line for line in comment_of(client, table) if line.startswith(_LOADED)]
-    return marks == [origin.mark] and int(count) == origin.rows
+    return marks == [origin.mark] and _count(client, table) == origin.rows
 
 
-def note_load(client: Client, sql_name: str, earlier: list[str], origin: Origin, is_alone: bool) -> None:
+def note_adding(client: Client, table: str, origin: Origin) -> None:
+    adding = f"{_ADDING}{_count(client, table) + origin.rows} {origin.mark}"
+    _write(client, own(table), [*comment_of(client, table), adding])
+
+
+def note_load(
+    client: Client, sql_name: str, earlier: list[str], origin: Origin, units: dict[str, str], is_alone: bool
+) -> None:
     """One that `is_alone` is noted on the stage, so that its rows and this come into sight together."""
-    others = [line for line in earlier if not line.startswith((_LOADED, _CAME_FROM))]
+    others = [line for line in earlier if not line.startswith((_LOADED, _PERHAPS, _CAME_FROM, _UNITS))]
     origins = [each for each in _origins(earlier) if each.place != origin.place][-_MOST_ORIGINS:]
-    marks = [] if is_alone else [line for line in earlier if line.startswith(_LOADED)][-_MOST_MARKS:]
-    comment = "\n".join([*others, *(_CAME_FROM + json.dumps(each) for each in (*origins, origin)), *marks, origin.mark])
+    kept = [] if is_alone else [line for line in earlier if line != _PERHAPS + origin.mark]
+    marks = [line for line in kept if line.startswith((_LOADED, _PERHAPS))][-_MOST_MARKS:]
+    others += [_UNITS + json.dumps(units)] if (units := units_in(kept) | units) else []
+    came_from = (_CAME_FROM + json.dumps(each) for each in (*origins, origin))
+    _write(client, sql_name, [*others, *came_from, *marks, origin.mark])
+
+
+def _write(client: Client, sql_name: str, lines: list[str]) -> None:
+    comment = "\n".join(lines)
     client.command(f"ALTER TABLE {sql_name} MODIFY COMMENT {quote_text(comment)}")
+
+
+def _count(client: Client, table: str) -> int:
+    [[count]] = select(client, f"SELECT toString(count()) FROM {own(table)}")
+    return int(count)
 
 
 def _origins(lines: list[str]) -> list[Origin]:

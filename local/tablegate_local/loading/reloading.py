@@ -10,11 +10,20 @@ from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, did_you_mean, invalid, shown
 from tablegate.reading.files import Progress, Request, TableFile
 from tablegate.reading.hints import Hints, bad_file
+from tablegate.reading.numbers import CURRENCY_SIGNS
 from tablegate.sql.quoting import quote_name, quote_text
 from tablegate.stores.engine_errors import EngineError
 from tablegate_local.loading.column_types import column_type
 from tablegate_local.loading.filling import Rows, Wanted, fill, open_file, read_rows, require_room_to_load
-from tablegate_local.loading.provenance import Identity, Origin, comment_of, note_load
+from tablegate_local.loading.provenance import (
+    Identity,
+    Origin,
+    comment_of,
+    may_have_landed,
+    note_adding,
+    note_load,
+    units_in,
+)
 from tablegate_local.loading.staging import (
     append_rows,
     columns_of,
@@ -48,14 +57,15 @@ def load_file(
             if existing:
                 _require_loadable(client, table, declared, existing, replace)
             sheet, comment = next(iter(file.source.sheets), ""), comment_of(client, table)
-            if existing and how == "add" and identity.mark(sheet) in comment:
-                remedy = "To add its rows once more, use --again. To keep only them, use --replace."
-                raise bad_file(f"This file has been loaded into {name} already, so nothing was added.", remedy)
+            if how == "add":
+                _require_new(name, comment, identity.mark(sheet))
             # A replacement takes its types from the configuration, which is how a column is widened.
             columns = existing | declared if replace or not existing else existing
             wanted = _matched(file, columns, declared, types)
             rows = read_rows(file, wanted, hints, progress)
             rows.notes[:0] = _left_out(file, wanted, columns)
+            if not replace:
+                _require_same_currencies(units_in(comment), rows, wanted)
             prepare(client)
             with staged(client, table, f"AS {own(table)}" if existing else definition(columns)) as stage:
                 for column, kind in columns.items():
@@ -66,10 +76,11 @@ def load_file(
                 fill(deployment, client, stage, rows, progress)
                 origin = Origin.of(identity, sheet, rows.count, hints)
                 if existing and not replace:
+                    note_adding(client, table, origin)
                     append_rows(client, table, stage)
-                    note_load(client, own(table), comment_of(client, table), origin, is_alone=False)
+                    note_load(client, own(table), comment_of(client, table), origin, rows.units, is_alone=False)
                 else:
-                    note_load(client, stage, comment, origin, is_alone=True)
+                    note_load(client, stage, comment, origin, rows.units, is_alone=True)
                     swap = "EXCHANGE TABLES {} AND {}" if existing else "RENAME TABLE {} TO {}"
                     client.command(swap.format(stage, own(table)))
     except EngineError as error:
@@ -78,6 +89,24 @@ def load_file(
             raise Refusal("unavailable", message, "Run it again when the other has ended.") from None
         raise
     return rows
+
+
+def _require_new(name: str, comment: list[str], mark: str) -> None:
+    if mark in comment:
+        remedy = "To add its rows once more, use --again. To keep only them, use --replace."
+        raise bad_file(f"This file has been loaded into {name} already, so nothing was added.", remedy)
+    if may_have_landed(comment, mark):
+        message = f"A load of this file was cut short, but {name} has grown by its rows or more, so nothing was added."
+        raise bad_file(message, "If another program added those rows, use --again.")
+
+
+def _require_same_currencies(units: dict[str, str], rows: Rows, wanted: dict[str, Wanted]) -> None:
+    for column, unit in rows.units.items():
+        old = units.get(column, unit)
+        if not (wanted[column].is_insisted or any(old in signs and unit in signs for signs in CURRENCY_SIGNS.values())):
+            message = f"Column {shown(column)} is in {unit}, and the dataset's rows are in {old}."
+            insisting = f"--type '{column}={rows.types[column]}'"
+            raise bad_file(message, f"Convert the amounts. If another column tells them apart, say {insisting}.")
 
 
 def _declared(config: Config, name: str) -> tuple[str, dict[str, str]]:

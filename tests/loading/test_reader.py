@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+from datetime import UTC, datetime
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -117,6 +118,10 @@ def test_expected_names_find_a_header_that_could_not_be_guessed():
         (CLEAN + "Ann,Rome\n", "Line 5 has 2 cells"),
         (CLEAN + 'Ann,"Rome,1\nBo,Oslo,2\n', "Line 5 opens a quote"),
         (CLEAN + "Total,,22.5\n", "--skip-line 5"),
+        (CLEAN + "Total,,22.5\nSource: the till,,\n", "Line 5 looks like a row of totals"),
+        (CLEAN + ",Subtotal,22.5\nAnn,Rome,1\n", "Line 5 looks like a row of totals"),
+        (CLEAN + "East Total,,22.5\nAnn,Rome,1\nGrand Total,,23.5\n", "--skip-line 5 --skip-line 7,"),
+        (CLEAN.replace("total\n", "total\n,,-\n"), "Line 2 looks like units"),
         (CLEAN.replace("total\n", "total\n,,EUR\n"), "Line 2 looks like units"),
         (CLEAN.split("\n", 1)[1], "'12.5' looks like a value"),
         ("name\nDoe, John\nRoe, Jane\n", "could be line 1 or line 2"),
@@ -127,6 +132,19 @@ def test_what_cannot_be_read_safely_is_refused_with_its_cause(content, words):
     with pytest.raises(Refusal) as refused:
         list(sheet_of(content).rows)
     assert words in f"{refused.value.message} {refused.value.remedy}"
+
+
+def test_a_name_that_only_ends_in_total_is_a_row_like_any_other():
+    assert len(sheet_of(CLEAN + "Colgate Total,,2\nTotal,Paris,3\n").rows) == 5
+
+
+def test_nobody_is_born_in_the_future():
+    year = datetime.now(UTC).year + 5
+    sheet = sheet_of(f"Date of Birth,due\n1/31/{year % 100},1/31/{year % 100}\n1/31/05,1/31/05\n")
+    assert [spelled.dates(column, "mdy").to_list() for column in sheet.content.columns.values()] == [
+        [f"{year - 100}-01-31", "2005-01-31"],
+        [f"{year}-01-31", "2005-01-31"],
+    ]
 
 
 def test_hints_settle_what_was_refused():

@@ -1,7 +1,9 @@
+import io
 import re
 from struct import pack
 
 import pytest
+from xlsxwriter import Workbook
 
 from tablegate.errors import Refusal
 from tests.loading.test_reader import sheet_of
@@ -123,6 +125,21 @@ def test_an_ods_cell_takes_its_format_from_its_row_or_its_column_and_through_par
     assert values(ods(columns + HEADER + "".join(rows), styles)) == expected
 
 
+def with_formulas(*results):
+    file = io.BytesIO()
+    with Workbook(file) as book:
+        (sheet := book.add_worksheet()).write_row(0, 0, ["a", "b"])
+        for line, result in enumerate(results, 1):
+            sheet.write(line, 0, line)
+            sheet.write_formula(line, 1, f"=A{line + 1}-1", value=result)
+    return file.getvalue()
+
+
+def test_a_formula_may_rightly_give_0():
+    assert values(with_formulas(0, 1)) == [["1", "0"], ["2", "1"]]
+    assert values(rezipped(with_formulas(0), lambda xml: xml.replace(b'fullCalcOnLoad="1"', b""))) == [["1", "0"]]
+
+
 STRAY = [["a"], *[[]] * 9000, [None] * 9000 + [1]]
 SMALL = [["a", "b"], [1, 2]]
 REPEATED = 'table:number-rows-repeated="1000000"'
@@ -136,6 +153,7 @@ FAULTS = {
     "repeated text": (ods(row(TEXT.format("", "x" * 999), attributes=REPEATED)), "unpacks to more"),
     "repeated spaces": (ods(row(TEXT.format("", '<text:s text:c="9999999999"/>'))), "unpacks to more"),
     "no value": (ods(HEADER + row(NUMBER.format(""), '<table:table-cell table:formula="of:=1"/>')), "formula in B2"),
+    "0 for a value": (with_formulas(0, 0), "formula in B2"),
     "far xls date": (xls(Data=[["a"], [(1e12, 14)]]), "Line 2 has a date"),
     "xlsx password": (compound("EncryptedPackage", b""), "has a password"),
     "xls password": (xls(Data=SMALL).replace(pack("<HHH", 0x42, 2, 1200), pack("<HHH", 0x2F, 2, 0)), "has a password"),

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
@@ -20,7 +21,7 @@ LABELS = {
     "header-line": "Header line",
     "skip-line": "Lines to leave out",
     "null": "Text for an empty cell",
-    "keep-totals": "Keep a last row of totals",
+    "keep-totals": "Keep rows of totals",
 }
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Pipe"}
 MODES = {
@@ -37,6 +38,9 @@ _MOST_HEADER_LINE = 1000
 class _FormHints(Hints):
     def option(self, name: str, value: object = "") -> str:
         return f"the option “{LABELS.get(name, name)}{f': {value}' if value else ''}”"
+
+    def repeated(self, name: str, values: Iterable[object]) -> str:
+        return self.option(name, ", ".join(map(str, values)))
 
 
 def choices_in(form: Fields) -> Choices:

@@ -39,7 +39,7 @@ def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--separator", type=click.Choice(list(_SEPARATORS)), help="Default: detected.")
     @click.option("--header-line", type=line, metavar="N", help="The line with the column names. Default: detected.")
     @click.option("--skip-line", type=line, multiple=True, metavar="N", help="A line to leave out.")
-    @click.option("--keep-totals", is_flag=True, help="Load a last row that looks like totals.")
+    @click.option("--keep-totals", is_flag=True, help="Load rows that look like totals.")
     @wraps(command)
     def run(target: Target, types: tuple[str, ...], **arguments: Any) -> None:
         hints = Hints(

@@ -68,6 +68,11 @@ class DateSpelling:
         return clock and (day if not clock.strip("0:.") else f"{day}T{clock}")
 
 
+def in_the_past(day: str) -> str:
+    """A day whose year had two digits, where it can't be yet to come."""
+    return f"{int(day[:4]) - 100}{day[4:]}" if day > datetime.now(UTC).date().isoformat() else day
+
+
 def century() -> int:
     """The first of the hundred years that a year of two digits can be."""
     return datetime.now(UTC).year + _YEARS_AHEAD - 100

@@ -14,9 +14,9 @@ import pyarrow as pa
 from tablegate.reading.columns import Column, OddRow, Source, Spool
 from tablegate.reading.delimited import open_delimited
 from tablegate.reading.encodings import as_utf8
-from tablegate.reading.header import is_totals
 from tablegate.reading.hints import Hints, bad_file
 from tablegate.reading.names import name_key
+from tablegate.reading.totals import Totals
 
 Progress = Callable[[str, float], None]
 MOST_COLUMNS = 1000
@@ -77,7 +77,9 @@ class TableFile:
         return self._content or self._gather(wanted)
 
     def _gather(self, wanted: list[str] | None) -> Content:
-        request, noun, odd_rows, last = self._request, self.source.noun, 0, None
+        request, noun, odd_rows, totals = self._request, self.source.noun, 0, Totals()
+        # Programs write JSON and Parquet, and add no totals.
+        may_have_totals = self.source.names and not (self.source.is_typed or request.hints.keep_totals)
         content = Content({name: Column(name, self._spool) for name in wanted or ()})
         for batch in self.source.batches(wanted):
             for row in batch.odd:
@@ -91,15 +93,15 @@ class TableFile:
                 for lines in content.lines:
                     content.columns[name].append(pa.nulls(len(lines), pa.string()), lines, noun)
             if batch.lines:
-                last = batch
+                if may_have_totals:
+                    totals.look_in(batch)
                 for name, column in content.columns.items():
                     values = batch.values.get(name, pa.nulls(len(batch.lines), pa.string()))
                     column.append(values, batch.lines, noun, batch.native.get(name))
                 content.lines.append(batch.lines)
             request.on_rows(content.count + odd_rows, len(content.columns))
             request.progress("Reading", batch.read)
-        if last and self.source.names and not self.source.is_typed:
-            self._refuse_totals(last.lines[-1], [values[-1].as_py() for values in last.values.values()])
+        totals.refuse(request.hints)
         return content
 
     def _refuse(self, row: OddRow) -> None:
@@ -107,14 +109,6 @@ class TableFile:
         raise bad_file(
             message, f"{mend}, or leave the line out with {self._request.hints.option('skip-line', row.line)}."
         )
-
-    def _refuse_totals(self, line: int, cells: list[str | None]) -> None:
-        hints = self._request.hints
-        if not hints.keep_totals and is_totals(cells):
-            remedy = (
-                f"Leave it out with {hints.option('skip-line', line)}, or load it with {hints.option('keep-totals')}."
-            )
-            raise bad_file(f"Line {line} looks like a row of totals, which would be counted twice.", remedy)
 
 
 @contextmanager

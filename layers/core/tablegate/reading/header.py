@@ -8,15 +8,16 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from tablegate.errors import shown
+from tablegate.errors import Refusal, shown
 from tablegate.reading.hints import Hints, bad_file
 from tablegate.reading.kinds import GAPS, kind_of
 from tablegate.reading.names import name_key
 
 SAMPLE_RECORDS = 100
 _MOST_TITLE_ROWS = 30
+# A row of units, where no column has one.
+_NO_UNITS = {"", "-"}
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
-_TOTALS = re.compile(r"(grand |sub)?totals?:?|(sum|summe|gesamt|gesamtergebnis|total général|合計|合计):?", re.I)
 
 
 class Record(NamedTuple):
@@ -37,11 +38,6 @@ def open_header(sample: list[Record], hints: Hints, expected: Collection[str]) -
     index = _find_header(sample, hints, expected)
     notes = [f"The header is on line {sample[index].line}. What stands above it was left out."] * bool(index)
     return Header(sample[index], _column_names(sample[index], sample[index + 1 :]), notes)
-
-
-def is_totals(cells: Sequence[str | None]) -> bool:
-    label, *figures = [cell for cell in cells if cell] or [""]
-    return bool(_TOTALS.fullmatch(label) and figures and all(kind_of(figure) == "number" for figure in figures))
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -117,15 +113,21 @@ def _refuse_second_header(table: list[Record], hints: Hints) -> None:
     for index, (above, (line, cells)) in enumerate(pairwise(table[:_MOST_TITLE_ROWS]), 1):
         if (index > 1 and above.line == line - 1) or len(table) < index + 3 or any(map(kind_of, cells)):
             continue
+        if index == 1 and "" in cells and set(cells) <= _NO_UNITS and _typed_columns(table[2:]):
+            raise _second_header(line, header, "-", hints)
         words = [cells[place] for place in sorted(_typed_columns(table[index + 1 :])) if place < len(cells)]
         is_like_the_rest = _is_like(cells, table[index + 1 :])
         for cell in (each for each in words if each and not is_like_the_rest):
             if cell.lower() not in GAPS and cell not in hints.nulls:
-                raise bad_file(
-                    f"Line {line} looks like units or a second header: it has {shown(cell)} above numbers or dates.",
-                    f"Leave it out with {hints.option('skip-line', line)}, take the names from it with "
-                    f"{hints.option('header-line', line)}, or load it with {hints.option('header-line', header)}.",
-                )
+                raise _second_header(line, header, cell, hints)
+
+
+def _second_header(line: int, header: int, cell: str, hints: Hints) -> Refusal:
+    return bad_file(
+        f"Line {line} looks like units or a second header: it has {shown(cell)} above numbers or dates.",
+        f"Leave it out with {hints.option('skip-line', line)}, take the names from it with "
+        f"{hints.option('header-line', line)}, or load it with {hints.option('header-line', header)}.",
+    )
 
 
 def _column_names(header: Record, body: Sequence[Record]) -> list[str]:

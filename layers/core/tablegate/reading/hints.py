@@ -1,5 +1,6 @@
 """What a person can say about a file, where the file itself leaves room for doubt."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,6 +23,9 @@ class Hints:
     def option(self, name: str, value: object = "") -> str:
         """How a remedy names a hint. A page overrides this with the labels of its form."""
         return f"--{name} {value}".rstrip()
+
+    def repeated(self, name: str, values: Iterable[object]) -> str:
+        return " ".join(self.option(name, each) for each in values)
 
 
 def bad_file(message: str, remedy: str, **details: object) -> Refusal:

@@ -9,6 +9,7 @@ from tablegate.reading.numbers import NUMBER_SPELLINGS, narrowed, unit_of
 
 Kind = Literal["number", "date"]
 DAYS_NAME = re.compile("(^|_)(date|datum|fecha|due|day|deadline|born|on|at)($|_)")
+BIRTHS_NAME = re.compile("(^|_)(born|birth(day|date)?|dob|geb(oren|urts[a-z]+)|naissance|nacimiento)($|_)")
 CODES_NAME = re.compile("(^|_)(zip|plz|postcode|code|sku|ean|isbn|version|release|phone|tel|telefon|mobile|fax)($|_)")
 # Among numbers or dates, in lower case, these stand for an empty cell.
 GAPS = frozenset({"n/a", "#n/a", "na", "n.a.", "nan", "null", "none", "nil", "\\n", "-", "–", "—", "--", "?", "#nv"})

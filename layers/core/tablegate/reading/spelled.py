@@ -13,8 +13,17 @@ from tablegate.errors import shown
 from tablegate.reading.arrays import Array, emptied, mapped, matches, scalar, texts
 from tablegate.reading.booleans import canonical_boolean
 from tablegate.reading.columns import Column, Piece
-from tablegate.reading.dates import DATE_SPELLINGS, DAY_AND_CLOCK, ISO_CLOCK, SHORT_YEAR, canonical_clock, century
-from tablegate.reading.kinds import GAPS, Kind
+from tablegate.reading.dates import (
+    DATE_SPELLINGS,
+    DAY_AND_CLOCK,
+    ISO_CLOCK,
+    SHORT_YEAR,
+    canonical_clock,
+    century,
+    in_the_past,
+)
+from tablegate.reading.kinds import BIRTHS_NAME, GAPS, Kind
+from tablegate.reading.names import name_key
 from tablegate.reading.numbers import (
     NUMBER_SPELLINGS,
     POINT,
@@ -57,7 +66,8 @@ def prepared(column: Column, kind: Kind | None, units: Collection[str] | None = 
 
     column = column.changed(bare)
     notes = [f"has {', '.join(map(shown, sorted(seen)))}, taken for an empty cell."] * bool(seen)
-    notes += [f"has years of two digits, taken for {century()} to {century() + 99}."] * any(short)
+    years = "the last hundred" if _holds_births(column) else f"{century()} to {century() + 99}"
+    notes += [f"has years of two digits, taken for {years}."] * any(short)
     if kind != "number" or not (used := _units_in(column)):
         return Prepared(column, notes)
     currencies = [unit for unit, _ in used.most_common() if unit != "%"]
@@ -65,6 +75,10 @@ def prepared(column: Column, kind: Kind | None, units: Collection[str] | None = 
     return Prepared(
         column.changed(lambda piece, values: _without(piece, values, units)), notes, next(iter(units), None)
     )
+
+
+def _holds_births(column: Column) -> bool:
+    return bool(BIRTHS_NAME.search(name_key(column.name)))
 
 
 def _are_booleans(values: Array) -> bool:
@@ -101,6 +115,8 @@ def dates(column: Column, name: str) -> Column:
             return values
         days, written = days_and_clocks(values)
         days = mapped(days, spelling.day)
+        if _holds_births(column):
+            days = pc.if_else(matches(values, SHORT_YEAR), mapped(days, in_the_past), days)
         if written.null_count == len(written):
             return days
         clocks = mapped(written, canonical_clock) if matches(written, ISO_CLOCK).false_count else written

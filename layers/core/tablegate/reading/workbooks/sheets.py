@@ -64,7 +64,7 @@ def out_of_range(line: int) -> Refusal:
 
 def never_calculated(line: int, place: int) -> Refusal:
     message = f"The formula in {_letters(place)}{line} has never been calculated, so the file has no value for it."
-    return bad_file(message, "Open the workbook in a spreadsheet, and save it.")
+    return bad_file(message, "Open the workbook in a spreadsheet, recalculate all of it, and save it.")
 
 
 def _letters(place: int) -> str:

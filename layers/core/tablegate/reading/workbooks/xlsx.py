@@ -17,22 +17,24 @@ _TAG = re.compile(
     # A row or a cell, its address if that comes first, as it mostly does, and its other attributes.
     rb'<(?:\w+:)?(c|row)(?=[\s/>])(?: r="([A-Z]*)([0-9]+)")?([^<>]*)>\s*'
     rb"(<(?:\w+:)?f\b[^<>]*>(?:[^<]*</(?:\w+:)?f>)?\s*)?"
-    # After any formula: a negative value, or the end with no value.
-    rb"(?:<(?:\w+:)?v>(-[0-9]+(?:\.[0-9]+)?)<|(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v></(?:\w+:)?v>)?\s*(</))?"
+    # After any formula: a value that is negative or 0, or the end with no value.
+    rb"(?:<(?:\w+:)?v>(0|-[0-9]+(?:\.[0-9]+)?)<|(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v></(?:\w+:)?v>)?\s*(</))?"
 )
 _ATTRIBUTE = re.compile(rb"""\s([rst])\s*=\s*["']([A-Za-z]*)([0-9]*)""")
 
 
 def open_xlsx(file: IO[bytes], archive: Archive, book: str) -> Book:
     links = links_of(archive, book)
+    about = archive.tree(book)
+    is_stale = any(each.get("fullCalcOnLoad") in ("1", "true") for each in about.iterfind("{*}calcPr"))
     ids = {
         sheet.attrib["name"]: value
-        for sheet in archive.tree(book).iterfind("{*}sheets/{*}sheet")
+        for sheet in about.iterfind("{*}sheets/{*}sheet")
         for name, value in sheet.items()
         if name.endswith("}id")
     }
     formats = _formats(archive, styles) if (styles := linked(archive, links, "styles")) else {}
-    return open_surveyed(file, lambda name: _survey(archive.rows(links[ids[name]].part), formats))
+    return open_surveyed(file, lambda name: _survey(archive.rows(links[ids[name]].part), formats, is_stale))
 
 
 def _formats(archive: Archive, part: str) -> dict[int, Format]:
@@ -41,7 +43,9 @@ def _formats(archive: Archive, part: str) -> dict[int, Format]:
     return formats_by_style((int(each.get("numFmtId", 0)) for each in styles.iterfind("{*}cellXfs/{*}xf")), codes)
 
 
-def _survey(pieces: Iterator[bytes], formats: dict[int, Format]) -> Survey:
+def _survey(pieces: Iterator[bytes], formats: dict[int, Format], is_stale: bool) -> Survey:
+    """`is_stale` if the file asks to be calculated on opening. Its writer may then have put 0 for every formula."""
+
     @lru_cache(4096)
     def told(attributes: bytes) -> tuple[tuple[bytes, bytes] | None, Format | None, bool, bool]:
         found = {name: (letters, digits) for name, letters, digits in _ATTRIBUTE.findall(attributes)}
@@ -50,8 +54,9 @@ def _survey(pieces: Iterator[bytes], formats: dict[int, Format]) -> Survey:
         return found.get(b"r"), form, attributes.endswith(b"/"), found.get(b"t") == (b"str", b"")
 
     survey, row, place, height, last = Survey(), 0, -1, 0, -1
+    first_zero: tuple[int, int] | None = None
     for piece in pieces:
-        for tag, letters, digits, attributes, formula, negative, closes in _TAG.findall(piece):
+        for tag, letters, digits, attributes, formula, low, closes in _TAG.findall(piece):
             address, form, is_empty, is_text = told(attributes)
             if address:
                 letters, digits = address
@@ -69,10 +74,14 @@ def _survey(pieces: Iterator[bytes], formats: dict[int, Format]) -> Survey:
                 last = place
             if form:
                 survey.formats.setdefault(line, {})[place] = form
-            if negative and attributes and not form:
-                survey.mends.setdefault(line, {})[place] = partial(_early_day, negative)
+            if low and low != b"0" and attributes and not form:
+                survey.mends.setdefault(line, {})[place] = partial(_early_day, low)
             if closes and not is_text:
                 survey.fault = survey.fault or never_calculated(line, place)
+            if formula and is_stale:
+                is_stale, first_zero = low == b"0", first_zero or (line, place)
+    if is_stale and first_zero:
+        survey.fault = never_calculated(*first_zero)
     survey.height, survey.width = height, last + 1
     return survey
 

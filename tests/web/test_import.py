@@ -13,6 +13,7 @@ from tablegate.tables.exchange import sheet as sheets
 from tablegate_functions.web import visit
 from tests.support.files import INPUTS, workbook
 from tests.support.site import JANE, OMAR
+from tests.support.workbooks import xls, xlsb
 from tests.web.crm import MARKUP, make_sheet
 from tests.web.person import Person
 
@@ -183,6 +184,12 @@ def test_the_preview_offers_an_encoding_with_a_cell_that_depends_on_it(importer)
     assert {"£ódŸ (Western European)", "Łódź (Central European)"} <= set(preview.texts("[name=encoding] option"))
     preview.press(UPDATE, {"Encoding": "cp1250"}).press("Import")
     assert importer.values("Name") == [["Łódź"]]
+
+
+@pytest.mark.parametrize("write", [xls, xlsb])
+def test_a_binary_workbook_keeps_its_percentages_and_codes(importer, write):
+    importer.send(write(Data=[["Name", "Done"], [(123, "00000"), (0.15, "0%")], ["b", 0.5]]))
+    assert importer.values("Name", "Done") == [["00123", 15], ["b", 0.5]]
 
 
 def test_a_workbook_is_read_from_the_chosen_sheet_as_its_cells_show(importer):

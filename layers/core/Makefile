@@ -30,6 +30,8 @@ build-CoreLayer:
 	@# Lambda takes 250 MB in all, and half of pyarrow is for networks, tests and compilers.
 	cd "$(TARGET)/pyarrow" && rm -rf include includes src tests *flight* *_s3* *_gcs* *_azure* *_tests* *.pxi *.pyx *.pxd \
 		libarrow_python*.so libarrow_python*.so.*.0.0
+	@# An unused copy for Python 2, which can't be compiled.
+	rm "$(TARGET)/olefile/olefile2.py"
 	tar -c --exclude __pycache__ tablegate | tar -x -C "$(TARGET)"
 	cd "$(ROOT)" && cp "$(TABLEGATE_CONFIG)" "$(TARGET)/tablegate/default.toml"
 	@# Lambda's disk is read-only and a zip file loses exact times, so the bytecode is made now and never checked.

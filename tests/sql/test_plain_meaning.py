@@ -54,8 +54,9 @@ def rows(engine, shop_sources):
         (f"{ODD} INTERSECT ALL {ODD} ORDER BY n", [1, 1, 3]),
         (f"SELECT k FROM {KEYS} GROUP BY ROLLUP(k) ORDER BY k", [0, 1, None]),
         (f"SELECT k, countIf(k = 0) FROM {KEYS} WHERE k != 0 GROUP BY CUBE(k) ORDER BY k", [1, None]),
-        (f"SELECT if(k = 0, 9, k) AS m FROM {KEYS} WHERE k > 0 GROUP BY ROLLUP(k) ORDER BY m", [1, 9]),
-        (f"SELECT n FROM (SELECT k, count() AS n FROM {KEYS} WHERE k > 0 GROUP BY ROLLUP(k)) WHERE k = 0", [2]),
+        (f"SELECT k, k > 0, nullIf(k, 0) FROM {KEYS} GROUP BY ROLLUP(k) ORDER BY k", [0, 1, None]),
+        (f"SELECT count() FROM {KEYS} GROUP BY ROLLUP(k) HAVING k = 0 AND k IS NOT NULL", [1]),
+        (f"SELECT count() FROM {KEYS} GROUP BY ROLLUP(k) HAVING k IS NULL", [3]),
         (f"SELECT k, grouping(k) AS g FROM {KEYS} GROUP BY ROLLUP(k) ORDER BY g, k", [0, 1, 0]),
         (f"SELECT ifNull(k, 9), grouping(k) AS g FROM {KEYS} GROUP BY ROLLUP(k) ORDER BY g, k", [0, 1, 9]),
         ("SELECT uniq(arrayJoin(range(100001)))", [100001]),
@@ -77,6 +78,11 @@ def test_a_query_means_what_it_plainly_says(rows, sql, expected):
         ("SELECT intDiv(price, 10) AS price, max(price) FROM @ GROUP BY price", "write sales.price"),
         ("SELECT lower(city) AS city FROM @ WHERE city IN ('Rome')", "write sales.city"),
         ("SELECT if(city IS NULL, '?', city) AS city FROM @ WHERE city IS NULL", "write sales.city"),
+        ("SELECT lower(city) AS city FROM @ WHERE city != lower(city)", "write sales.city"),
+        ("SELECT upper(city) AS city FROM @ WHERE startsWith(city, 'Ro')", "write sales.city"),
+        ("SELECT toString(price) AS price FROM @ WHERE price > '9'", "write sales.price"),
+        (f"SELECT if(k = 0, 9, k) FROM {KEYS} GROUP BY ROLLUP(k)", "key IS NULL"),
+        (f"SELECT n FROM (SELECT k, count() AS n FROM {KEYS} GROUP BY ROLLUP(k)) WHERE k = 0", "key IS NULL"),
         ("SELECT 1 AS n UNION ALL SELECT price FROM @ ORDER BY price LIMIT 1", "in brackets"),
         ("SELECT 1 AS n UNION ALL SELECT price FROM @ GROUP BY price ORDER BY count()", "in brackets"),
     ],
@@ -111,6 +117,17 @@ def test_a_datasets_text_is_cut_between_characters_and_a_hash_between_bytes(engi
     assert engine.read(shop.guarded(sql, people).sql(9, 0)).rows == [["É", "Ë", "Ém", "Zoë", 1]]
 
 
+def test_a_datasets_text_is_turned_and_padded_by_characters_and_an_array_key_needs_grouping(engine):
+    engine.write("CREATE OR REPLACE VIEW default.lower AS SELECT 'émile zoë' AS name, ['a'] AS tags")
+    columns = {"name": "String", "tags": "Array(String)"}
+    people = {"people": dataset_source("people", Dataset(source="default.lower", columns=columns))}
+    sql = "SELECT initcap(name), reverse(name), lpad(name, 10, '.'), reverse(splitByChar(' ', name)) FROM people"
+    expected = ["Émile Zoë", "ëoz elimé", ".émile zoë", ["zoë", "émile"]]
+    assert engine.read(shop.guarded(sql, people).sql(9, 0)).rows == [expected]
+    with pytest.raises(Refusal, match="can't be NULL"):
+        shop.guarded("SELECT tags, count() FROM people GROUP BY ROLLUP(tags)", people)
+
+
 def test_a_count_of_bytes_from_a_subquery_cuts_at_the_same_place(table):
     deals = {"deals": Source("deals", FIELDS, sources.rows(TABLE), is_table=True)}
     sql = "SELECT substring(stage, p) FROM (SELECT stage, position(stage, 'e') AS p FROM deals WHERE id = 5)"
@@ -141,6 +158,10 @@ def test_the_key_of_a_text_has_the_order_of_unicodes_collation(engine, letters):
         ("toDate('2025-01-31') != created_at", 0),
         ("created_at IN ('2025-01-30', '2025-01-31T10:00:00.5Z')", 5),
         ("created_at NOT IN ('2025-01-30', '2025-01-31T10:00:00Z')", 5),
+        ("created_at <= '2025-01-31'", 5),
+        ("toDate('2025-01-30') >= created_at", 0),
+        ("created_at BETWEEN '2025-01-01' AND toDate(created_at)", 5),
+        ("created_at NOT BETWEEN '2025-01-01' AND '2025-01-31'", 0),
         ("score > 4", 1),
     ],
 )

@@ -214,3 +214,13 @@ def test_no_character_is_cut_in_two_and_a_failure_names_its_row(jane, update):
     update(sheet, {"Name": expr("substring(name, 1, 1)")})
     assert sheet.values("Name") == ["A", "É", "李"]
     assert "inside a character" in sheet.run("insert", sql="SELECT left('é', 1) AS name")["row_errors"][0]["message"]
+
+
+@pytest.mark.parametrize("update", [as_condition, as_records])
+def test_an_empty_cell_wipes_no_other_unless_that_is_asked_for(sheet, update):
+    with pytest.raises(Refused, match="Record 1, Name: its value would be lost"):
+        update(sheet, {"Name": expr("name || ' ' || mail")})
+    assert sheet.values("Name") == ["Ann", "Bob", None]
+    sheet.update("id > 1", {"Name": expr("name || '/' || mail")})
+    update(sheet, {"Name": expr("if(mail IS NULL, NULL, name || stage)")})
+    assert sheet.values("Name") == [None, "Bob/BOB@example.comCustomer", None]

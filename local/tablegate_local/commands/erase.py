@@ -51,6 +51,7 @@ def _out_of_reach(target: Target, found: "Preview") -> list[str]:
         "Exports that were downloaded, and what assistants have read. `tablegate audit` shows who read the table."
     )
     places.append("Datasets, and other records' cells and bodies that tell of the same person or thing.")
+    places.append("A number, a date or part of a text that was typed elsewhere. Those could be about anything.")
     if traces.namesakes:
         records = ", ".join(f"{table_id} {record_id}" for table_id, record_id in traces.namesakes)
         places.append(f"Records with the same first text, email or phone number, such as: {records}.")

@@ -18,6 +18,9 @@ _FAR_DAYS = 3650
 _ONLY_NUMBERS = re.compile(r"[-+*/%(). 0-9]+")
 # What a DateTime that can't be NULL holds for "never".
 _NEVER = ("1970-01-01", date(1970, 1, 1))
+# The places of the value and of its upper bound.
+_UP_TO = {"lessOrEquals": (0, 1), "greaterOrEquals": (1, 0), "between": (0, 2), "notBetween": (0, 2)}
+_DAY_MILLISECONDS = 86_400_000
 
 
 def day_literal(day: date) -> Typed:
@@ -81,6 +84,27 @@ def equates_time_with_day(op: str, args: list[Typed], context: Context) -> bool:
             f"For the whole day, write toDate({column.key}) = '{day}'. For midnight, write '{day} 00:00:00'.",
         )
     return bool(day)
+
+
+def through_the_day(op: str, args: list[Typed], context: Context) -> list[Typed]:
+    """`created_at <= day` would end at the day's first moment. Only a saved view may, and then means its last."""
+    if op not in _UP_TO:
+        return args
+    time, end = (args[place] for place in _UP_TO[op])
+    if not (time.field and time.kind == "timestamp" and not time.field.type_name):
+        return args
+    day = (
+        read_day(spelt_out(end.literal), ANY_SPAN) if isinstance(end.literal, str) and is_bare_day(end) else end.literal
+    )
+    # No record is from a day that is still to come.
+    if not (day <= context.now.date() if isinstance(day, date) else end.kind == "date"):
+        return args
+    if not context.is_saved:
+        key = time.field.key
+        message = f"{key} has a time of day, so this would leave out all of the last day but its midnight."
+        raise refuse(message, f"To take in that day, compare toDate({key}). To leave it out, use <.")
+    last = f"(toDateTime64({to_date(end, context).sql}, 3, 'UTC') + toIntervalMillisecond({_DAY_MILLISECONDS - 1}))"
+    return [Typed(last, "timestamp", wide=True) if arg is end else arg for arg in args]
 
 
 def beside(moment: Typed, value: Typed, context: Context) -> Typed:

@@ -18,7 +18,7 @@ from tablegate.sql.functions import Function, listed
 from tablegate.sql.printing import ARITHMETIC, COMPARING, MEMBERSHIPS, print_operation
 from tablegate.sql.typed import NULL, NUMERIC, Typed, as_float, element_of, of_number, of_text, of_type
 
-CUTS_BYTES = ("substring", "left", "right")
+CUTS_BYTES = ("substring", "left", "right", "reverse", "leftPad", "rightPad", "initcap")
 _MOMENTS = ("date", "timestamp")
 _CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "upper": str.upper}
 # The narrow tools' `cut` is a limit on what may be seen, so it follows the text through these.
@@ -40,6 +40,7 @@ def apply(function: Function, args: list[Typed], context: Context) -> Typed:
     value = None
     # Beyond its usual arguments, as with a time zone, a function is left to the engine.
     if function.takes(len(args)):
+        args = calendar.through_the_day(op, args, context)
         value = _before_rules(op, args, context)
         if not value and is_exact and op in RULES:
             value = attempt(lambda: RULES[op](op, args), context)

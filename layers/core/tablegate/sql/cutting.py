@@ -1,4 +1,4 @@
-"""substring, left and right of a column's text, which count characters where the engine's count bytes."""
+"""substring and its kin on a column's text, which work on characters where the engine's work on bytes."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,9 @@ _KEEPS_TEXT = re.compile(
 
 def by_characters(function: Function, parts: Sequence[Term], context: Context) -> tuple[Function, list[Typed]]:
     """Inside the counts, length() and position() then count characters too."""
-    if not function.takes(len(parts)) or not _is_of_column(parts[0]) or _must_count_bytes(parts[1:], context):
+    # reverse also takes an array.
+    takes_text = parts and function.takes(len(parts)) and (function.name != "reverse" or parts[0].value.kind == "text")
+    if not (takes_text and _is_of_column(parts[0])) or _must_count_bytes(parts[1:], context):
         return function, [part.value for part in parts]
     return listed()[f"{function.name}UTF8".upper()], [parts[0].value, *map(_in_characters, parts[1:])]
 

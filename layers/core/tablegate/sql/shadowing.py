@@ -7,14 +7,17 @@ import re
 
 from tablegate.errors import Refusal, shown
 from tablegate.sql.faults import refuse
-from tablegate.sql.printing import COMPARING
+from tablegate.sql.printing import LIKES, MEMBERSHIPS
 from tablegate.sql.terms import Term, walk
 from tablegate.sql.tree import Operation, Value
 
 _CASES = {"lower": str.lower, "lowerUTF8": str.lower, "upper": str.upper, "upperUTF8": str.upper}
-# After these it is still the column's value, in the form in which one would test it.
-_TIDIES = {*_CASES, "trimBoth", "trimLeft", "trimRight", "toString", "toNullable", "assumeNotNull", "arrayJoin"}
+# After these it is still the column's value, in the only form in which it could be used.
+_KEEPS = {"toNullable", "assumeNotNull", "arrayJoin"}
 _READS_TEXT = re.compile(r"CAST|(to(U?Int|Float|Decimal|Date|UUID)|parseDateTime).*")
+# And after these, in the form in which one would match it with a literal.
+_TIDIES = {*_CASES, "trimBoth", "trimLeft", "trimRight", "toString"}
+_MATCHING = {"equals", "notEquals", "empty", "notEmpty", *MEMBERSHIPS, *LIKES}
 _CAN_FILL_NULLS = {"coalesce", "ifNull", "if", "multiIf", "isNull", "isNotNull", "assumeNotNull"}
 
 
@@ -26,16 +29,19 @@ def meant(alias: Term, column: Term, use: Operation | None) -> Term | None:
             return column
         return alias if _CAN_FILL_NULLS.isdisjoint(each.op for each in walk([alias])) else None
     core = alias
-    while core.parts and (core.op in _TIDIES or (column.value.kind == "text" and _READS_TEXT.fullmatch(core.op))):
-        if core.op in _CASES and use and _is_in_another_case(core.op, use):
-            return None
+    while core.parts:
+        is_read = column.value.kind == "text" and _READS_TEXT.fullmatch(core.op)
+        if not (core.op in _KEEPS or is_read or (core.op in _TIDIES and use and _is_matched(core.op, use))):
+            break
         core = core.parts[0]
     return alias if core.sql == column.sql else None
 
 
-def _is_in_another_case(op: str, use: Operation) -> bool:
-    texts = (each.text for each in use.args if isinstance(each, Value) and each.kind == "text")
-    return (use.op in COMPARING or use.op in ("like", "notLike")) and any(_CASES[op](each) != each for each in texts)
+def _is_matched(tidy: str, use: Operation) -> bool:
+    """With literals that the tidied value could equal."""
+    literals = [each.text for each in use.args if isinstance(each, Value)]
+    is_in_case = tidy not in _CASES or use.op in ("ilike", "notILike") or list(map(_CASES[tidy], literals)) == literals
+    return use.op in _MATCHING and len(literals) == len(use.args) - 1 and is_in_case
 
 
 def ambiguous(name: str, qualified: str) -> Refusal:

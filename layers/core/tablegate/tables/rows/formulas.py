@@ -1,7 +1,7 @@
 """Values that an update works out from each row: $expr, and $add and $remove for a multi-select."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -16,10 +16,11 @@ from tablegate.sql.calls import CUTS_BYTES
 from tablegate.sql.context import Context
 from tablegate.sql.faults import blamed_on
 from tablegate.sql.table import TableSelect, guard_tree, parse_expression
-from tablegate.sql.tree import Item, Name, Node, Select
+from tablegate.sql.tree import Item, Name, Node, Select, Value, walk
 from tablegate.sql.typed import Typed
 from tablegate.sql.wire import wire_converter
 from tablegate.tables.model.gate import Table
+from tablegate.tables.model.structure import PROTECTED_NAMES
 from tablegate.tables.rows.checking import FORMULAS, Batch, address
 from tablegate.tables.rows.selecting import note_read
 from tablegate.tables.storage import sources
@@ -37,6 +38,8 @@ class Formula(NamedTuple):
     node: Node
     # From what the node gives to a value for the cell.
     finish: Callable[[Any], Any]
+    # Whether it amends the cell with other cells, one of which could wipe it just by being empty.
+    may_wipe: bool = False
 
 
 class Values(NamedTuple):
@@ -62,6 +65,8 @@ def patches_for(call: Call, table: Table, where: Node, formulas: Sequence[Formul
     chosen_by = _guarded(call, table, Select(where=where), "condition") if formulas else query
     if any(field.key != "id" for field in chosen_by.fields_read):
         call.require_read("A condition on anything but id tells what cells hold, so it")
+    for formula in formulas:
+        _require_nothing_wiped(call, table, formula, where)
     results = list(zip(formulas, query.outputs, strict=True))
     computed = [each.cell.computed(output.value.sql, output.value.kind) for each, output in results]
     source, slots = sources.matching(table, query), {address(each.cell) for each in formulas}
@@ -87,6 +92,8 @@ def results_by_record(call: Call, table: Table, records: Mapping[int, Sequence[F
     for record_id, formulas in records.items():
         for formula in formulas:
             users[formula.cell, formula.node][record_id] = formula
+    for among in users.values():
+        _require_nothing_wiped(call, table, next(iter(among.values())), None, among.keys())
     values: dict[int, dict[str, Any]] = defaultdict(dict)
     waiting = iter(users.items())
     while some := list(islice(waiting, _FORMULAS_A_QUERY)):
@@ -126,7 +133,7 @@ def require_same_target(cell: CellType, value: Typed) -> None:
 
 def reader_for(cell: CellType, value: Typed, context: Context) -> Callable[[Any], Any]:
     """From what the query gives to a value for the cell."""
-    is_cut = not value.field and any(op in (*CUTS_BYTES, "reverse") for op, _ in context.calls)
+    is_cut = not value.field and any(op in CUTS_BYTES for op, _ in context.calls)
     return cell.from_cut_text if is_cut else cell.from_sql
 
 
@@ -155,7 +162,34 @@ def _expression(call: Call, table: Table, cell: CellType, text: str) -> Formula:
     require_same_target(cell, query.outputs[0].value)
     for linked in (link.source.table for link in query.links):
         require_same_audience(call, table, linked.name, linked.home.readers)
-    return Formula(cell, node, reader_for(cell, query.outputs[0].value, query.context))
+    value, read = query.outputs[0].value, {field.key for field in query.fields_read}
+    has_null = any(isinstance(each, Value) and each.kind == "null" for each in walk(node))
+    asks_for_null = has_null or any(op == "nullIf" for op, _ in query.context.calls)
+    may_wipe = read - set(PROTECTED_NAMES) > {cell.column.key} and value.kind != "list" and not asks_for_null
+    return Formula(cell, node, reader_for(cell, value, query.context), may_wipe)
+
+
+def _require_nothing_wiped(
+    call: Call, table: Table, formula: Formula, where: Node | None, ids: Collection[int] = ()
+) -> None:
+    """In SQL, note || other is NULL wherever other is, which nobody means as a way to empty the note."""
+    if not formula.may_wipe:
+        return
+    name = formula.cell.column.name
+    query = _guarded(call, table, Select([Item(formula.node, "0"), Item(Name((name,)), "1")], where=where), "values")
+    query = replace(query, where=id_among(ids)) if ids else query
+    after, before = (output.value for output in query.outputs)
+    is_filled = before.sql if before.kind == "boolean" else f"{before.sql} IS NOT NULL"
+    sql = f"SELECT minIf(id, {after.sql} IS NULL AND {is_filled}) FROM {sources.matching(table, query)}"
+    with _naming_the_row(call, table, query):
+        [[record_id]] = read_guarded(call, sql, query.context).rows
+    if record_id:
+        message = f"Record {record_id}, {name}: its value would be lost, since another cell in the expression is empty."
+        remedy = (
+            "Nothing was written. Use coalesce(other, …), or leave such rows out with the condition. "
+            "To empty them, write if(other IS NULL, NULL, …)."
+        )
+        raise Refusal("INVALID_VALUE", message, remedy, record_id=record_id, column=name)
 
 
 def _guarded(call: Call, table: Table, select: Select, argument: str) -> TableSelect:

@@ -78,7 +78,7 @@ class Redaction:
 
     @property
     def _words(self) -> set[str]:
-        return self.traces.own_words if self.is_about_table else self.traces.own_names
+        return self.traces.words_in_table if self.is_about_table else self.traces.own_names
 
     def _prose(self, text: str) -> str:
         return mentions.sub(GONE, text) if (mentions := mentions_in(text, self._words)) else text

@@ -87,7 +87,8 @@ class Scrubbing:
 
     def _entries(self, items: list[Item]) -> Iterator[Put]:
         texts = _texts_in([item.data[key] for item in items for key in ("description", "summary", "skipped")])
-        mentions = mentions_in("\n".join(texts), self._traces.own_words)
+        page = "\n".join(texts)
+        anywhere, in_table = (mentions_in(page, each) for each in (self._traces.own_words, self._traces.words_in_table))
         for item in items:
             entry = clean = Activity.load(item)
             if entry.erased_ids:
@@ -101,7 +102,7 @@ class Scrubbing:
                 clean = replace(
                     entry, description=entry.description and GONE, rows=entry.rows if others is None else others
                 )
-            if mentions:
+            if mentions := in_table if is_ours else anywhere:
                 said = [mentions.sub(GONE, text) for text in (clean.description, clean.summary, *clean.skipped)]
                 clean = replace(clean, description=said[0], summary=said[1], skipped=said[2:])
             if entry.edit:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from pydantic_core import from_json
@@ -31,10 +32,16 @@ class Traces:
     own_words: set[str]
     # Those of them that name a record: its first text, an email or a phone number.
     own_names: set[str]
+    # Names too short to be told from other words, except in what is about this table.
+    short_names: set[str]
     own_files: list[str]
     shared_files: list[str]
     # Other records, of any table, with the same first text, email or phone number.
     namesakes: list[tuple[str, int]]
+
+    @cached_property
+    def words_in_table(self) -> set[str]:
+        return self.own_words | self.short_names
 
 
 def find_traces(call: Call, table: Table, record_ids: Sequence[int]) -> Traces:
@@ -66,7 +73,9 @@ class _Finder:
         files = set(uploaded_among(call, table, names))
         in_use = self._used_by_others(sorted(files))
         written = f"SELECT revision FROM {ROWS} WHERE {theirs} AND revision NOT IN {PRESENTS}"
-        own_words, naming = self._telling({text for _, text in texts} - shared), self._names(first_text)
+        own, naming = self._telling({text for _, text in texts} - shared), self._names(first_text)
+        own_words = {word for word in own if len(word.encode()) >= _SHORTEST_WORD}
+        own_names = own & {name.strip().lower() for (name,) in self._read(naming)} if naming else set()
         return Traces(
             labels=dict(self._read(f"SELECT id, {label} FROM {present(table)} AND {self._among}")),
             versions=dict(self._read(f"SELECT id, uniqExact(sheet, revision) FROM {ROWS} WHERE {theirs} GROUP BY id")),
@@ -77,7 +86,8 @@ class _Finder:
                 )
             ),
             own_words=own_words,
-            own_names=own_words & {name.strip().lower() for (name,) in self._read(naming)} if naming else set(),
+            own_names=own_names & own_words,
+            short_names={name for name in own_names - own_words if name.isalpha() and name[1:]},
             own_files=sorted(files - in_use),
             shared_files=sorted(in_use),
             namesakes=self._namesakes(naming) if naming else [],
@@ -88,8 +98,7 @@ class _Finder:
         table = self._table
         common = {option for column in table.structure.columns for option in column.options_by_word}
         common.update(table.workspace.people(), table.workspace.agents)
-        words = {text.strip().lower() for text in texts if not common.issuperset(text.splitlines())}
-        return {word for word in words if len(word.encode()) >= _SHORTEST_WORD}
+        return {text.strip().lower() for text in texts if not common.issuperset(text.splitlines())}
 
     def _used_by_others(self, files: list[str]) -> set[str]:
         """Their history counts too, since an undo can bring it back."""

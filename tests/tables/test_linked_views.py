@@ -160,3 +160,20 @@ def test_a_view_that_its_breaker_cant_see_is_kept_and_tells_its_reader_nothing_h
     [described] = omar.call("nirvai_describe", ref=deals.id)["views"]
     assert described.pop("error").startswith(cause(deals))
     assert described == saved
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [[options(remove=["Large"], add=["Big"])]],
+        [[options(remove=["Large"])], [options(add=["Big"])]],
+        [[retype("Size", "text")], [retype("Size", "select", options=["Big", "Small"])]],
+    ],
+)
+def test_a_new_option_is_never_taken_for_a_removed_one_that_once_had_its_name(jane, companies, edits):
+    companies.edit(options(rename={"Big": "Large"}))
+    deals = deals_with(jane, companies, "company.size = 'Large'")
+    for changes in edits:
+        companies.edit(*changes)
+    assert companies.values("Size") == [None, "Small"]
+    assert "option 'Large' has been removed" in cause(deals)

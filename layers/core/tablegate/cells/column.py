@@ -30,6 +30,8 @@ class Column:
     alike_slots: list[int] = field(default_factory=list, compare=False)
     # Those in which it was a file column. A row that a file was put in keeps it in sight through a retype.
     file_slots: list[int] = field(default_factory=list, compare=False)
+    # The words of options that were renamed and then removed. A new option with one would be taken for the old one.
+    retired_words: list[str] = field(default_factory=list, compare=False)
 
     @classmethod
     def load(cls, data: dict[str, Any]) -> "Column":
@@ -52,7 +54,7 @@ class Column:
     def with_options_like(self, options: Sequence[str], old: "Column") -> "Column":
         """Those that `old` has keep their words, and the others get one that it has no use for."""
         kept = {fold(option): word for word, option in old.options_by_word.items()}
-        taken = set(map(fold, old.options_by_word))
+        taken = set(map(fold, [*old.options_by_word, *old.retired_words]))
         words: dict[str, str] = {}
         for option in options:
             word = kept.get(fold(option), option)
@@ -67,7 +69,8 @@ class Column:
         alike = {*self.alike_slots, *([old.slot, *old.alike_slots] if is_alike else [])}
         slots = {"alike_slots": alike, "file_slots": {*self.file_slots, *old.slots_of_files}}
         earlier: dict[str, Any] = {name: sorted(each - {self.slot}) for name, each in slots.items()}
-        return replace(self, **earlier)
+        retired = {*self.retired_words, *old.retired_words, *old.stored_as.values()} - self.options_by_word.keys()
+        return replace(self, **earlier, retired_words=sorted(retired))
 
     @property
     def slots_of_files(self) -> set[int]:

@@ -200,7 +200,7 @@ class Draft:
         }
         if not (options := checked_options(column.name, [*kept.values(), *change.add])):
             raise invalid("changes", f"{shown(column.name)} would have no options.", "Keep one, or drop the column.")
-        changed, before = column.with_options_like(options, column.with_words(kept)), self.columns
+        changed, before = column.with_options_like(options, column.with_words(kept).succeeding(column)), self.columns
         reworded = self._reword(lambda view: with_options(view, before, column, changed, self._workspace))
         renames = [f"{old} to {new}" for old, new in change.rename.items()]
         parts = (("rename", renames), ("add", change.add), ("remove", change.remove))

@@ -44,12 +44,18 @@ class KnownTable:
         return {
             key_of(self.columns[identity]): OptionHistory(
                 each.name,
-                self.options.get(identity, {word: word for word in each.options_by_word}),
+                self.options.get(identity, _first_spellings(each)),
                 each.options_by_word,
             )
             for each in columns
             if (identity := str(each.id)) in self.columns
         }
+
+
+def _first_spellings(column: Column) -> dict[str, str]:
+    """A word has tabs after it where its spelling was taken. Of two that are alike but for those, the older counts."""
+    words = {word.rstrip("\t"): word for word in sorted(column.options_by_word, reverse=True)}
+    return {word: spelling for spelling, word in words.items()}
 
 
 def sort_of(column: Column) -> str:

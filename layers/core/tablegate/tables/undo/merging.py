@@ -165,7 +165,7 @@ class Merge:
             if shape := shapes.get(identity, column):
                 description = self._descriptions.get(identity, column.description)
                 named = replace(shape, name=self._names.get(identity, column.name), description=description)
-                columns[identity] = named if named.slot == column.slot else named.succeeding(column)
+                columns[identity] = named.succeeding(column)
         for identity, shape in shapes.items():
             if shape and identity not in columns:
                 # A dropped column's values can come back no other way, so a taken name doesn't stop it.

@@ -18,11 +18,12 @@ CONFIG += (
 )
 ODD = "SELECT NULL, 1.5, toDecimal64(1, 2), true, [[1], []], map('a', 1), (1, 'x'), country FROM contacts"
 PAGED = {"sql": f"{ODD} GROUP BY country WITH TOTALS ORDER BY country", "limit": 1}
+OF_A_TABLE = {"sql": "SELECT id FROM sales.deals ORDER BY id", "limit": 1}
 # With the examples, these fill in every field that can be had without a cloud.
 MORE = {
     "dureach_contacts_query": [PAGED, {"sql": "SELECT id FROM contacts ORDER BY id", "limit": 1, "page": 20}],
-    "run_query": [PAGED, {"sql": ODD, "limit": 1}],
-    "show_query": [PAGED | {"chart": "bar"}, {"sql": ODD, "limit": 1}],
+    "run_query": [PAGED, OF_A_TABLE, {"sql": ODD, "limit": 1}],
+    "show_query": [PAGED | {"chart": "bar"}, OF_A_TABLE, {"sql": ODD, "limit": 1}],
     "describe_sources": [{}],
     "search_tools": [{"query": "delete rows"}, {"query": "xyzzy"}],
 }

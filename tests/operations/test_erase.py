@@ -80,7 +80,7 @@ def test_it_previews_and_changes_nothing_until_it_is_told_to(local):
     people.edit({"op": "view", "view": {"name": "Him", "condition": "WHERE name = 'Zygmunt'"}})
     printed = local.run("erase", people.id, 1, typed="n\n", fails=True)
     assert "1       3         Zygmunt" in printed and "Files: zygmunt.pdf" in printed
-    assert "Backups" in printed and f"{twin.id} 1" in printed and "descriptions do: Deals" in printed
+    assert "Backups" in printed and f"{twin.id} 1" in printed and "Deals that do: Him" in printed
     assert "never had a record 9" in local.run("erase", people.id, 1, 9, "--yes", fails=True)
     assert people.values("Name") == ["Zygmunt", "Bob"] and people.files() == ["zygmunt.pdf"]
 

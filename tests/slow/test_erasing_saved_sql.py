@@ -61,7 +61,7 @@ def test_views_lose_it_in_every_table_and_no_undo_or_restore_brings_it_back(peop
     mended = people.edit(view("Plain", "name = 'Bobby'"))
     table = {"name": "Later", "columns": COLUMNS, "views": [{"name": "One", "condition": "name = 'Zygmunt'"}]}
     people.runner.run("db.propose", packages=[{"name": "Plan", "tables": [table]}])
-    assert "Names of" not in people.erase(1, 2)
+    assert "A value in a name" not in people.erase(1, 2)
 
     def counts(sheet):
         return [sheet.run("select", view=each.name)["row_count"] for each in sheet.table().structure.views]
@@ -91,5 +91,33 @@ def test_an_erasure_that_stops_after_the_views_is_finished_by_the_next(people, m
 def test_a_value_that_is_also_a_name_in_the_design_stays_and_is_reported(people):
     people.insert({"Name": "Town"})
     people.edit(view("Sorted", "ORDER BY town", columns=["Town", "upper(town) AS town_name"]))
-    assert "hold a value, on: /activity/" in people.erase(4)
+    assert "of SQL, on: /activity/" in people.erase(4)
     assert people.run("select", view="Sorted")["row_count"] == 3
+
+
+def test_only_a_text_that_is_the_value_is_rewritten_and_a_longer_one_is_reported(people):
+    erased = [{"Name": "Иван", "Town": "month"}, {"Name": "Ann Lee", "Town": "LISBON"}, {"Name": "İlker Yılmaz"}]
+    ids = people.insert(*erased, {"Name": "Ivo"}, {"Name": "Count"})["inserted_ids"]
+    people.insert({"Name": "Иванова"}, {"Name": "Mary Ann Lee"})
+    kept = ["name = 'Иванова'", "name = 'Mary Ann Lee'", "town = 'Lisbon'", "dateDiff('month', created_at, now()) > 0"]
+    gone = ["name = 'İLKER YILMAZ'", "name LIKE '%Ann Lee%'", "name = 'Ivo'"]
+    people.edit(*(view(f"View {number}", each) for number, each in enumerate(kept + gone)))
+    call, sql = people.runner.call(), "WITH иван AS (SELECT count() AS count) SELECT max(count) ann_lee FROM иван"
+    saved = save(call, Draft(people.table().space_id, "Elsewhere", sql))
+    space = people.runner.run("db.create_database", name="Ann Lee's things")["space_id"]
+    printed = people.erase(*ids)
+    conditions = [each.condition for each in people.table().structure.views]
+    assert conditions == [*kept, "name = '[erased]'", "name LIKE '[erased]'", "name = '[erased]'"]
+    assert f"/spaces/{space}, /tables/{people.id}." in printed
+    sql = sql.replace("иван", "erased_1").replace("ann_lee", "erased_2")
+    assert find_saved(call.state, saved.id).typed_sql == sql
+
+
+def test_views_that_were_named_for_erased_records_stay_apart(people):
+    names = [f"Person {number}" for number in range(90)]
+    ids = people.insert(*({"Name": name} for name in names))["inserted_ids"]
+    for start in range(0, 90, 30):
+        people.edit(*(view(name, "id > 0") for name in names[start : start + 30]))
+    people.erase(*ids)
+    people.runner.undo(people.edit(view("Another", "id > 0")))
+    assert len({each.name for each in people.table().structure.views}) == 90 and "person 1" not in people.stored()

@@ -39,7 +39,8 @@ def _print_preview(found: "Preview", ids: list[int]) -> None:
     print_table(["RECORD", "VERSIONS", "FIRST TEXT"], rows)
     _say(f"Files: {', '.join(traces.own_files) or 'none'}")
     click.echo(f"Feed entries and other stored texts that lose a value: {found.texts_to_scrub:,}")
-    _say(f"Tables whose views or descriptions do: {', '.join(each.name for each in found.tables_to_scrub) or 'none'}")
+    for table, views in found.tables_to_scrub:
+        _say(f"Views of {table.space} / {table.name} that do: {', '.join(views) or 'none, but a description does'}")
     click.echo(f"Saved queries that do: {', '.join(found.saved_queries_to_scrub) or 'none'}")
     click.echo(f"Stored exports and uploads: {found.exports:,}")
 
@@ -58,7 +59,9 @@ def _out_of_reach(target: Target, found: "Preview") -> list[str]:
     if traces.shared_files:
         places.append(f"Files that other records use: {', '.join(traces.shared_files)}.")
     if found.unreached:
-        places.append(f"Names of tables, columns or options that hold a value, on: {', '.join(found.unreached)}.")
+        places.append(
+            f"A value in a name that others need, or inside a longer text of SQL, on: {', '.join(found.unreached)}."
+        )
     if not target.is_embedded:
         places.append("The ClickHouse server's detached or frozen parts, and on ClickHouse Cloud its own backups.")
         places.append(

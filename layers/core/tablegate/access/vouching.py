@@ -21,7 +21,7 @@ from tablegate.stores.state import Change, Conflict, Delete, Item, Key, Put, Sta
 ASK_SECONDS = 60 * 60
 RETRY_SECONDS = 2 * 60
 _ASKING_SECONDS = 15
-_ACCOUNTS = "oauth-accounts"
+ACCOUNTS = "oauth-accounts"
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def can_ask_about(state: State, cipher: Cipher, email: str) -> bool:
 
 def due(state: State) -> list[str]:
     """Whom to ask about, the longest overdue first."""
-    accounts = sorted((_Account(**item.data) for item in state.query(_ACCOUNTS)), key=lambda account: account.ask_at)
+    accounts = sorted((_Account(**item.data) for item in state.query(ACCOUNTS)), key=lambda account: account.ask_at)
     return [account.email for account in accounts if account.ask_at <= time.time()]
 
 
@@ -125,4 +125,4 @@ def _replace(state: State, stamp: str, account: _Account, *beside: Change) -> st
 
 
 def _account_key(email: str) -> Key:
-    return Key(_ACCOUNTS, member_id(email))
+    return Key(ACCOUNTS, member_id(email))

@@ -93,9 +93,7 @@ def through_the_day(op: str, args: list[Typed], context: Context) -> list[Typed]
     time, end = (args[place] for place in _UP_TO[op])
     if not (time.field and time.kind == "timestamp" and not time.field.type_name):
         return args
-    day = (
-        read_day(spelt_out(end.literal), ANY_SPAN) if isinstance(end.literal, str) and is_bare_day(end) else end.literal
-    )
+    day = to_date(end, context).literal if is_bare_day(end) else None
     # No record is from a day that is still to come.
     if not (day <= context.now.date() if isinstance(day, date) else end.kind == "date"):
         return args

@@ -16,7 +16,7 @@ from tablegate.tables.rows.files import attachment_key, open_file
 from tablegate.tables.storage.journal import Head, Intent
 from tablegate.tables.storage.turns import Turn, Write, write_table
 from tablegate.tables.storage.unfiltered import ROWS
-from tablegate.tables.upkeep.scrubbing import Scrubbing, whole_journal
+from tablegate.tables.upkeep.scrubbing import Scrubbing, salt_for, salt_key, whole_journal
 from tablegate.tables.upkeep.traces import Traces, find_traces, rows_of
 from tablegate.tools.call import Call
 from tablegate.tools.verbs import Written
@@ -41,10 +41,10 @@ class Preview:
     # Feed entries, remembered answers, proposals and versions of saved queries.
     texts_to_scrub: int
     exports: int
-    # Those whose views or descriptions lose a value, and the pages of the saved queries that do.
-    tables_to_scrub: list[Table]
+    # The tables whose views or descriptions lose a value, each with those views, and the pages of such saved queries.
+    tables_to_scrub: list[tuple[Table, list[str]]]
     saved_queries_to_scrub: list[str]
-    # The pages where a table, a column or an option has a value in its name.
+    # The pages that will still have a value, in a name or inside a longer text.
     unreached: list[str]
     # True when an earlier run got as far as its entry in the feed, and no row has come back since.
     was_erased: bool
@@ -60,7 +60,11 @@ def preview(call: Call, table_id: str, record_ids: Sequence[int]) -> Preview:
     traces = find_traces(call, table, record_ids)
     scrubbing = Scrubbing(call, table.id, traces)
     erased = {each for entry in whole_journal(call.state) if entry.table_id == table.id for each in entry.erased_ids}
-    texts, tables = sum(map(len, scrubbing.pages())), scrubbing.tables()
+    texts = sum(map(len, scrubbing.pages()))
+    tables = [
+        (each, [view.name for view in each.structure.views if view not in after.views])
+        for each, after in scrubbing.structures()
+    ]
     return Preview(
         table,
         traces,
@@ -85,7 +89,7 @@ def erase_records(call: Call, table_id: str, record_ids: Sequence[int]) -> None:
     def prepare(turn: Turn) -> Write[Written]:
         turn.hold()
         traces = find_traces(call, turn.table, record_ids)
-        for puts in Scrubbing(call, table_id, traces).pages():
+        for puts in Scrubbing(call, table_id, traces, salt).pages():
             for count, put in enumerate(puts):
                 if count % 100 == 0:
                     turn.hold()
@@ -99,12 +103,13 @@ def erase_records(call: Call, table_id: str, record_ids: Sequence[int]) -> None:
         for key in kept_for(deployment, table_id):
             discard(deployment, key)
         # With no rows to its name, the entry offers no Undo.
-        return Write({}, summary, facts={"erased_ids": list(record_ids)})
+        return Write({}, summary, facts={"erased_ids": list(record_ids)}, changes=[Delete(salt_key(table_id))])
 
     summary, description = erasure_words(record_ids)
     with call.logged():
         try:
-            _scrub_structures(call, open_table(call, table_id, "full"), record_ids)
+            table, salt = open_table(call, table_id, "full"), salt_for(call.state, table_id)
+            _scrub_structures(call, Scrubbing(call, table_id, find_traces(call, table, record_ids), salt))
             write_table(Intent(call, "erase", description), table_id, prepare, "full")
         except EngineError as error:
             # The log would turn this into a caller's refusal, and an operator needs the engine's own words.
@@ -119,15 +124,14 @@ def erasure_words(record_ids: Sequence[int]) -> tuple[str, str]:
     return f"erased {counted(len(record_ids), 'record')} for good", f"Record{'s' * (len(record_ids) > 1)} {listed}"
 
 
-def _scrub_structures(call: Call, table: Table, record_ids: Sequence[int]) -> None:
+def _scrub_structures(call: Call, scrubbing: Scrubbing) -> None:
     """Each in its own table's turn. The entry has no edit, which would keep the value for an undo."""
-    scrubbing = Scrubbing(call, table.id, find_traces(call, table, record_ids))
 
     def prepare(turn: Turn) -> Write[Written]:
         summary = "took erased values out of its views and descriptions"
         return Write({}, summary, structure=scrubbing.structure_of(turn.table))
 
-    for each in scrubbing.tables():
+    for each, _ in scrubbing.structures():
         write_table(Intent(call, "redact"), each.id, prepare, "full")
 
 

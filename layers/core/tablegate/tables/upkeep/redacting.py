@@ -2,30 +2,41 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from tablegate.cells.column import key_of
 from tablegate.errors import Refusal
 from tablegate.sql.fields import fold
+from tablegate.sql.functions import find_function
+from tablegate.sql.profiles import KEYWORDS
 from tablegate.sql.tokens import Token, scan
 from tablegate.tables.model.erased import GONE, GONE_IN_SQL
 from tablegate.tables.model.known import KnownTable
 from tablegate.tables.spaces.saved_queries import SavedQuery
-from tablegate.tables.upkeep.traces import Traces
+from tablegate.tables.upkeep.words import Words
 
 _NAMES = ("word", "quoted")
+# A cell may hold one of these, and SQL that has it doesn't mean that cell.
+_OF_SQL = re.compile("(second|minute|hour|day|week|month|quarter|year)s?|when|then|else|end|string")
 
 
-def mentions_in(text: str, words: Iterable[str]) -> re.Pattern[str] | None:
-    """A pattern of just the words that the text holds, since one of thousands would be slow."""
-    lower = text.lower()
-    found = sorted((word for word in words if word in lower), key=len, reverse=True)
-    # Not \b, because many scripts put no spaces between words.
-    pattern = found and re.compile(f"(?<![a-z0-9])(?:{'|'.join(map(re.escape, found))})(?![a-z0-9])", re.IGNORECASE)
-    return pattern if pattern and pattern.search(text) else None
+class Sought(NamedTuple):
+    words: Words
+    # The same as the feed spells a view's name, and those that could be in an alias.
+    folded: Words
+    names: Words
+
+    @classmethod
+    def of(cls, words: Collection[str], names: Iterable[str]) -> Self:
+        own = (name for name in names if not (name.upper() in KEYWORDS or find_function(name.upper())))
+        return cls(Words(words), Words(map(_folded, words)), Words(own))
+
+
+def _folded(name: str) -> str:
+    return fold(name).replace("i\u0307", "i")
 
 
 def _tokens_of(sql: str) -> list[Token]:
@@ -41,9 +52,12 @@ class Redaction:
     """Each method depends only on what it is given, so a view and its earlier forms in the feed still match."""
 
     table_id: str
-    traces: Traces
-    # Whether the text belongs to the records' table, or reads it. Elsewhere only what names a record is taken out,
-    # since a city or a job that this table held once is nobody's secret.
+    # In text that belongs to the records' table or reads it, and in any other. There only what names a record is
+    # sought, since a city or a job that this table held once is nobody's secret.
+    in_table: Sought
+    elsewhere: Sought
+    # Known only while the erasure lasts.
+    salt: str
     is_about_table: bool = False
     # The names and options of the columns that it reads, folded. SQL that has one means that.
     spared: Collection[str] = ()
@@ -65,6 +79,7 @@ class Redaction:
 
     def query(self, saved: SavedQuery) -> SavedQuery:
         own = self._reading({table.id: KnownTable(table.columns, options=table.options) for table in saved.tables})
+        own = own.sparing([part for table in saved.tables for name in table.written for part in name] + saved.datasets)
         [sql] = own._sql([saved.typed_sql])
         return replace(saved, name=own._prose(saved.name), description=own._prose(saved.description), typed_sql=sql)
 
@@ -77,11 +92,11 @@ class Redaction:
         return replace(self.sparing(names, options), is_about_table=self.is_about_table or self.table_id in tables)
 
     @property
-    def _words(self) -> set[str]:
-        return self.traces.words_in_table if self.is_about_table else self.traces.own_names
+    def _sought(self) -> Sought:
+        return self.in_table if self.is_about_table else self.elsewhere
 
     def _prose(self, text: str) -> str:
-        return mentions.sub(GONE, text) if (mentions := mentions_in(text, self._words)) else text
+        return self._sought.words.replaced(text, GONE)
 
     def _view(self, view: dict[str, Any]) -> dict[str, Any]:
         # An edit has each as a pair.
@@ -94,24 +109,29 @@ class Redaction:
         return view | {key: text for key, text in texts.items() if text}
 
     def _view_name(self, name: str) -> str:
-        """The whole name goes, for one that no other view has, and that is too short to check a guess against."""
-        if not mentions_in(fold(name), map(fold, self._words)):
+        """The whole name goes, for one that no other view has."""
+        if not self._sought.folded.are_in(_folded(name)):
             return name
-        digest = hashlib.sha256("\n".join([fold(name), *sorted(self.traces.own_words)]).encode()).hexdigest()
-        return f"[erased {digest[:3]}]"
+        return f"[erased {hashlib.sha256((self.salt + fold(name)).encode()).hexdigest()[:10]}]"
 
     def _sql(self, texts: list[str]) -> list[str]:
         """The parts of one statement."""
         tokens = [[] if fold(text.strip()) in self.spared else _tokens_of(text) for text in texts]
-        defined = (name for each in tokens for before, name in pairwise(each) if before.key == "AS")
-        named = (fold(name.text) for name in defined if name.kind in _NAMES and self._is_a_records_name(name))
+        named = (fold(name.text) for each in tokens for name in _defined(each) if self._is_a_records_name(name.text))
         taken = sum("erased_" in token.text for each in tokens for token in each)
         aliases = {name: f"erased_{number}" for number, name in enumerate(dict.fromkeys(named), taken + 1)}
         return [self._rewritten(*pair, aliases) for pair in zip(texts, tokens, strict=True)]
 
-    def _is_a_records_name(self, name: Token) -> bool:
-        spellings = f"{name.text}\n{name.text.replace('_', ' ')}"
-        return fold(name.text) not in self.spared and bool(mentions_in(spellings, self.traces.own_names))
+    def _is_a_records_name(self, alias: str) -> bool:
+        return not self._is_spared(alias) and self._sought.names.are_in(f"{alias}\n{alias.replace('_', ' ')}")
+
+    def _is_a_value(self, text: str) -> bool:
+        """The whole of it, also as a pattern of LIKE. 'Mary Ann Lee' is not about Ann Lee."""
+        spellings = text, text.strip("%").replace("\\", "")
+        return not self._is_spared(text) and any(each in self._sought.words for each in spellings)
+
+    def _is_spared(self, text: str) -> bool:
+        return (name := fold(text.strip())) in self.spared or bool(_OF_SQL.fullmatch(name))
 
     def _rewritten(self, sql: str, tokens: list[Token], aliases: dict[str, str]) -> str:
         parts, end = [], 0
@@ -119,11 +139,18 @@ class Redaction:
             written = sql[token.start : token.end]
             if token.kind in _NAMES:
                 written = aliases.get(fold(token.text), written)
-            elif token.kind == "text" and fold(token.text.strip()) not in self.spared:
-                # A pattern of LIKE has a backslash before each underscore.
-                spellings = "\n".join([token.text, token.text.replace("\\", "")])
-                written = GONE_IN_SQL if mentions_in(spellings, self._words) else written
+            elif token.kind == "text" and self._is_a_value(token.text):
+                written = GONE_IN_SQL
             # Between tokens lie the comments.
             parts += [self._prose(sql[end : token.start]), written]
             end = token.end
         return "".join(parts) + sql[end:]
+
+
+def _defined(tokens: list[Token]) -> Iterator[Token]:
+    """The names that may be an alias or a CTE."""
+    for first, second in pairwise(tokens):
+        if first.key in ("AS", ")", "WITH") and second.kind in _NAMES:
+            yield second
+        elif second.key == "AS" and first.kind in _NAMES:
+            yield first

@@ -1,20 +1,22 @@
 """Finding where the state store holds erased records' values, and what it must hold in their place."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
 from tablegate.access.members import all_members
 from tablegate.access.sendings import SENDINGS, without_query
-from tablegate.stores.state import Item, Key, Put, State
+from tablegate.stores.state import ABSENT, Conflict, Item, Key, Put, State
 from tablegate.tables.model.erased import GONE
-from tablegate.tables.model.gate import Table, open_tables, visible_tables
+from tablegate.tables.model.gate import Table, directory, open_tables
 from tablegate.tables.model.structure import Structure
 from tablegate.tables.spaces.proposals import proposals_of
 from tablegate.tables.spaces.saved_queries import QUERIES, VERSIONS, SavedQuery
 from tablegate.tables.storage.journal import ACTIVITY, ANSWER_SECONDS, ANSWERS, Activity, pack_answer, unpack_answer
-from tablegate.tables.upkeep.redacting import Redaction, mentions_in
+from tablegate.tables.upkeep.redacting import Redaction, Sought
 from tablegate.tables.upkeep.traces import Traces
+from tablegate.tables.upkeep.words import Words, plain
 from tablegate.tools.call import Call
 
 _PAGE_ITEMS = 1000
@@ -31,30 +33,46 @@ def _pages_of(state: State, partition: str) -> Iterator[list[Item]]:
     return iter(lambda: list(islice(items, _PAGE_ITEMS)), [])
 
 
+def salt_key(table_id: str) -> Key:
+    return Key("erasing", table_id)
+
+
+def salt_for(state: State, table_id: str) -> str:
+    """It stays until the erasure ends, so that a second run gives a view the name that the first one gave it."""
+    with suppress(Conflict):
+        state.commit(Put(salt_key(table_id), {}, ABSENT))
+    item = state.get(salt_key(table_id))
+    return item.stamp if item else salt_for(state, table_id)
+
+
 class Scrubbing:
     """The changes that an erasure makes to the state store, found without making them."""
 
-    def __init__(self, call: Call, table_id: str, traces: Traces) -> None:
+    def __init__(self, call: Call, table_id: str, traces: Traces, salt: str = "") -> None:
         self._state, self._table_id, self._traces = call.state, table_id, traces
-        self._datasets = call.deployment.config.datasets
-        self._tables = open_tables(call, (entry.id for entry in visible_tables(call)))
-        self._elsewhere, self._touching = Redaction(table_id, traces), set[str]()
-        # These fill as the pages are taken. The second has the pages that will still spell out a value, in the name of
-        # a table, a column or an option. Those are a table's design, which its other records and its undo need.
+        self._datasets, (spaces, entries) = call.deployment.config.datasets, directory(call)
+        self._tables, self._touching = open_tables(call, (entry.id for entry in entries)), set[str]()
+        in_table = Sought.of(traces.own_words | traces.short_names, traces.own_names)
+        self._elsewhere = Redaction(table_id, in_table, Sought.of(traces.own_names, traces.own_names), salt)
+        self._own_words = Words(traces.own_words)
+        self._redactions = {each.id: self._redaction_in(each) for each in self._tables.values()}
+        # These fill as the pages are taken. The second has the pages that will still spell out a value: in a longer
+        # text of some SQL, or in the name of a space, table, column or option, which other records need.
         self.saved_queries: set[str] = set()
         self.unreached: set[str] = set()
+        for space in spaces:
+            self._note_if_mentioned(space.path, space.name)
 
     def structure_of(self, table: Table) -> Structure | None:
         """None where it stays as it is."""
-        redaction, before = self._redaction(table.id), table.structure
+        redaction, before = self._redactions[table.id], table.structure
         structure = Structure.load(redaction.stored(before.stored()), redaction.stored(before.heading))
-        if table.id == self._table_id:
-            self._note_if_mentioned(table.path, [structure.stored(), structure.heading])
+        self._note_if_mentioned(table.path, [structure.stored(), structure.heading], table.id == self._table_id)
         return None if structure == before else replace(structure, version=before.version + 1)
 
-    def tables(self) -> list[Table]:
-        """Those whose views or descriptions change."""
-        return [table for table in self._tables.values() if self.structure_of(table)]
+    def structures(self) -> list[tuple[Table, Structure]]:
+        """The tables whose views or descriptions change, with what they will have."""
+        return [(table, structure) for table in self._tables.values() if (structure := self.structure_of(table))]
 
     def pages(self) -> Iterator[list[Put]]:
         for items in _pages_of(self._state, ACTIVITY):
@@ -66,29 +84,28 @@ class Scrubbing:
         for items in (page for partition in (QUERIES, VERSIONS) for page in _pages_of(self._state, partition)):
             yield list(filter(None, map(self._saved_query, items)))
         for items in (proposals_of(self._state, member.email) for member in all_members(self._state)):
-            cleaned = ((item, self._elsewhere.stored(item.data)) for item in items)
-            yield [Put(item.key, data, item.stamp) for item, data in cleaned if data != item.data]
+            yield list(filter(None, map(self._proposal, items)))
 
-    def _redaction(self, table_id: str | None) -> Redaction:
-        columns = table.structure.columns if (table := self._tables.get(table_id or "")) else []
-        own = replace(self._elsewhere, is_about_table=table_id == self._table_id)
+    def _redaction_in(self, table: Table) -> Redaction:
+        own, columns = replace(self._elsewhere, is_about_table=table.id == self._table_id), table.structure.columns
         return own.sparing([each.name for each in columns], (option for each in columns for option in each.options))
+
+    def _proposal(self, item: Item) -> Put | None:
+        clean = self._elsewhere.stored(item.data)
+        self._note_if_mentioned(f"/external/databases/{item.key.name.partition('#')[2]}", clean)
+        return None if clean == item.data else Put(item.key, clean, item.stamp)
 
     def _saved_query(self, item: Item) -> Put | None:
         saved = SavedQuery.load(item)
         columns = [name for each in saved.datasets if each in self._datasets for name in self._datasets[each].columns]
         clean = self._elsewhere.sparing(columns).query(saved)
-        if any(table.id == self._table_id for table in saved.tables):
-            self._note_if_mentioned(saved.path, clean.stored())
+        self._note_if_mentioned(saved.path, clean.stored(), any(each.id == self._table_id for each in saved.tables))
         if clean == saved:
             return None
         self.saved_queries.add(saved.path)
         return Put(item.key, clean.stored(), item.stamp)
 
     def _entries(self, items: list[Item]) -> Iterator[Put]:
-        texts = _texts_in([item.data[key] for item in items for key in ("description", "summary", "skipped")])
-        page = "\n".join(texts)
-        anywhere, in_table = (mentions_in(page, each) for each in (self._traces.own_words, self._traces.words_in_table))
         for item in items:
             entry = clean = Activity.load(item)
             if entry.erased_ids:
@@ -102,13 +119,13 @@ class Scrubbing:
                 clean = replace(
                     entry, description=entry.description and GONE, rows=entry.rows if others is None else others
                 )
-            if mentions := in_table if is_ours else anywhere:
-                said = [mentions.sub(GONE, text) for text in (clean.description, clean.summary, *clean.skipped)]
-                clean = replace(clean, description=said[0], summary=said[1], skipped=said[2:])
+            words = self._elsewhere.in_table.words if is_ours else self._own_words
+            said = [words.replaced(text, GONE) for text in (clean.description, clean.summary, *clean.skipped)]
+            clean = replace(clean, description=said[0], summary=said[1], skipped=said[2:])
             if entry.edit:
-                clean = replace(clean, edit=self._redaction(entry.table_id).stored(entry.edit))
-                if is_ours:
-                    self._note_if_mentioned(f"/activity/{entry.id}", clean.edit)
+                redaction = self._redactions.get(entry.table_id or "", self._elsewhere)
+                clean = replace(clean, edit=redaction.stored(entry.edit))
+                self._note_if_mentioned(f"/activity/{entry.id}", clean.edit, is_ours)
             if clean != entry:
                 yield replace(clean.put(), expect=item.stamp)
 
@@ -118,7 +135,7 @@ class Scrubbing:
         errors = [error for error in answer.get("row_errors") or answer.get("faults") or [] if error["message"] != GONE]
         if not errors:
             return None
-        messages = "\n".join(error["message"] for error in errors).lower()
+        messages = plain("\n".join(error["message"] for error in errors))
         is_quoted = any(word[:_QUOTED_CHARACTERS] in messages for word in self._traces.own_words)
         entry = self._state.get(Key(ACTIVITY, item.data["activity"]))
         if not entry or not (is_quoted or entry.key.name in self._touching):
@@ -128,8 +145,9 @@ class Scrubbing:
         packed = pack_answer(answer)
         return Put(item.key, item.data | {"answer": packed}, item.stamp, entry.data["at"] + ANSWER_SECONDS)
 
-    def _note_if_mentioned(self, page: str, stored: object) -> None:
-        if mentions_in("\n".join(_texts_in(stored)), self._traces.own_words):
+    def _note_if_mentioned(self, page: str, stored: object, is_about_table: bool = False) -> None:
+        words = self._own_words if is_about_table else self._elsewhere.elsewhere.words
+        if words.are_in("\n".join(_texts_in(stored)).replace("''", "'").replace("\\", "")):
             self.unreached.add(page)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from pydantic_core import from_json
@@ -13,6 +12,7 @@ from tablegate.tables.model.gate import Table
 from tablegate.tables.rows.files import files_linked, files_named, may_link, media_in, uploaded_among
 from tablegate.tables.storage.layout import BODY_SHEET, BODY_SLOT, CELL_SHEET, PRESENTS, id_among
 from tablegate.tables.storage.unfiltered import ROWS, present, records_of
+from tablegate.tables.upkeep.words import plain
 from tablegate.tools.call import Call
 
 _TEXTS = "arrayJoin(arrayConcat(mapValues(texts), mapValues(old_texts)))"
@@ -39,10 +39,6 @@ class Traces:
     # Other records, of any table, with the same first text, email or phone number.
     namesakes: list[tuple[str, int]]
 
-    @cached_property
-    def words_in_table(self) -> set[str]:
-        return self.own_words | self.short_names
-
 
 def find_traces(call: Call, table: Table, record_ids: Sequence[int]) -> Traces:
     # These queries name files, and a server's logs must not come to hold what is being erased.
@@ -67,15 +63,16 @@ class _Finder:
         label = f"texts[{first_text[0]}]" if first_text else "''"
         texts = self._read(f"SELECT DISTINCT sheet, {_TEXTS} FROM {ROWS} WHERE {theirs}")
         others = f"SELECT DISTINCT {_TEXTS} AS text FROM {ROWS} WHERE {self._in_table} AND NOT {self._among}"
-        shared = {text for (text,) in self._read(f"{others} AND text IN (SELECT {_TEXTS} FROM {ROWS} WHERE {theirs})")}
+        alike = f"lowerUTF8(text) IN (SELECT lowerUTF8({_TEXTS}) FROM {ROWS} WHERE {theirs})"
+        shared = {plain(text.strip()) for (text,) in self._read(f"{others} AND {alike}")}
         # Any text may be a file's name: the type of a column that was dropped is no longer known.
         names = {name for sheet, text in texts for name in files_named(table.id, sheet, text)}
         files = set(uploaded_among(call, table, names))
         in_use = self._used_by_others(sorted(files))
         written = f"SELECT revision FROM {ROWS} WHERE {theirs} AND revision NOT IN {PRESENTS}"
-        own, naming = self._telling({text for _, text in texts} - shared), self._names(first_text)
+        own, naming = self._telling({text for _, text in texts}) - shared, self._names(first_text)
         own_words = {word for word in own if len(word.encode()) >= _SHORTEST_WORD}
-        own_names = own & {name.strip().lower() for (name,) in self._read(naming)} if naming else set()
+        own_names = own & {plain(name.strip()) for (name,) in self._read(naming)} if naming else set()
         return Traces(
             labels=dict(self._read(f"SELECT id, {label} FROM {present(table)} AND {self._among}")),
             versions=dict(self._read(f"SELECT id, uniqExact(sheet, revision) FROM {ROWS} WHERE {theirs} GROUP BY id")),
@@ -98,7 +95,7 @@ class _Finder:
         table = self._table
         common = {option for column in table.structure.columns for option in column.options_by_word}
         common.update(table.workspace.people(), table.workspace.agents)
-        return {text.strip().lower() for text in texts if not common.issuperset(text.splitlines())}
+        return {plain(text.strip()) for text in texts if not common.issuperset(text.splitlines())}
 
     def _used_by_others(self, files: list[str]) -> set[str]:
         """Their history counts too, since an undo can bring it back."""

@@ -35,6 +35,7 @@ _SCHEMA = f"""
     );
     PRAGMA user_version = {FORMAT};
 """
+_WAIT_SECONDS = 10
 _LIVE = "(expires_at IS NULL OR expires_at > ?)"
 _SELECT = "SELECT pk, sk, data, stamp, tally FROM items"
 # A failed sync is not among them, since its change may have been applied.
@@ -58,7 +59,7 @@ class _Connection:
 
     def __init__(self, path: Path, disk: Disk) -> None:
         self._lock, self._disk = threading.Lock(), disk
-        self._connection = sqlite3.connect(path, timeout=10, isolation_level=None, check_same_thread=False)
+        self._connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         self.run(lambda database: database.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"))
 
     def run(self, work: Callable[[sqlite3.Connection], T]) -> T:
@@ -122,10 +123,13 @@ class SqliteState(State):
         """After an erasure: SQLite keeps replaced text in its write-ahead log, and expired answers until swept."""
         self.sweep()
         self._writer.rows("VACUUM")
-        [(is_blocked, _, _)] = self._writer.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        if is_blocked:
-            message = f"The records are gone, but another program is reading {self.path}, whose log can't be emptied."
-            raise Refusal("unavailable", message, "Close it, then run this again.")
+        give_up_at = time.monotonic() + _WAIT_SECONDS
+        # SQLite waits for readers, but not for another's checkpoint, which a writer starts once the log is this long.
+        while self._writer.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            if time.monotonic() > give_up_at:
+                message = f"The records are gone, but another program reads {self.path}, whose log must be emptied."
+                raise Refusal("unavailable", message, "Close it, then run this again.")
+            time.sleep(0.05)
 
     def close(self) -> None:
         self._reader.close()

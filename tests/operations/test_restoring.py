@@ -36,7 +36,7 @@ def backed_up(deployment, path):
 
 
 def narrowed(backup, today):
-    return list(narrow_access(backup.state, today.state))
+    return list(narrow_access(backup.state, today.state, today.config))
 
 
 def tiers(deployment, is_restored=False):
@@ -130,6 +130,17 @@ def test_only_credentials_that_still_work_today_work_afterwards(local, tmp_path)
     assert grants.list_grants(backup.state, JANE) == grants.list_grants(state, JANE)
 
 
+def test_a_quota_is_the_lower_of_the_two(local, tmp_path):
+    state, usual = local.deployment.state, local.deployment.config.daily_write_mib
+    for email, mib in ((JANE, 5), (ADMIN, usual * 2)):
+        change_member(state, email, limit=("written_mib", mib))
+    backup = backed_up(local.deployment, tmp_path / "then.sqlite")
+    for email, mib in ((JANE, None), (ADMIN, None), (OMAR, usual * 2)):
+        change_member(state, email, limit=("written_mib", mib))
+    narrowed(backup, local.deployment)
+    assert [find_member(backup.state, each).limits for each in (JANE, ADMIN, OMAR)] == [{"written_mib": 5}, {}, {}]
+
+
 THEN = """
 allowed_origins = ["https://a.example"]
 
@@ -181,3 +192,12 @@ def test_a_configuration_keeps_only_what_both_allow(tmp_path):
     assert people.row_filter == "(team = 'a' -- theirs\n) AND (name != 'x' OR team = 'b'\n)"
     assert config.databases["shop"].containers["orders"].readers == ["group:b"] and not config.allowed_origins
     assert "# Who we sell to." in path.read_text() and "datasets.people.columns.pay" in [each.whom for each in told]
+
+
+def test_so_does_one_with_dotted_keys_or_a_column_that_could_not_be_cut(tmp_path):
+    then = '[datasets]\np.source = "p"\np.columns.a = "String"\nq.source = "q"\np.columns.b = "FixedString(2)"\n'
+    (path := tmp_path / "tablegate.toml").write_text(then + 'q.columns.a = "String"\n')
+    now = '[datasets.p]\nsource = "p"\nreaders = []\ncut = {a = 2, b = 1}\ncolumns = {a = "String", b = "String"}'
+    narrow_config(path, parse_config(now))
+    [left] = load_config(path).datasets.values()
+    assert (left.readers, left.cut, left.columns) == ([], {"a": 2}, {"a": "String"})

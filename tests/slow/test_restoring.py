@@ -84,9 +84,34 @@ def test_a_folder_that_was_moved_or_damaged(since, tmp_path):
         said, has_omar = restore("damaged", "--since", damaged)
         assert has_omar and "can't be read" in said and "row_filter" in said
         succeeds(tmp_path / "another", "member", "add", JANE)
-        assert "not a data folder that went on from" in restore("another", "--since", tmp_path / "another")[0]
+        assert "not a data folder of this" in restore("another", "--since", tmp_path / "another")[0]
     finally:
         aside.rename(since.data)
+
+
+def test_an_earlier_restore_is_neither_obeyed_nor_overlooked(tmp_path):
+    def names(folder):
+        with serving(folder) as again:
+            return [row["Name"] for row in executor(again, served.token)("db.select", table_session=table)["rows"]]
+
+    data, sunday, monday = tmp_path / "data", tmp_path / "sunday.tar.gz", tmp_path / "monday.tar.gz"
+    with serving(data) as served:
+        run = executor(served)
+        space = run("db.create_database", name="People")["space_id"]
+        table = run("db.create_table", space_id=space, name="People", columns=NAMES)["table_session"]
+        for archive, name in ((sunday, "In both"), (monday, "Monday's")):
+            run("db.insert", table_session=table, records=[{"Name": name}])
+            succeeds(data, "backup", archive)
+    succeeds(other := tmp_path / "other", "restore", sunday)
+    assert f"Compared it with {data}." in succeeds(tmp_path / "untouched", "restore", sunday)
+    with serving(other) as again:
+        executor(again, served.token)("db.insert", table_session=table, records=[{"Name": "Another record 2"}])
+        succeeds(other, "erase", table, 1, 2, "--yes")
+    asked = tablegate(tmp_path / "new", "restore", monday)
+    assert asked.returncode == 1 and f"--since {data} --since {other}" in asked.stderr
+    succeeds(tmp_path / "new", "restore", monday, "--since", data, "--since", other)
+    succeeds(tmp_path / "rehearsed", "restore", monday, "--since", data)
+    assert (names(tmp_path / "new"), names(tmp_path / "rehearsed")) == (["Monday's"], ["In both", "Monday's"])
 
 
 def restored_copy(stack):  # noqa: F811

@@ -12,6 +12,7 @@ OWN_DATABASE = "tablegate"
 ROWS_TABLE = "tablegate_rows"
 VIEW_NAME = r"^[A-Za-z_][A-Za-z0-9_]{0,56}$"
 SOURCE_NAME = r"^([\w-]+\.)?[\w-]+$"
+CUT_TYPES = re.compile(r"(LowCardinality\(|Nullable\()*String\)*")
 EMAIL = re.compile(r"[^@\s\x00-\x1f<>,;]{1,64}@[^@\s\x00-\x1f<>,;.]{1,63}(\.[^@\s\x00-\x1f<>,;.]{1,63}){1,8}")
 
 
@@ -100,7 +101,7 @@ class Dataset(Section):
             for name in names.keys() - self.columns.keys():
                 raise ValueError(f"{setting} names '{name}', which is not among the dataset's columns")
         for name in self.cut:
-            if not re.fullmatch(r"(LowCardinality\(|Nullable\()*String\)*", self.columns[name]):
+            if not CUT_TYPES.fullmatch(self.columns[name]):
                 raise ValueError(f"cut names '{name}', which is not a String column")
         if self.location == (OWN_DATABASE, ROWS_TABLE):
             raise ValueError(f"source '{self.source}' holds the tables' history, and can't be a dataset")

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -16,7 +17,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.argument("backup", metavar="FILE")
 @click.option("--data", type=_FOLDER, metavar="DIR", help="A new or empty folder.")
 @click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="Gets the configuration, if absent.")
-@click.option("--since", type=_FOLDER, metavar="DIR", help="Where the folder that was backed up is now.")
+@click.option("--since", type=_FOLDER, multiple=True, metavar="DIR", help="A folder that was used after the backup.")
 @click.option("--as-it-was", is_flag=True, help="Also bring back what was withdrawn or erased after the backup.")
 @click.option("--stack", metavar="NAME", help="Replace a stack's state. FILE is then a restored DynamoDB table.")
 @click.option("--yes", is_flag=True, help="With --stack: don't ask first.")
@@ -24,7 +25,7 @@ def restore(
     backup: str,
     data: Path | None,
     config: Path | None,
-    since: Path | None,
+    since: Sequence[Path],
     as_it_was: bool,
     stack: str | None,
     yes: bool,
@@ -42,11 +43,11 @@ def restore(
         return restore_state_table(target, backup, as_it_was, yes)
 
 
-def _into_folder(archive: Path, folder: Path, config: Path | None, since: Path | None, as_it_was: bool) -> None:
-    from tablegate_local.operations.restoring import REPEAT_BY_HAND, later_folders, narrow_folder
+def _into_folder(archive: Path, folder: Path, config: Path | None, since: Sequence[Path], as_it_was: bool) -> None:
+    from tablegate_local.operations.restoring import REPEAT_BY_HAND, later_folder, narrow_folder
 
     with restoring_into(folder, archive) as (staging, manifest):
-        if later := [] if as_it_was else later_folders(manifest, folder, since):
+        if later := [] if as_it_was else since or later_folder(manifest, staging, folder):
             narrow_folder(staging, later)
     if config and not config.exists():
         write_whole(config, (folder / CONFIG_FILE).read_bytes())

@@ -1,28 +1,47 @@
 """A restored configuration, less what a later one has withdrawn. Its comments and layout are kept."""
 
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from tablegate.access.withdrawing import Withdrawal
-from tablegate.config import Config, Container, Database, Dataset, Readers
-from tablegate.config_loading import load_config
+from tablegate.config import CUT_TYPES, Config, Container, Database, Dataset, Readers
+from tablegate.config_loading import load_config, parse_config
+from tablegate.errors import Refusal
 from tablegate_local.loading.config_file import editing
 
 T = TypeVar("T")
 
 
+def withdrawn_from(then: Config, later: Config) -> list[Withdrawal]:
+    # A row filter can quote a value, which the log must not hold.
+    return [
+        Withdrawal("configuration", ".".join(keys), "removed" if value is None else "narrowed")
+        for keys, value in _changes(then.model_dump(), _config(then, later).model_dump())
+    ]
+
+
 def narrow_config(path: Path, later: Config) -> list[Withdrawal]:
-    then, withdrawals = load_config(path), list[Withdrawal]()
+    then = load_config(path)
+    wanted = _config(then, later)
 
     def edit(_: Path, document: tomlkit.TOMLDocument) -> str:
-        withdrawals.extend(_rewrite(document, then.model_dump(), _config(then, later).model_dump(), ""))
-        return document.as_string()
+        # tomlkit can't edit every layout, such as dotted keys. The meaning matters more than the comments.
+        with suppress(TOMLKitError, Refusal, KeyError):
+            for (*parents, key), value in _changes(then.model_dump(), wanted.model_dump()):
+                table: Any = reduce(lambda within, name: within.setdefault(name, {}), parents, document)
+                table.pop(key) if value is None else table.update({key: value})
+            if parse_config(document.as_string()) == wanted:
+                return document.as_string()
+        return tomlkit.dumps(wanted.model_dump(exclude_defaults=True))
 
-    with editing(path, edit) as save:
-        if withdrawals:
+    if withdrawals := withdrawn_from(then, later):
+        with editing(path, edit) as save:
             save()
     return withdrawals
 
@@ -43,7 +62,9 @@ def _config(then: Config, now: Config) -> Config:
 def _dataset(then: Dataset, now: Dataset) -> Dataset:
     # Only a text can be cut, so a column that has become one since is left out.
     shown = (name for name in then.columns if name in now.columns)
-    columns = {name: then.columns[name] for name in shown if name not in now.cut or "String" in then.columns[name]}
+    columns = {
+        name: then.columns[name] for name in shown if name not in now.cut or CUT_TYPES.fullmatch(then.columns[name])
+    }
     cuts = {name: _least(then.cut.get(name), now.cut.get(name)) for name in columns}
     filters = list(dict.fromkeys(filter(None, [then.row_filter, now.row_filter])))
     narrowed = then.model_copy(
@@ -84,16 +105,10 @@ def _least(*limits: int | None) -> int | None:
     return min((each for each in limits if each is not None), default=None)
 
 
-def _rewrite(
-    table: MutableMapping[str, Any], before: dict[str, Any], after: dict[str, Any], place: str
-) -> Iterator[Withdrawal]:
-    for key in (key for key in {**before, **after} if before.get(key) != after.get(key)):
-        if key not in after:
-            del table[key]
-            yield Withdrawal("configuration", place + key, "removed")
-        elif isinstance(after[key], dict) and key in table:
-            yield from _rewrite(table[key], before[key], after[key], f"{place}{key}.")
-        else:
-            table[key] = after[key]
-            # A row filter can quote a value, which the log must not hold.
-            yield Withdrawal("configuration", place + key, "narrowed")
+def _changes(before: dict[str, Any], after: dict[str, Any], *place: str) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Each key's path with its new value, or None where it goes."""
+    for key in before | after:
+        if isinstance(after.get(key), dict):
+            yield from _changes(before[key], after[key], *place, key)
+        elif before.get(key) != after.get(key):
+            yield (*place, key), after.get(key)

@@ -19,13 +19,13 @@ from tablegate import VERSION
 from tablegate.errors import Refusal, invalid
 from tablegate.stores.state import FORMAT
 from tablegate_local.folder import CONFIG_FILE, STATE_FILE, UNFINISHED_ARCHIVE, DataFolder
-from tablegate_local.operations.later_states import BACKUPS_FILE, note_backup
+from tablegate_local.operations.later_states import note_backup
 
 if TYPE_CHECKING:
     from tablegate.stores.clickhouse import Engine
 
 _MANIFEST = "tablegate-backup.json"
-_COPIED = ("address", BACKUPS_FILE, "clickhouse", "files", "logs")
+_COPIED = ("address", "clickhouse", "files", "logs")
 _STAGING = ".restoring"
 
 
@@ -54,7 +54,6 @@ def back_up(folder: DataFolder, engine: "Engine", archive: Path) -> None:
         return entry
 
     snapshot, backup_id = take_snapshot(folder, engine), note_backup(folder.path)
-    shutil.copyfile(folder.path / BACKUPS_FILE, snapshot / BACKUPS_FILE)
     unfinished = archive.absolute().with_name(f".tablegate-{secrets.token_hex(8)}")
     (folder.run_path / UNFINISHED_ARCHIVE).symlink_to(unfinished)
     unfinished.touch(0o600, exist_ok=False)

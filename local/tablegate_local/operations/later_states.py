@@ -1,4 +1,4 @@
-"""The data folders that have gone on from a backup's moment, and so know what was withdrawn after it."""
+"""The other data folders of a backup's workspace, which know what was withdrawn after it."""
 
 import os
 import secrets
@@ -12,27 +12,29 @@ from tablegate_local.disk import write_whole
 from tablegate_local.folder import STATE_FILE
 from tablegate_local.sqlite_state import SqliteState
 
-# The ids of the backups that a folder's state follows from, one a line. Each backup has a copy.
-BACKUPS_FILE = "backups"
+# The ids of the backups that were made of a folder, one a line.
+_BACKUPS_FILE = "backups"
 
 
 def note_backup(folder: Path) -> str:
     backup_id = secrets.token_hex(8)
-    write_whole(folder / BACKUPS_FILE, "".join(f"{each}\n" for each in [*_noted(folder), backup_id]).encode())
+    write_whole(folder / _BACKUPS_FILE, "".join(f"{each}\n" for each in [*backups_of(folder), backup_id]).encode())
     return backup_id
 
 
-def follows(folder: Path, backup_id: str) -> bool:
-    return backup_id in _noted(folder)
+def backups_of(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return (folder / _BACKUPS_FILE).read_text(errors="replace").split()
+    return []
 
 
-def folders_following(backup_id: str, origin: Path, destination: Path) -> list[Path]:
-    """Also beside the folder that was backed up and beside the new one, since a broken folder gets moved aside."""
-    places = {origin}
-    for parent in (origin.parent, destination.resolve().parent):
+def data_folders_near(origin: Path | None, destination: Path) -> list[Path]:
+    """The origin first. A broken folder gets moved aside, so those beside it and beside the new one count too."""
+    places = [origin] if origin else []
+    for parent in (each.resolve().parent for each in (*places, destination)):
         with suppress(OSError):
-            places.update(list(parent.iterdir()))
-    return sorted({place.resolve() for place in places if _is_own(place) and follows(place, backup_id)})
+            places += sorted(parent.iterdir())
+    return list(dict.fromkeys(place.resolve() for place in places if _is_own(place)))
 
 
 @contextmanager
@@ -50,13 +52,7 @@ def state_of(folder: Path, scratch: Path) -> Iterator[SqliteState]:
 
 
 def _is_own(folder: Path) -> bool:
-    """A neighbour in a shared folder must not decide what is erased."""
+    """A neighbour in a shared folder has no say in a restore."""
     with suppress(OSError):
-        return (folder / BACKUPS_FILE).stat().st_uid == os.getuid()
+        return (folder / STATE_FILE).stat().st_uid == os.getuid()
     return False
-
-
-def _noted(folder: Path) -> list[str]:
-    with suppress(OSError):
-        return (folder / BACKUPS_FILE).read_text(errors="replace").split()
-    return []

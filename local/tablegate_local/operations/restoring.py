@@ -1,8 +1,9 @@
 """Restoring a data folder or a stack's state table, without what has been withdrawn since."""
 
+import shlex
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,11 +15,18 @@ from tablegate.config import Config
 from tablegate.config_loading import load_config
 from tablegate.errors import Refusal, invalid
 from tablegate.stores.state import State
-from tablegate.tables.upkeep.restoring import carry_erasures, is_another_workspace, narrow_access
-from tablegate_local.folder import STATE_FILE, DataFolder, config_served_from
-from tablegate_local.loading.narrowing import narrow_config
+from tablegate.tables.upkeep.restoring import (
+    Erasure,
+    enter_erasure,
+    is_another_workspace,
+    later_erasures,
+    narrow_access,
+    of_shared_records,
+)
+from tablegate_local.folder import CONFIG_FILE, STATE_FILE, DataFolder, config_served_from
+from tablegate_local.loading.narrowing import narrow_config, withdrawn_from
 from tablegate_local.operations.archives import Manifest
-from tablegate_local.operations.later_states import folders_following, follows, state_of
+from tablegate_local.operations.later_states import backups_of, data_folders_near, state_of
 from tablegate_local.operations.purging import purge
 from tablegate_local.operations.subjects import names_by_id
 from tablegate_local.printing import print_table
@@ -27,17 +35,21 @@ from tablegate_local.target import Target
 REPEAT_BY_HAND = "Before serving, repeat each erasure and each withdrawal of access that came after the backup."
 
 
+# What a state with damaged pages, or with a damaged item in a sound page, raises.
+_DAMAGE = (sqlite3.Error, Refusal, ValueError, LookupError, TypeError)
+
+
 @dataclass
 class Withdrawn:
     access: list[Withdrawal] = field(default_factory=list)
     # By table.
     records: dict[str, list[int]] = field(default_factory=dict)
 
-    def take_from(self, state: State, later: State) -> None:
-        """What was done before a failure stays listed."""
-        self.access.extend(narrow_access(state, later))
-        for table_id, ids in carry_erasures(state, later):
-            self.records[table_id] = sorted({*self.records.get(table_id, ()), *ids})
+    def enter(self, state: State, erasures: Iterable[Erasure]) -> None:
+        for erasure in erasures:
+            enter_erasure(state, erasure)
+            table_id = str(erasure.table_id)
+            self.records[table_id] = sorted({*self.records.get(table_id, ()), *erasure.erased_ids})
 
     def tell(self, target: Target) -> None:
         """In the audit, and to the operator."""
@@ -55,12 +67,19 @@ class Withdrawn:
             click.echo("No admin is left. Make one with `tablegate member add` or `tablegate member role`.")
 
 
-def later_folders(manifest: Manifest, destination: Path, since: Path | None) -> list[Path]:
-    if since is None:
-        return folders_following(manifest.id, manifest.folder, destination) if manifest.id and manifest.folder else []
-    if not (since / STATE_FILE).exists() or (manifest.id and not follows(since, manifest.id)):
-        raise _unrelated(since)
-    return [since]
+def later_folder(manifest: Manifest, staging: Path, destination: Path) -> list[Path]:
+    """The one that was backed up, if it is found. Any other may be in real use or a rehearsal, and isn't guessed at."""
+    near = data_folders_near(manifest.folder, destination)
+    origin = [each for each in near if manifest.id in backups_of(each)][:1]
+    if not (others := [each for each in near if each not in origin]):
+        return origin
+    known = set().union(*(_withdrawn_in(each, staging) for each in origin))
+    if doubtful := [each for each in others if _withdrawn_in(each, staging) - known]:
+        listed = " ".join(f"--since {shlex.quote(str(each))}" for each in (*origin, *doubtful))
+        message = f"{doubtful[0]} has this workspace too, with less access or fewer records than the backup."
+        remedy = f"Nothing was restored. Name the folders that were in real use, the newest last, from: {listed}"
+        raise invalid("since", message, f"{remedy}. If none was, give --as-it-was.")
+    return origin
 
 
 def narrow_folder(staging: Path, later: Sequence[Path]) -> None:
@@ -76,21 +95,40 @@ def narrow_folder(staging: Path, later: Sequence[Path]) -> None:
     deployment = folder.deployment(_config_or_none(folder.config_path))
     with closing(Target(deployment, folder.config_path, folder=folder)) as target:
         for path in later:
-            try:
-                with state_of(path, staging) as state:
-                    is_unrelated = is_another_workspace(deployment.state, state)
-                    if not is_unrelated:
-                        withdrawn.take_from(deployment.state, state)
-            except (sqlite3.Error, Refusal, ValueError) as error:
-                click.echo(f"{path / STATE_FILE} can't be read to its end: {error.__cause__ or error}.", err=True)
-                click.echo(REPEAT_BY_HAND, err=True)
-                continue
-            if is_unrelated:
-                raise _unrelated(path)
-            click.echo(f"Compared it with {path}.")
+            if not (path / STATE_FILE).exists() or not _compare(target, path, withdrawn):
+                message = f"{path} is not a data folder of this backup's workspace."
+                raise invalid("since", message, "Nothing was restored. Name the folder that was backed up.")
         if withdrawn.records:
             purge(target, withdrawn.records)
         withdrawn.tell(target)
+
+
+def _compare(target: Target, path: Path, withdrawn: Withdrawn) -> bool:
+    """False for another workspace. What was withdrawn before a failure stays listed."""
+    state = target.deployment.state
+    try:
+        with state_of(path, target.require_folder().path) as later:
+            if is_another_workspace(state, later):
+                return False
+            withdrawn.access.extend(narrow_access(state, later, target.deployment.config))
+            if erasures := list(later_erasures(state, later)):
+                withdrawn.enter(state, of_shared_records(target.call("restore"), later, erasures))
+        click.echo(f"Compared it with {path}.")
+    except _DAMAGE as error:
+        click.echo(f"{path / STATE_FILE} can't be read to its end: {error.__cause__ or error}.", err=True)
+        click.echo(REPEAT_BY_HAND, err=True)
+    return True
+
+
+def _withdrawn_in(folder: Path, staging: Path) -> set[object]:
+    """Found on a copy of the backup's state."""
+    found, config = set[object](), _config_or_none(staging / CONFIG_FILE)
+    with suppress(*_DAMAGE), state_of(folder, staging) as later, state_of(staging, staging) as state:
+        if not is_another_workspace(state, later):
+            found.update(narrow_access(state, later, config))
+            found.update((each.table_id, record) for each in later_erasures(state, later) for record in each.erased_ids)
+            found.update(withdrawn_from(config, load_config(config_served_from(folder))))
+    return found
 
 
 def _config_or_none(path: Path) -> Config:
@@ -99,8 +137,3 @@ def _config_or_none(path: Path) -> Config:
         return load_config(path)
     except Refusal:
         return Config()
-
-
-def _unrelated(folder: Path) -> Refusal:
-    message = f"{folder} is not a data folder that went on from this backup."
-    return invalid("since", message, "Nothing was restored. Name the folder that was backed up, or a copy of it.")

@@ -1,5 +1,6 @@
 """Taking from a restored state the members' rights and the credentials that a later state no longer has."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import NamedTuple
@@ -8,7 +9,9 @@ from tablegate.access.connections import connection_id
 from tablegate.access.credentials import CREDENTIALS, Credential
 from tablegate.access.grants import GRANTS, Grant, end_grant
 from tablegate.access.members import MEMBERS, Member, names_of
-from tablegate.config import GROUP, principal
+from tablegate.access.quotas import usual_limits
+from tablegate.access.vouching import ACCOUNTS
+from tablegate.config import GROUP, Config, principal
 from tablegate.stores.state import Delete, Item, Put, State
 
 
@@ -21,7 +24,7 @@ class Withdrawal(NamedTuple):
     space: str | None = None
 
 
-def narrow_members(state: State, later: State) -> Iterator[Withdrawal]:
+def narrow_members(state: State, later: State, config: Config) -> Iterator[Withdrawal]:
     for item, found in beside_later(state, later, MEMBERS):
         # A removed member is kept, so one that is missing is damage.
         if not found or not (then := Member(**item.data)).active:
@@ -32,7 +35,7 @@ def narrow_members(state: State, later: State) -> Iterator[Withdrawal]:
             active=now.active,
             role="member" if now.role == "member" else then.role,
             groups=[each for each in then.groups if principal(GROUP + each) in names_of(now)],
-            limits={name: min(rows, then.limits.get(name, rows)) for name, rows in now.limits.items()},
+            limits=_lower_limits(then, now, config),
         )
         if member != then:
             state.commit(Put(item.key, asdict(member)))
@@ -55,8 +58,8 @@ def end_credentials(state: State, later: State) -> Iterator[Withdrawal]:
             state.commit(Delete(item.key))
             if credential.kind == "token":
                 yield Withdrawal(f"token {credential.id}", credential.email, "revoked")
-    # To have none is to need nobody's word, so these go the other way.
-    words = [item for item in later.query(CREDENTIALS) if item.data["kind"] == "vouching"]
+    # To have none is to need nobody's word, so these go the other way. A provider refuses a token that it has replaced.
+    words = [item for item in later.query(CREDENTIALS) if item.data["kind"] == "vouching"] + later.query(ACCOUNTS)
     held = state.get_many([word.key for word in words])
     state.commit_in_batches([Put(word.key, word.data) for word, own in zip(words, held, strict=True) if own != word])
 
@@ -65,6 +68,14 @@ def beside_later(state: State, later: State, partition: str) -> list[tuple[Item,
     # In this order, so that an item which expires meanwhile is not taken for one that was removed.
     found = {item.key: item for item in later.query(partition)}
     return [(item, found.get(item.key)) for item in state.query(partition)]
+
+
+def _lower_limits(then: Member, now: Member, config: Config) -> dict[str, int]:
+    def lower(name: str) -> Member:
+        usual = usual_limits(config).get(name)
+        return min(then, now, key=lambda member: member.limits.get(name, math.inf if usual is None else usual))
+
+    return {name: lower(name).limits[name] for name in then.limits | now.limits if name in lower(name).limits}
 
 
 def _differences(then: Member, now: Member) -> Iterator[Withdrawal]:

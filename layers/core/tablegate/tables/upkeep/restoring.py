@@ -4,19 +4,26 @@ It only narrows. Access that was given since is left out, because it was given t
 a column or a row that the backup has.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from tablegate.access.caller import TIERS, Tier
 from tablegate.access.members import EVERYONE, MEMBERS, find_member, member_id, member_key
 from tablegate.access.withdrawing import Withdrawal, beside_later, end_credentials, narrow_members
+from tablegate.config import Config
 from tablegate.stores.state import Key, Put, State
 from tablegate.tables.model.entries import Space
+from tablegate.tables.model.gate import open_table
 from tablegate.tables.model.keys import HEADS, SPACES, TABLES, entry_put, space_put
 from tablegate.tables.spaces.proposals import discard_open_proposals
-from tablegate.tables.storage.journal import ACTIVITY, Head
+from tablegate.tables.storage.journal import ACTIVITY, Activity, Head
+from tablegate.tables.storage.layout import PRESENTS
+from tablegate.tables.storage.unfiltered import ROWS, records_of
 from tablegate.tables.upkeep.erasing import erasure_words
 from tablegate.tables.upkeep.scrubbing import whole_journal
+from tablegate.tools.call import Call
+
+Erasure = Activity
 
 
 def is_another_workspace(state: State, other: State) -> bool:
@@ -25,8 +32,8 @@ def is_another_workspace(state: State, other: State) -> bool:
     return bool(ours and theirs and ours.isdisjoint(theirs))
 
 
-def narrow_access(state: State, later: State) -> Iterator[Withdrawal]:
-    for withdrawal in narrow_members(state, later):
+def narrow_access(state: State, later: State, config: Config) -> Iterator[Withdrawal]:
+    for withdrawal in narrow_members(state, later, config):
         if withdrawal.to == "removed":
             discard_open_proposals(state, withdrawal.whom)
         yield withdrawal
@@ -35,16 +42,38 @@ def narrow_access(state: State, later: State) -> Iterator[Withdrawal]:
     yield from _narrow_tables(state, later)
 
 
-def carry_erasures(state: State, later: State) -> Iterator[tuple[str, list[int]]]:
-    """Enter the later erasures in the feed, where `reconcile` finds them. Gives each one's table and records."""
+def later_erasures(state: State, later: State) -> Iterator[Erasure]:
+    """Those that the restored state lacks. Ids beyond its own will go to other records, and are left out."""
     for entry in (each for each in whole_journal(later) if each.erased_ids and each.table_id):
         known, head = state.get_many([Key(ACTIVITY, entry.id), Key(HEADS, str(entry.table_id))])
-        # Ids beyond the backup's will go to other records.
-        if head and not known and (ids := [each for each in entry.erased_ids if each < Head.load(head).next_id]):
-            summary, description = erasure_words(ids)
-            carried = replace(entry, summary=summary, description=description, erased_ids=ids)
-            state.commit(replace(carried, revision=0, structure_version=0, pending=False).put())
-            yield head.key.name, ids
+        if head and not known:
+            yield from _below(entry, Head.load(head).next_id)
+
+
+def of_shared_records(call: Call, later: State, erasures: Sequence[Erasure]) -> Iterator[Erasure]:
+    """A state that went on from an earlier backup has given the same ids to other records since that one."""
+    theirs, parted = {entry.id for entry in whole_journal(later)}, dict[str | None, int]()
+    for entry in whole_journal(call.state):
+        if entry.rows and not entry.pending and entry.id not in theirs:
+            parted[entry.table_id] = min(entry.revision, parted.get(entry.table_id, entry.revision))
+    for entry in erasures:
+        if entry.table_id not in parted:
+            yield entry
+            continue
+        history = f"{ROWS} WHERE {records_of(open_table(call, str(entry.table_id)))} AND revision NOT IN {PRESENTS}"
+        older = f"SELECT id FROM {history} GROUP BY id HAVING min(revision) < {parted[entry.table_id]}"
+        yield from _below(entry, call.read(f"SELECT max(id) + 1 FROM ({older})")[0][0])
+
+
+def enter_erasure(state: State, erasure: Erasure) -> None:
+    """In the feed, where `reconcile` finds it."""
+    state.commit(replace(erasure, revision=0, structure_version=0, pending=False).put())
+
+
+def _below(erasure: Erasure, end: int) -> Iterator[Erasure]:
+    if ids := [each for each in erasure.erased_ids if each < end]:
+        summary, description = erasure_words(ids)
+        yield replace(erasure, summary=summary, description=description, erased_ids=ids)
 
 
 def _narrow_spaces(state: State, later: State) -> Iterator[Withdrawal]:

@@ -170,6 +170,16 @@ def test_a_writer_waits_for_an_erasure_and_an_export_gives_way(local, monkeypatc
     assert not list((local.folder.path / "files").glob("exports/*/*"))
 
 
+def test_emptying_the_log_waits_for_another_writers_checkpoint(local, monkeypatch):
+    state, busy = local.deployment.state, [[(1, -1, -1)]]
+    rows, log = state._writer.rows, state.path.with_name(f"{state.path.name}-wal")
+    monkeypatch.setattr(
+        state._writer, "rows", lambda sql, *values: busy.pop() if "checkpoint" in sql and busy else rows(sql, *values)
+    )
+    state.compact()
+    assert not busy and log.stat().st_size == 0
+
+
 def test_it_reaches_uploads_that_wait_to_be_imported(local):
     people = people_in(local)
     call = people.runner.call()

@@ -102,6 +102,7 @@ def test_an_earlier_restore_is_neither_obeyed_nor_overlooked(tmp_path):
         for archive, name in ((sunday, "In both"), (monday, "Monday's")):
             run("db.insert", table_session=table, records=[{"Name": name}])
             succeeds(data, "backup", archive)
+    succeeds(tmp_path / "without members", "member", "list")
     succeeds(other := tmp_path / "other", "restore", sunday)
     assert f"Compared it with {data}." in succeeds(tmp_path / "untouched", "restore", sunday)
     with serving(other) as again:

@@ -53,7 +53,7 @@ def back_up(folder: DataFolder, engine: "Engine", archive: Path) -> None:
             folder.disk.require_room(entry.size)
         return entry
 
-    snapshot, backup_id = take_snapshot(folder, engine), note_backup(folder.path)
+    snapshot, backup_id = take_snapshot(folder, engine), secrets.token_hex(8)
     unfinished = archive.absolute().with_name(f".tablegate-{secrets.token_hex(8)}")
     (folder.run_path / UNFINISHED_ARCHIVE).symlink_to(unfinished)
     unfinished.touch(0o600, exist_ok=False)
@@ -65,6 +65,7 @@ def back_up(folder: DataFolder, engine: "Engine", archive: Path) -> None:
                 tar.add(path, path.name, filter=with_room)
         file.flush()
         os.fsync(file.fileno())
+    note_backup(folder.path, backup_id)
     unfinished.rename(archive)
 
 

@@ -1,7 +1,6 @@
 """The other data folders of a backup's workspace, which know what was withdrawn after it."""
 
 import os
-import secrets
 import sqlite3
 import tempfile
 from collections.abc import Iterator
@@ -16,10 +15,8 @@ from tablegate_local.sqlite_state import SqliteState
 _BACKUPS_FILE = "backups"
 
 
-def note_backup(folder: Path) -> str:
-    backup_id = secrets.token_hex(8)
+def note_backup(folder: Path, backup_id: str) -> None:
     write_whole(folder / _BACKUPS_FILE, "".join(f"{each}\n" for each in [*backups_of(folder), backup_id]).encode())
-    return backup_id
 
 
 def backups_of(folder: Path) -> list[str]:

@@ -33,8 +33,6 @@ from tablegate_local.printing import print_table
 from tablegate_local.target import Target
 
 REPEAT_BY_HAND = "Before serving, repeat each erasure and each withdrawal of access that came after the backup."
-
-
 # What a state with damaged pages, or with a damaged item in a sound page, raises.
 _DAMAGE = (sqlite3.Error, Refusal, ValueError, LookupError, TypeError)
 
@@ -124,7 +122,7 @@ def _withdrawn_in(folder: Path, staging: Path) -> set[object]:
     """Found on a copy of the backup's state."""
     found, config = set[object](), _config_or_none(staging / CONFIG_FILE)
     with suppress(*_DAMAGE), state_of(folder, staging) as later, state_of(staging, staging) as state:
-        if not is_another_workspace(state, later):
+        if current_members(later) and not is_another_workspace(state, later):
             found.update(narrow_access(state, later, config))
             found.update((each.table_id, record) for each in later_erasures(state, later) for record in each.erased_ids)
             found.update(withdrawn_from(config, load_config(config_served_from(folder))))

@@ -224,3 +224,16 @@ def test_an_empty_cell_wipes_no_other_unless_that_is_asked_for(sheet, update):
     sheet.update("id > 1", {"Name": expr("name || '/' || mail")})
     update(sheet, {"Name": expr("if(mail IS NULL, NULL, name || stage)")})
     assert sheet.values("Name") == [None, "Bob/BOB@example.comCustomer", None]
+
+
+def test_records_with_formulas_of_their_own_are_checked_together_and_each_only_by_its_own(jane, sheet, monkeypatch):
+    def records(*texts):
+        return [{"id": each, "values": {"Name": expr(text)}} for each, text in enumerate(texts, 1)]
+
+    engine, sent = jane.deployment.engine, []
+    monkeypatch.setattr(engine, "read", lambda sql, *more, read=engine.read: (sent.append(sql), read(sql, *more))[1])
+    with pytest.raises(Refused, match="Record 2, Name: its value would be lost"):
+        sheet.run("update", records=records("name || toString(due)", "name || ' ' || toString(due)"))
+    sheet.run("update", records=records("name || toString(due)", "name || mail"))
+    assert sheet.values("Name") == ["Ann2025-01-31", "BobBOB@example.com", None]
+    assert sum("minIf(id" in sql for sql in sent) == 2

@@ -65,8 +65,7 @@ def patches_for(call: Call, table: Table, where: Node, formulas: Sequence[Formul
     chosen_by = _guarded(call, table, Select(where=where), "condition") if formulas else query
     if any(field.key != "id" for field in chosen_by.fields_read):
         call.require_read("A condition on anything but id tells what cells hold, so it")
-    for formula in formulas:
-        _require_nothing_wiped(call, table, formula, where)
+    _require_nothing_wiped(call, table, [(formula, ()) for formula in formulas], where)
     results = list(zip(formulas, query.outputs, strict=True))
     computed = [each.cell.computed(output.value.sql, output.value.kind) for each, output in results]
     source, slots = sources.matching(table, query), {address(each.cell) for each in formulas}
@@ -92,8 +91,7 @@ def results_by_record(call: Call, table: Table, records: Mapping[int, Sequence[F
     for record_id, formulas in records.items():
         for formula in formulas:
             users[formula.cell, formula.node][record_id] = formula
-    for among in users.values():
-        _require_nothing_wiped(call, table, next(iter(among.values())), None, among.keys())
+    _require_nothing_wiped(call, table, [(next(iter(among.values())), among.keys()) for among in users.values()])
     values: dict[int, dict[str, Any]] = defaultdict(dict)
     waiting = iter(users.items())
     while some := list(islice(waiting, _FORMULAS_A_QUERY)):
@@ -170,26 +168,40 @@ def _expression(call: Call, table: Table, cell: CellType, text: str) -> Formula:
 
 
 def _require_nothing_wiped(
-    call: Call, table: Table, formula: Formula, where: Node | None, ids: Collection[int] = ()
+    call: Call, table: Table, uses: Sequence[tuple[Formula, Collection[int]]], where: Node | None = None
 ) -> None:
-    """In SQL, note || other is NULL wherever other is, which nobody means as a way to empty the note."""
-    if not formula.may_wipe:
-        return
-    name = formula.cell.column.name
-    query = _guarded(call, table, Select([Item(formula.node, "0"), Item(Name((name,)), "1")], where=where), "values")
-    query = replace(query, where=id_among(ids)) if ids else query
-    after, before = (output.value for output in query.outputs)
-    is_filled = before.sql if before.kind == "boolean" else f"{before.sql} IS NOT NULL"
-    sql = f"SELECT minIf(id, {after.sql} IS NULL AND {is_filled}) FROM {sources.matching(table, query)}"
-    with _naming_the_row(call, table, query):
-        [[record_id]] = read_guarded(call, sql, query.context).rows
-    if record_id:
-        message = f"Record {record_id}, {name}: its value would be lost, since another cell in the expression is empty."
-        remedy = (
-            "Nothing was written. Use coalesce(other, …), or leave such rows out with the condition. "
-            "To empty them, write if(other IS NULL, NULL, …)."
+    """In SQL, note || other is NULL wherever other is, which nobody means as a way to empty the note.
+
+    Each formula is for its ids, or with none for the rows that match.
+    """
+    waiting = ((formula, ids) for formula, ids in uses if formula.may_wipe)
+    while some := list(islice(waiting, _FORMULAS_A_QUERY)):
+        nodes = [node for formula, _ in some for node in (formula.node, Name((formula.cell.column.name,)))]
+        query = _guarded(
+            call, table, Select([Item(node, str(n)) for n, node in enumerate(nodes)], where=where), "values"
         )
-        raise Refusal("INVALID_VALUE", message, remedy, record_id=record_id, column=name)
+        tests = []
+        for (_, ids), after, before in zip(some, query.outputs[::2], query.outputs[1::2], strict=True):
+            is_filled = before.value.sql + " IS NOT NULL" * (before.value.kind != "boolean")
+            wipes = f"{after.value.sql} IS NULL AND {is_filled}"
+            tests.append(f"if({id_among(ids)}, {wipes}, false)" if ids else wipes)
+        among = {each for _, ids in some for each in ids}
+        query = replace(query, selected=", ".join(tests), where=id_among(among) if among else query.where)
+        firsts = ", ".join(f"minIf(id, {each})" for each in tests)
+        with _naming_the_row(call, table, query):
+            [found] = read_guarded(call, f"SELECT {firsts} FROM {sources.matching(table, query)}", query.context).rows
+        for (formula, _), record_id in zip(some, found, strict=True):
+            if record_id:
+                raise _would_wipe(record_id, formula.cell.column.name)
+
+
+def _would_wipe(record_id: int, name: str) -> Refusal:
+    message = f"Record {record_id}, {name}: its value would be lost, since another cell in the expression is empty."
+    remedy = (
+        "Nothing was written. Use coalesce(other, …), or leave such rows out with the condition. "
+        "To empty them, write if(other IS NULL, NULL, …)."
+    )
+    return Refusal("INVALID_VALUE", message, remedy, record_id=record_id, column=name)
 
 
 def _guarded(call: Call, table: Table, select: Select, argument: str) -> TableSelect:

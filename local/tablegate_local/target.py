@@ -1,7 +1,7 @@
 """What a command acts on, from the options that every command takes."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial, wraps
 from pathlib import Path
@@ -16,7 +16,6 @@ from tablegate.deployment import Deployment
 from tablegate.errors import Refusal
 from tablegate.tools.call import Call
 from tablegate_local.folder import STATE_FILE, DataFolder
-from tablegate_local.sqlite_state import SqliteState
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,6 @@ class Target:
     def close(self) -> None:
         for engine in self.deployment.open_engine.made:
             engine.close()
-        if isinstance(self.deployment.state, SqliteState):
-            self.deployment.state.close()
 
     def require_folder(self) -> DataFolder:
         if self.folder is None:
@@ -80,12 +77,9 @@ def with_target(command: Callable[..., None], *, must_exist: bool = False) -> Ca
     def run(data: Path | None, stack: str | None, config: Path | None, **arguments: Any) -> None:
         if stack is not None and data:
             raise click.UsageError("Give --data or --stack, not both.")
-        with _in_folder(data, config, must_exist) if stack is None else in_stack(stack, config) as target:
-            try:
-                command(target, **arguments)
-            finally:
-                for engine in target.deployment.open_engine.made:
-                    engine.close()
+        opening = _in_folder(data, config, must_exist) if stack is None else in_stack(stack, config)
+        with opening as target, closing(target):
+            command(target, **arguments)
 
     return run
 

@@ -30,6 +30,7 @@ from tablegate_local.operations.later_states import backups_of, data_folders_nea
 from tablegate_local.operations.purging import purge
 from tablegate_local.operations.subjects import names_by_id
 from tablegate_local.printing import print_table
+from tablegate_local.sqlite_state import SqliteState
 from tablegate_local.target import Target
 
 REPEAT_BY_HAND = "Before serving, repeat each erasure and each withdrawal of access that came after the backup."
@@ -90,8 +91,10 @@ def narrow_folder(staging: Path, later: Sequence[Path]) -> None:
             withdrawn.access += narrow_config(folder.config_path, load_config(config_served_from(path)))
         except Refusal as refusal:
             click.echo(f"The configuration is as it was: {refusal.message} Check its readers before serving.", err=True)
-    deployment = folder.deployment(_config_or_none(folder.config_path))
-    with closing(Target(deployment, folder.config_path, folder=folder)) as target:
+    deployment = folder.deployment(_config_or_empty(folder.config_path))
+    assert isinstance(deployment.state, SqliteState)
+    # Both are closed before their files move.
+    with closing(deployment.state), closing(Target(deployment, folder.config_path, folder=folder)) as target:
         for path in later:
             if not (path / STATE_FILE).exists() or not _compare(target, path, withdrawn):
                 message = f"{path} is not a data folder of this backup's workspace."
@@ -120,7 +123,7 @@ def _compare(target: Target, path: Path, withdrawn: Withdrawn) -> bool:
 
 def _withdrawn_in(folder: Path, staging: Path) -> set[object]:
     """Found on a copy of the backup's state."""
-    found, config = set[object](), _config_or_none(staging / CONFIG_FILE)
+    found, config = set[object](), _config_or_empty(staging / CONFIG_FILE)
     with suppress(*_DAMAGE), state_of(folder, staging) as later, state_of(staging, staging) as state:
         if current_members(later) and not is_another_workspace(state, later):
             found.update(narrow_access(state, later, config))
@@ -129,7 +132,7 @@ def _withdrawn_in(folder: Path, staging: Path) -> set[object]:
     return found
 
 
-def _config_or_none(path: Path) -> Config:
+def _config_or_empty(path: Path) -> Config:
     """A backup has the file as it was, which may have been faulty just then."""
     try:
         return load_config(path)

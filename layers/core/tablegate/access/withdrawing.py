@@ -71,11 +71,11 @@ def beside_later(state: State, later: State, partition: str) -> list[tuple[Item,
 
 
 def _lower_limits(then: Member, now: Member, config: Config) -> dict[str, int]:
-    def lower(name: str) -> Member:
-        usual = usual_limits(config).get(name)
-        return min(then, now, key=lambda member: member.limits.get(name, math.inf if usual is None else usual))
-
-    return {name: lower(name).limits[name] for name in then.limits | now.limits if name in lower(name).limits}
+    usual = {name: rows for name, rows in usual_limits(config).items() if rows is not None}
+    before, after = usual | then.limits, usual | now.limits
+    lowered = {name for name, rows in after.items() if rows < before.get(name, math.inf)}
+    kept = {name: rows for name, rows in then.limits.items() if name not in lowered}
+    return kept | {name: rows for name, rows in now.limits.items() if name in lowered}
 
 
 def _differences(then: Member, now: Member) -> Iterator[Withdrawal]:

@@ -20,7 +20,7 @@ from tablegate.sql.queries import Shared, bind_query
 from tablegate.sql.respelling import Renamed, respelled, roughly_respelled, spellings_in
 from tablegate.sql.statement import Statement
 from tablegate.tables.model.erased import GONE_IN_SQL, NAMES_ERASED
-from tablegate.tables.model.known import KnownTable, sort_of
+from tablegate.tables.model.known import sort_of
 from tablegate.tables.spaces.saved_queries import NamedTable, SavedQuery
 
 _MEND = "Undo that change, or mend the query and save it."
@@ -85,12 +85,8 @@ def _in_todays_names(saved: SavedQuery, readable: Readable) -> Worded:
         return Worded(roughly_respelled(sql, sources), refuse(fault.message, _MEND))
 
 
-def _known(table: NamedTable) -> KnownTable:
-    return KnownTable(table.columns, table.sorts, table.options)
-
-
 def _as_it_was(field: Field, table: NamedTable, spelled: set[str]) -> Field:
-    if then := _known(table).as_it_was(field):
+    if then := table.known.as_it_was(field):
         return then
     # A newer column must not take a name that meant something else.
     if spelled.isdisjoint({fold(field.name), field.key, *_BY_PATTERN}):
@@ -100,7 +96,7 @@ def _as_it_was(field: Field, table: NamedTable, spelled: set[str]) -> Field:
 
 
 def _require_columns(table: NamedTable, columns: Iterable[Column]) -> None:
-    for identity, (name, how) in _known(table).losses(columns).items():
+    for identity, (name, how) in table.known.losses(columns).items():
         if identity in table.needed:
             raise refuse(f"Its column {shown(name)} has been {how}.", _MEND)
 
@@ -119,6 +115,6 @@ def _with_options(sql: str, tables: Iterable[NamedTable], sources: Mapping[Writt
     histories = {
         (table.id, key): history
         for table in tables
-        for key, history in _known(table).option_histories(columns[table.id]).items()
+        for key, history in table.known.option_histories(columns[table.id]).items()
     }
     return with_todays_options([sql], histories, bind)[0]

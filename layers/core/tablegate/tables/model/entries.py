@@ -43,11 +43,15 @@ class Space:
     def is_private(self) -> bool:
         return EVERYONE not in self.grants
 
+    @property
+    def owners_tier(self) -> Tier:
+        return max(self.grants.values(), key=TIERS.index, default="read")
+
     def reasons(self, person: Person) -> list[Reason]:
         """Each thing that gives them a tier on its tables. On a table of their own, any of them gives `full`."""
         reasons = [Reason(self.grants[name], name) for name in names_of(person) if name in self.grants]
         if person.email == self.owner:
-            reasons.append(Reason(max(self.grants.values(), key=TIERS.index, default="read"), OWNER))
+            reasons.append(Reason(self.owners_tier, OWNER))
         return [*reasons, Reason("write", ADMIN)] if person.role == "admin" else reasons
 
     def tier_of(self, person: Person) -> Tier | None:

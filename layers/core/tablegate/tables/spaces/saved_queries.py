@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from tablegate.stores.state import ABSENT, Change, Item, Key, Put, State
+from tablegate.tables.model.known import KnownTable
 
 QUERIES, VERSIONS = "queries", "query-versions"
 
@@ -22,6 +23,10 @@ class NamedTable:
     options: dict[str, dict[str, str]]
     # What each column's values were to SQL, such as "number", or the table that they linked to.
     sorts: dict[str, str]
+
+    @property
+    def known(self) -> KnownTable:
+        return KnownTable(self.columns, self.sorts, self.options)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from tablegate.sql.profiles import KEYWORDS
 from tablegate.sql.tokens import Token, scan
 from tablegate.tables.model.erased import GONE, GONE_IN_SQL
 from tablegate.tables.model.known import KnownTable
+from tablegate.tables.model.structure import View
 from tablegate.tables.spaces.saved_queries import SavedQuery
 from tablegate.tables.upkeep.words import Words
 
@@ -78,7 +79,7 @@ class Redaction:
         return data
 
     def query(self, saved: SavedQuery) -> SavedQuery:
-        own = self._reading({table.id: KnownTable(table.columns, options=table.options) for table in saved.tables})
+        own = self._reading({table.id: table.known for table in saved.tables})
         own = own.sparing([part for table in saved.tables for name in table.written for part in name] + saved.datasets)
         [sql] = own._sql([saved.typed_sql])
         return replace(saved, name=own._prose(saved.name), description=own._prose(saved.description), typed_sql=sql)
@@ -102,10 +103,9 @@ class Redaction:
         # An edit has each as a pair.
         if "before" in view:
             return {when: each and self._view(each) for when, each in view.items()}
-        linked = {table_id: KnownTable(**known) for table_id, known in view.get("linked", {}).items()}
-        own = self._reading(linked)
-        condition, *entries = own._sql([view.get("condition") or "", *(view.get("columns") or ())])
-        texts = {"name": self._view_name(view["name"]), "condition": condition, "columns": entries}
+        saved = View.load(view)
+        condition, *entries = self._reading(saved.linked)._sql([saved.condition or "", *(saved.columns or ())])
+        texts = {"name": self._view_name(saved.name), "condition": condition, "columns": entries}
         return view | {key: text for key, text in texts.items() if text}
 
     def _view_name(self, name: str) -> str:

@@ -96,11 +96,12 @@ def _narrow_spaces(state: State, later: State) -> Iterator[Withdrawal]:
 
 
 def _narrow_tables(state: State, later: State) -> Iterator[Withdrawal]:
+    ours, theirs = ({item.key.name: Space.load(item.data) for item in each.query(SPACES)} for each in (state, later))
     for item, found in beside_later(state, later, TABLES):
-        old = _space(state, item.data["space_id"])
-        if not (found and old and (today := _space(later, found.data["space_id"]))):
+        old = ours.get(item.data["space_id"])
+        if not (found and old and (today := theirs.get(found.data["space_id"]))):
             continue
-        then, now, table_id, new = item.data, found.data, item.key.name, _space(state, today.space_id)
+        then, now, table_id, new = item.data, found.data, item.key.name, ours.get(today.space_id)
         changed = {"owner": now["owner"], "archived": then.get("archived") or now.get("archived")}
         beside, owners = list[Put](), {now["owner"]}
         is_narrower = _is_within(new or today, old)
@@ -118,11 +119,6 @@ def _narrow_tables(state: State, later: State) -> Iterator[Withdrawal]:
             yield Withdrawal("owner", table_id, now["owner"])
         if put.data.get("archived") != then.get("archived"):
             yield Withdrawal("table", table_id, "archived")
-
-
-def _space(state: State, space_id: str) -> Space | None:
-    item = state.get(Key(SPACES, space_id))
-    return Space.load(item.data) if item else None
 
 
 def _joining(state: State, later: State, owner: str) -> list[Put]:
@@ -145,5 +141,5 @@ def _in_both(then: Mapping[str, Tier], now: Mapping[str, Tier]) -> dict[str, Tie
 def _is_within(narrow: Space, wide: Space) -> bool:
     if wide.archived and not narrow.archived:
         return False
-    reads = {**narrow.grants, narrow.owner: max(narrow.grants.values(), key=TIERS.index, default="read")}
+    reads = {**narrow.grants, narrow.owner: narrow.owners_tier}
     return all(name == wide.owner or TIERS.index(tier) <= _rank(wide.grants, name) for name, tier in reads.items())

@@ -53,7 +53,7 @@ class Scrubbing:
         self._datasets, (spaces, entries) = call.deployment.config.datasets, directory(call)
         self._tables, self._touching = open_tables(call, (entry.id for entry in entries)), set[str]()
         in_table = Sought.of(traces.own_words | traces.short_names, traces.own_names)
-        self._elsewhere = Redaction(table_id, in_table, Sought.of(traces.own_names, traces.own_names), salt)
+        self._redaction = Redaction(table_id, in_table, Sought.of(traces.own_names, traces.own_names), salt)
         self._own_words = Words(traces.own_words)
         self._redactions = {each.id: self._redaction_in(each) for each in self._tables.values()}
         # These fill as the pages are taken. The second has the pages that will still spell out a value: in a longer
@@ -87,18 +87,18 @@ class Scrubbing:
             yield list(filter(None, map(self._proposal, items)))
 
     def _redaction_in(self, table: Table) -> Redaction:
-        own, columns = replace(self._elsewhere, is_about_table=table.id == self._table_id), table.structure.columns
+        own, columns = replace(self._redaction, is_about_table=table.id == self._table_id), table.structure.columns
         return own.sparing([each.name for each in columns], (option for each in columns for option in each.options))
 
     def _proposal(self, item: Item) -> Put | None:
-        clean = self._elsewhere.stored(item.data)
+        clean = self._redaction.stored(item.data)
         self._note_if_mentioned(f"/external/databases/{item.key.name.partition('#')[2]}", clean)
         return None if clean == item.data else Put(item.key, clean, item.stamp)
 
     def _saved_query(self, item: Item) -> Put | None:
         saved = SavedQuery.load(item)
         columns = [name for each in saved.datasets if each in self._datasets for name in self._datasets[each].columns]
-        clean = self._elsewhere.sparing(columns).query(saved)
+        clean = self._redaction.sparing(columns).query(saved)
         self._note_if_mentioned(saved.path, clean.stored(), any(each.id == self._table_id for each in saved.tables))
         if clean == saved:
             return None
@@ -119,11 +119,11 @@ class Scrubbing:
                 clean = replace(
                     entry, description=entry.description and GONE, rows=entry.rows if others is None else others
                 )
-            words = self._elsewhere.in_table.words if is_ours else self._own_words
+            words = self._redaction.in_table.words if is_ours else self._own_words
             said = [words.replaced(text, GONE) for text in (clean.description, clean.summary, *clean.skipped)]
             clean = replace(clean, description=said[0], summary=said[1], skipped=said[2:])
             if entry.edit:
-                redaction = self._redactions.get(entry.table_id or "", self._elsewhere)
+                redaction = self._redactions.get(entry.table_id or "", self._redaction)
                 clean = replace(clean, edit=redaction.stored(entry.edit))
                 self._note_if_mentioned(f"/activity/{entry.id}", clean.edit, is_ours)
             if clean != entry:
@@ -146,7 +146,7 @@ class Scrubbing:
         return Put(item.key, item.data | {"answer": packed}, item.stamp, entry.data["at"] + ANSWER_SECONDS)
 
     def _note_if_mentioned(self, page: str, stored: object, is_about_table: bool = False) -> None:
-        words = self._own_words if is_about_table else self._elsewhere.elsewhere.words
+        words = self._own_words if is_about_table else self._redaction.elsewhere.words
         if words.are_in("\n".join(_texts_in(stored)).replace("''", "'").replace("\\", "")):
             self.unreached.add(page)
 

@@ -1,6 +1,5 @@
 """Applying changes to a structure, on paper: what it becomes, and which cells would have to be converted."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +7,7 @@ from tablegate.cells.base import BadCell, Workspace
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.fields import fold
-from tablegate.tables.columns.views import fault_in, reads_spelling, with_name, with_options
+from tablegate.tables.columns.views import fault_in, misread, reads_spelling, reworded
 from tablegate.tables.model.linked_views import in_todays_names, knowing_its_links
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import (
@@ -93,7 +92,7 @@ class Draft:
         slot = self._take_slot()
         column = replace(declare_column(shape, shape.name, slot, slot, shape.managed), description=shape.description)
         require_free_name(column, self.columns)
-        self.columns.append(column)
+        self._take_columns([*self.columns, column])
         self.steps.append(Step("add", column.name, f"add the {column.type} column {column.name}"))
 
     def save_view(self, view: View) -> None:
@@ -107,22 +106,20 @@ class Draft:
 
     def drop(self, column: Column) -> None:
         step = self._lossy_step("drop", f"drop {column.name}", column, None)
-        self.columns.remove(column)
-        self.mend_views(step)
+        self._take_columns([each for each in self.columns if each.id != column.id])
+        self._mend_views(step)
 
     def rename(self, column: Column, name: str) -> None:
-        renamed, before = replace(column, name=name), self.columns
-        require_free_name(renamed, self.columns)
-        self.put_column(renamed)
+        require_free_name(renamed := replace(column, name=name), self.columns)
         step = Step("rename", column.name, f"rename {column.name} to {name}", destructive=True)
+        step.views_changed = self._take_columns(self._columns_with(renamed))
         self.steps.append(step)
-        step.views_changed = self._reword(lambda view: with_name(view, before, column, name, self._workspace))
-        self.mend_views(step)
+        self._mend_views(step)
 
-    def put_column(self, column: Column) -> None:
-        self.columns = [column if each.id == column.id else each for each in self.columns]
+    def _put_column(self, column: Column) -> None:
+        self.columns = self._columns_with(column)
 
-    def mend_views(self, step: Step) -> None:
+    def _mend_views(self, step: Step) -> None:
         """A view loses the columns that are gone. One whose condition no longer works goes, lest it show other rows."""
         schema, kept = self.schema(is_alone=True), []
         for view in self.views:
@@ -137,9 +134,20 @@ class Draft:
             kept.append(view)
         self.views = kept
 
-    def _reword(self, reworded: Callable[[View], View]) -> list[str]:
+    def _columns_with(self, column: Column) -> list[Column]:
+        return [column if each.id == column.id else each for each in self.columns]
+
+    def _take_columns(self, columns: list[Column]) -> list[str]:
+        changed, self.columns = self._reword_for(columns), columns
+        return changed
+
+    def _reword_for(self, columns: list[Column]) -> list[str]:
         """Gives the names of the views that it changed."""
-        before, self.views = self.views, list(map(reworded, self.views))
+        for view in self.views:
+            if column := misread(view, self.columns, columns, self._workspace):
+                message = f"A column called {shown(column.name)} would change what the view {shown(view.name)} means."
+                raise invalid("changes", message, "Choose another name, or change that view first.", view=view.name)
+        before, self.views = self.views, [reworded(each, self.columns, columns, self._workspace) for each in self.views]
         return [view.name for view, old in zip(self.views, before, strict=True) if view != old]
 
     def _rename_view(self, name: str, to: str) -> None:
@@ -168,7 +176,7 @@ class Draft:
     def _describe(self, name: str | None, description: str | None) -> None:
         column = self._find(name, any_column=True) if name else None
         if column:
-            self.put_column(replace(column, description=description))
+            self._put_column(replace(column, description=description))
         else:
             self.heading["description"] = description
         subject = column.name if column else ""
@@ -200,17 +208,17 @@ class Draft:
         }
         if not (options := checked_options(column.name, [*kept.values(), *change.add])):
             raise invalid("changes", f"{shown(column.name)} would have no options.", "Keep one, or drop the column.")
-        changed, before = column.with_options_like(options, column.with_words(kept).succeeding(column)), self.columns
-        reworded = self._reword(lambda view: with_options(view, before, column, changed, self._workspace))
+        changed = column.with_options_like(options, column.with_words(kept).succeeding(column))
+        views_changed = self._reword_for(self._columns_with(changed))
         renames = [f"{old} to {new}" for old, new in change.rename.items()]
         parts = (("rename", renames), ("add", change.add), ("remove", change.remove))
         how = "; ".join(f"{verb} {', '.join(each)}" for verb, each in parts if each)[:200]
         if removed:
             self._convert("options", f"({how})", column, changed)
         else:
-            self.put_column(changed)
+            self._put_column(changed)
             self.steps.append(Step("options", column.name, f"change {column.name} ({how})"))
-        self.steps[-1].views_changed += reworded
+        self.steps[-1].views_changed += views_changed
         schema = self.schema(is_alone=True)
         if unsure := [view.name for view in self.views if change.rename and reads_spelling(view, schema, column)]:
             self.steps[-1].views_changed += unsure
@@ -226,11 +234,11 @@ class Draft:
         if same_cells:
             step.source = step.target = None
         before = self.schema()
-        self.put_column(new)
+        self._put_column(new)
         reading = self._views_reading(new)
         if new.table_session not in (None, old.table_session):
             self.views = [self._linked_anew(view, before) if view.name in reading else view for view in self.views]
-        self.mend_views(step)
+        self._mend_views(step)
         step.views_changed += [name for name in reading if name not in step.views_changed + step.views_removed]
 
     def _linked_anew(self, view: View, before: Schema) -> View:

@@ -1,7 +1,9 @@
 """Whether a saved view works, and keeping it working when what it names is renamed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from tablegate.cells.base import Workspace
@@ -32,25 +34,41 @@ def fault_in(view: View, schema: Schema, *, is_saved: bool = True) -> Refusal | 
     return None
 
 
-def with_name(view: View, columns: Sequence[Column], column: Column, name: str, workspace: Workspace) -> View:
-    """The view, reading one of the `columns` under a new name."""
-    old, fields = cell_type(column, workspace).field(), Schema(columns, workspace, is_alone=True).fields
-    condition = view.condition and rename_field(view.condition, old, name, fields, view.columns or ())
-    entries = view.columns and [rename_field(entry, old, name, fields) for entry in view.columns]
-    return replace(view, condition=condition, columns=entries)
+def reworded(view: View, written_for: Sequence[Column], columns: Sequence[Column], workspace: Workspace) -> View:
+    """So that it reads the same columns as before, under their names among these. It never reads a namesake."""
+    names, known = {column.id: column.name for column in columns}, {column.id: column for column in written_for}
+    for column in (column for column in columns if column.id in known):
+        view = _with_options(view, written_for, known[column.id], column, workspace)
+    renamed = [each for each, column in known.items() if names.get(each) != column.name]
+    # By way of names that no column has, since two may have swapped theirs.
+    for step in ({each: _no_name(each) for each in renamed}, names):
+        for identity in (each for each in renamed if each in step):
+            view = _with_name(view, list(known.values()), known[identity], step[identity], workspace)
+            known[identity] = replace(known[identity], name=step[identity])
+    return view
 
 
-def with_options(view: View, columns: Sequence[Column], old: Column, new: Column, workspace: Workspace) -> View:
-    """The view, naming the options of one of the `columns` as they are called in `new`."""
-    now = new.options_by_word
-    renamed = {
-        fold(option): now[word] for word, option in old.options_by_word.items() if now.get(word, option) != option
-    }
-    if not renamed:
-        return view
-    field, fields = cell_type(old, workspace).field(), Schema(columns, workspace, is_alone=True).fields
-    condition, *entries = rename_options(view.condition or "", view.columns or (), fields, field, renamed)
-    return replace(view, condition=view.condition and condition, columns=view.columns and entries)
+def misread(
+    view: View, written_for: Sequence[Column], columns: Sequence[Column], workspace: Workspace
+) -> Column | None:
+    """A column whose new name would change what the view means, as a column called `cost * 2` does to that entry."""
+    text, names = fold(" ".join([view.condition or "", *(view.columns or ())])), {c.id: c.name for c in written_for}
+    suspects = [
+        each
+        for each in columns
+        if names.get(each.id) != each.name
+        and (each.key in text or all(word in text for word in re.findall(r"\w+", fold(each.name))))
+    ]
+
+    def meaning(named: Column | None) -> list[str] | None:
+        stage = [replace(c, name=_no_name(c.id)) if c in suspects and c != named else c for c in columns]
+        with suppress(Refusal):
+            query = _guarded(reworded(view, written_for, stage, workspace), Schema(stage, workspace, is_alone=True))
+            return [query.where, query.tail, *(output.value.sql for output in query.outputs)]
+        return None
+
+    meant = suspects and meaning(None)
+    return next((each for each in suspects if meant and meaning(each) != meant), None)
 
 
 def reads_spelling(view: View, schema: Schema, column: Column) -> bool:
@@ -88,6 +106,31 @@ def views_broken(
                 stage = next(each for each, schema in after.items() if fault_in(view, schema))
                 broken[stage].append(BrokenView(table_session=other.id, table=other.name, view=view.name))
     return broken
+
+
+def _with_name(view: View, columns: Sequence[Column], column: Column, name: str, workspace: Workspace) -> View:
+    """The view, reading one of the `columns` under a new name."""
+    old, fields = cell_type(column, workspace).field(), Schema(columns, workspace, is_alone=True).fields
+    condition = view.condition and rename_field(view.condition, old, name, fields, view.columns or ())
+    entries = view.columns and [rename_field(entry, old, name, fields) for entry in view.columns]
+    return replace(view, condition=condition, columns=entries)
+
+
+def _with_options(view: View, columns: Sequence[Column], old: Column, new: Column, workspace: Workspace) -> View:
+    """The view, naming the options of one of the `columns` as they are called in `new`."""
+    now = new.options_by_word
+    renamed = {
+        fold(option): now[word] for word, option in old.options_by_word.items() if now.get(word, option) != option
+    }
+    if not renamed:
+        return view
+    field, fields = cell_type(old, workspace).field(), Schema(columns, workspace, is_alone=True).fields
+    condition, *entries = rename_options(view.condition or "", view.columns or (), fields, field, renamed)
+    return replace(view, condition=view.condition and condition, columns=view.columns and entries)
+
+
+def _no_name(identity: int) -> str:
+    return f"column {identity} on its way"
 
 
 def _guarded(view: View, schema: Schema, *, is_saved: bool = True) -> TableSelect:

@@ -8,7 +8,7 @@ from tablegate.cells.base import Workspace
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal
 from tablegate.sql.fields import fold
-from tablegate.tables.columns.views import fault_in, with_name, with_options
+from tablegate.tables.columns.views import fault_in, misread, reworded
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import Structure, View, require_free_name
 
@@ -37,6 +37,7 @@ class Merge:
         self._shapes: dict[int, Column | None] = {}
         self._names: dict[int, str] = {}
         self._descriptions: dict[int, str | None] = {}
+        self._misread_by: dict[int, str] = {}
         self._heading = {part: self._own_part(f"The table's {part}", before, after, now, part) for part in now.heading}
         self._views: dict[str, View | None] = {}
         old, new, current = before.by_id, after.by_id, now.by_id
@@ -57,7 +58,9 @@ class Merge:
             self.left.append("The order of the columns has been changed since.")
         for identity, column in self.structure.by_id.items():
             if identity not in current and column.name != old[identity].name:
-                self.left.append(f"{old[identity].name} is back as {column.name}, because another column has its name.")
+                view = self._misread_by.get(identity)
+                why = f"the view {view} would misread its name" if view else "another column has its name"
+                self.left.append(f"{old[identity].name} is back as {column.name}, because {why}.")
 
     def _consider_column(self, old: Column | None, new: Column | None, now: Column | None) -> None:
         if old and not new:
@@ -137,7 +140,16 @@ class Merge:
         return all(self._keeps(name, view, result) for name, view in result.views_by_name.items())
 
     def _keeps(self, name: str, view: View, result: Structure) -> bool:
-        if not self._fails(view, result):
+        written_for = self._before if name in self._views else self._now
+        column = misread(written_for.views_by_name[name], written_for.columns, result.columns, self._workspace)
+        if column and name not in self._views:
+            if column.id in self._now.by_id:
+                self.left.append(f"The name {self._names.pop(column.id)} would change what the view {view.name} means.")
+            else:
+                self._misread_by[column.id] = view.name
+                self._shapes[column.id] = replace(column, name=column.name + _RESTORED)
+            return False
+        if not (column or self._fails(view, result)):
             return True
         if name in self._views:
             del self._views[name]
@@ -180,18 +192,7 @@ class Merge:
         return replace(now, **self._heading, columns=ordered, views=[kept[name] for name in order])
 
     def _reworded(self, view: View | None, written_for: Structure, columns: Sequence[Column]) -> View | None:
-        """So that it reads the same columns as before, under their names among these. It never reads a namesake."""
-        names, known = {column.id: column.name for column in columns}, written_for.by_id
-        for column in (column for column in columns if column.id in known):
-            view = view and with_options(view, written_for.columns, known[column.id], column, self._workspace)
-        renamed = [each for each, column in known.items() if names.get(each) != column.name]
-        # By way of names that no column has, since two may have swapped theirs.
-        for step in ({each: f"column {each} on its way" for each in renamed}, names):
-            for identity in (each for each in renamed if view and each in step):
-                assert view
-                view = with_name(view, list(known.values()), known[identity], step[identity], self._workspace)
-                known[identity] = replace(known[identity], name=step[identity])
-        return view
+        return view and reworded(view, written_for.columns, columns, self._workspace)
 
 
 def _in_order(kept: Iterable[Key], before: Iterable[Key], after: Iterable[Key], now: Iterable[Key]) -> list[Key]:

@@ -1,8 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tablegate.access.members import add_member
 from tablegate.tables.spaces.ownership import remove_member
-from tests.support.site import ADMIN, JANE, OMAR, call_as
+from tests.support.site import ADMIN, JANE, OMAR, Refused, call_as
 from tests.web.crm import PACKAGES, make_sheet
 from tests.web.person import Person
 
@@ -239,3 +241,30 @@ def test_a_view_that_a_later_edit_of_a_linked_table_broke_does_not_stop_its_pack
     sheet.edit({"op": "drop", "column": "Stage"})
     assert "will be left out" in Person(site, JANE).open(page.path).text
     assert "the view Won no longer fitted" in page.press("Create").text
+
+
+def test_a_waiting_view_keeps_its_meaning_when_a_linked_table_swaps_names(site):
+    sheet = make_sheet(site, rows=[{"Name": "a", "Stage": "Won"}, {"Name": "b", "Stage": "Lost"}])
+    link = {"name": "Deal", "type": "relation", "table_session": sheet.id}
+    views = [{"name": "Won", "condition": "WHERE deal.stage = 'Won'"}]
+    assistant, page = proposed(site, {"name": "Calls", "columns": [link], "views": views})
+    sheet.edit(
+        {"op": "options", "column": "Stage", "rename": {"Won": "Lost", "Lost": "Won"}},
+        {"op": "rename", "column": "Stage", "to": "Phase"},
+        {"op": "add", "column": {"name": "Stage", "type": "text"}},
+    )
+    page = Person(site, JANE).open(page.path)
+    assert page.texts(".proposed-views li") == ["The view Won needs Deal."]
+    page.press("Create")
+    assert [each["condition"] for each in built(assistant)["Calls"]["views"]] == ["WHERE deal.phase = 'Lost'"]
+
+
+def test_a_proposal_whose_views_would_not_fit_the_store_is_refused(site):
+    kind = {"name": "Kind", "type": "select", "options": [f"{number:090}" for number in range(100)]}
+    sheet = make_sheet(site, rows=[])
+    sheet.edit({"op": "add", "column": kind})
+    link = {"name": "Deal", "type": "relation", "table_session": sheet.id}
+    views = [{"name": f"V{number}", "condition": "deal.kind LIKE '0%'"} for number in range(5)]
+    with pytest.raises(Refused) as refused:
+        proposed(site, *({"name": f"T{number}", "columns": [link], "views": views} for number in range(5)))
+    assert refused.value.error["message"] == "The views read too much through links for one proposal."

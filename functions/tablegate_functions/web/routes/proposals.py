@@ -15,11 +15,11 @@ def show(
     visit: Visit, proposal_id: str, refused: int | None = None, refusal: Refusal | None = None, is_typed: bool = False
 ) -> Page:
     proposal, packages = load_proposal(visit.looking, proposal_id)
-    unmade = proposal.positions("open")
+    unmade, typed = proposal.positions("open"), {refused: visit.form} if is_typed else {}
     return visit.page(
         "proposal.html",
         proposal=proposal,
-        forms={at: package_form(packages[at], visit.form if is_typed and at == refused else None) for at in unmade},
+        forms={at: package_form(packages[at].shape, typed.get(at)) for at in unmade},
         views={at: view_uses(visit.looking, packages[at]) for at in unmade},
         table_names={table.id: table.name for table in visit.directory.tables},
         currencies=COMMON_CURRENCIES,
@@ -33,7 +33,7 @@ def create(visit: Visit, proposal_id: str, number: str) -> Page:
     proposal, packages = load_proposal(visit.looking, proposal_id)
     if position >= len(packages):
         raise not_found()
-    form = package_form(packages[position], visit.form)
+    form = package_form(packages[position].shape, visit.form)
     try:
         with visit.call("page.create") as call:
             name, intent = form.checked_name(), Intent(call, "create", proposal.description)

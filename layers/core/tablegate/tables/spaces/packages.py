@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from tablegate.errors import Refusal, did_you_mean, invalid, shown
 from tablegate.sql.fields import Source, fold
@@ -23,6 +23,30 @@ from tablegate.tools.shapes import Change, PackageShape, ProposedColumn, TableSh
 Amendments = Mapping[int, Sequence[Change] | None]
 
 
+class Package(NamedTuple):
+    """As it waits. Its views know their links as a table's do, since an existing table may change meanwhile."""
+
+    shape: PackageShape
+    # For each of its tables.
+    ids: list[str]
+    views: list[list[View]]
+
+    @classmethod
+    def load(cls, data: dict[str, Any]) -> Self:
+        views = [list(map(View.load, table.get("views", ()))) for table in data["tables"]]
+        ids = data.get("ids") or [new_id("tbl") for _ in views]
+        shape = _with_views(data, [[view.as_written() for view in each] for each in views])
+        return cls(PackageShape.parse({key: value for key, value in shape.items() if key != "ids"}), ids, views)
+
+    def stored(self) -> dict[str, Any]:
+        views = [[view.stored() for view in each] for each in self.views]
+        return _with_views(self.shape.model_dump(exclude_defaults=True), views) | {"ids": self.ids}
+
+
+def _with_views(package: dict[str, Any], views: Sequence[list[dict[str, Any]]]) -> dict[str, Any]:
+    return package | {"tables": [table | {"views": each} for table, each in zip(package["tables"], views, strict=True)]}
+
+
 class Drafted(NamedTuple):
     id: str
     proposed: TableShape
@@ -37,31 +61,33 @@ class Drafted(NamedTuple):
         return [view.name for view in self.proposed.views if view.name not in {each.name for each in self.draft.views}]
 
 
-def check_package(call: Call, package: PackageShape) -> None:
-    if len({fold(table.name) for table in package.tables}) < len(package.tables):
-        raise invalid("packages", f"Two tables of {shown(package.name)} share a name.", "Give each its own name.")
-    tables = _as_proposed(call, package)
+def checked_package(call: Call, shape: PackageShape) -> Package:
+    if len({fold(table.name) for table in shape.tables}) < len(shape.tables):
+        raise invalid("packages", f"Two tables of {shown(shape.name)} share a name.", "Give each its own name.")
+    ids = [new_id("tbl") for _ in shape.tables]
+    tables = _as_proposed(call, shape, ids)
     for table in tables:
         with _in_table(table.proposed):
             add_views(table.draft, table.proposed.views)
             table.draft.structure()
     _require_links(call, tables, [])
+    return Package(shape, ids, [table.draft.views for table in tables])
 
 
-def view_uses(call: Call, package: PackageShape) -> list[list[ViewUse]]:
+def view_uses(call: Call, package: Package) -> list[list[ViewUse]]:
     """For each of its tables, what each view reads."""
-    if not any(table.views for table in package.tables):
-        return [[] for _ in package.tables]
-    tables = _as_proposed(call, package)
-    positions = {table.id: position for position, table in enumerate(tables)}
-    return [[use_of(view, table.draft.schema(), positions) for view in _views(table)] for table in tables]
+    if not any(package.views):
+        return [[] for _ in package.views]
+    tables = zip(_as_proposed(call, package.shape, package.ids), package.views, strict=True)
+    positions = {table_id: position for position, table_id in enumerate(package.ids)}
+    return [[use_of(view, table.draft.schema(), positions) for view in views] for table, views in tables]
 
 
-def amended(call: Call, package: PackageShape, amendments: Amendments) -> list[Drafted]:
+def amended(call: Call, package: Package, amendments: Amendments) -> list[Drafted]:
     """The tables that are kept, each with those of its views that still work."""
-    tables, kept = _as_proposed(call, package), []
-    for table in tables:
-        table.draft.is_proposed, table.draft.views = True, _saved(_views(table), table.draft.schema())
+    tables, kept = _as_proposed(call, package.shape, package.ids), []
+    for table, views in zip(tables, package.views, strict=True):
+        table.draft.is_proposed, table.draft.views = True, _still_working(views, table.draft.schema())
     for position, table in enumerate(tables):
         if (changes := amendments.get(position, [])) is not None:
             with _in_table(table.proposed):
@@ -73,17 +99,15 @@ def amended(call: Call, package: PackageShape, amendments: Amendments) -> list[D
     _require_own_names(kept)
     _require_links(call, kept, [table for table in tables if table not in kept])
     for table in kept:
-        schema = table.draft.schema()
-        views = [in_todays_names(view, schema) for view in table.draft.views if not fault_in(view, schema)]
-        table.draft.views = _saved(views, schema)
+        table.draft.views = _still_working(table.draft.views, table.draft.schema())
         with _in_table(table.proposed):
             table.draft.structure()
     return kept
 
 
-def _as_proposed(call: Call, package: PackageShape) -> list[Drafted]:
+def _as_proposed(call: Call, package: PackageShape, table_ids: Sequence[str]) -> list[Drafted]:
     """Still without their views."""
-    ids = {table.name: new_id("tbl") for table in package.tables}
+    ids = {table.name: table_id for table, table_id in zip(package.tables, table_ids, strict=True)}
     existing, drafted = workspace_of(call), dict[str, Drafted]()
 
     def linked_table(table_id: str) -> Source | None:
@@ -97,13 +121,10 @@ def _as_proposed(call: Call, package: PackageShape) -> list[Drafted]:
     return list(drafted.values())
 
 
-def _views(table: Drafted) -> list[View]:
-    return [View(**view.model_dump()) for view in table.proposed.views]
-
-
-def _saved(views: Sequence[View], schema: Schema) -> list[View]:
-    """Those that work."""
-    return [knowing_its_links(view, schema) for view in views if not fault_in(view, schema, is_saved=False)]
+def _still_working(views: Sequence[View], schema: Schema) -> list[View]:
+    """As if they were saved today."""
+    todays = (in_todays_names(view, schema) for view in views if not fault_in(view, schema))
+    return [knowing_its_links(view, schema) for view in todays if not fault_in(view, schema, is_saved=False)]
 
 
 def _require_own_names(tables: Sequence[Drafted]) -> None:

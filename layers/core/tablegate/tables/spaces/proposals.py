@@ -10,13 +10,13 @@ from pydantic_core import to_json
 from tablegate.access.members import member_id
 from tablegate.deployment import Deployment
 from tablegate.errors import Refusal, counted, invalid, shown
-from tablegate.stores.state import ABSENT, Delete, Item, Key, Put, State
+from tablegate.stores.state import ABSENT, MOST_ITEM_BYTES, Delete, Item, Key, Put, State
 from tablegate.stores.state import Change as Stored
 from tablegate.tables.model.entries import new_id
 from tablegate.tables.model.gate import directory, open_space
 from tablegate.tables.model.keys import space_put
 from tablegate.tables.spaces.creating import new_space, table_puts
-from tablegate.tables.spaces.packages import Amendments, Drafted, amended, check_package
+from tablegate.tables.spaces.packages import Amendments, Drafted, Package, amended, checked_package
 from tablegate.tables.storage.journal import Activity, Intent
 from tablegate.tables.storage.turns import commit_as_caller, write_directory
 from tablegate.tools.call import Call
@@ -25,6 +25,9 @@ from tablegate.tools.tables import PackageStatus, TableStatus
 from tablegate.tools.verbs import Proposed, SpaceCreated
 
 MOST_PROPOSAL_BYTES = 256 * 1024
+# With what its views know of linked tables, it must still be one item.
+_MOST_STORED_BYTES = MOST_ITEM_BYTES - 1024
+_SPLIT = "Split it into several proposals."
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,13 @@ def proposal_url(deployment: Deployment, proposal_id: str) -> str:
 def propose(intent: Intent, packages: Sequence[PackageShape]) -> Proposed:
     call = intent.call
     call.caller.require_unlimited("propose new ones")
-    shapes = [package.model_dump(exclude_defaults=True) for package in packages]
-    if len(to_json(shapes)) > MOST_PROPOSAL_BYTES:
-        raise invalid("packages", "A proposal holds at most 256 KiB.", "Split it into several proposals.")
+    if len(to_json([package.model_dump(exclude_defaults=True) for package in packages])) > MOST_PROPOSAL_BYTES:
+        raise invalid("packages", "A proposal holds at most 256 KiB.", _SPLIT)
 
     def prepare() -> tuple[Proposed, Activity, list[Stored]]:
-        for package in packages:
-            check_package(call, package)
+        shapes = [checked_package(call, package).stored() for package in packages]
+        if len(to_json(shapes)) > _MOST_STORED_BYTES:
+            raise invalid("packages", "The views read too much through links for one proposal.", _SPLIT)
         outline = [
             PackageStatus(name=each.name, status="open", tables=[{"name": table.name} for table in each.tables])
             for each in packages
@@ -78,9 +81,9 @@ def list_proposals(call: Call) -> list[Proposal]:
     return sorted(_as_now(call, items), key=lambda proposal: -proposal.at)
 
 
-def load_proposal(call: Call, proposal_id: str) -> tuple[Proposal, list[PackageShape]]:
+def load_proposal(call: Call, proposal_id: str) -> tuple[Proposal, list[Package]]:
     status, shapes = _items(call, proposal_id)
-    return _as_now(call, [status])[0], [PackageShape.parse(package) for package in shapes.data["packages"]]
+    return _as_now(call, [status])[0], list(map(Package.load, shapes.data["packages"]))
 
 
 def discard_open_proposals(state: State, email: str) -> None:
@@ -123,14 +126,14 @@ def create_package(
             raise _not_found(proposal_id)
         if proposal.packages[position]["status"] != "open":
             raise _not_open(proposal.packages[position])
-        package = PackageShape.parse(shapes.data["packages"][position])
-        space, answer = new_space(call, name or package.name, is_private)
+        package = Package.load(shapes.data["packages"][position])
+        space, answer = new_space(call, name or package.shape.name, is_private)
         tables = amended(call, package, amendments)
         created = PackageStatus(
             name=space.name, status="created", space_id=space.space_id, tables=list(map(_as_created, tables))
         )
-        if space.name != package.name:
-            created["proposed_as"] = package.name
+        if space.name != package.shape.name:
+            created["proposed_as"] = package.shape.name
         puts = [put for table in tables for put in table_puts(table.id, space, email, table.draft)]
         summary = f"created the space {space.name} with {counted(len(tables), 'table')}"
         activity = intent.activity(summary, proposal_id=proposal_id, space_id=space.space_id)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from tablegate.errors import Refusal
 from tablegate.sql.table import guard_tree, parse_select
+from tablegate.tables.columns.views import fault_in
+from tablegate.tables.model.linked_views import in_todays_names
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import View
 
@@ -24,9 +26,10 @@ class ViewUse(NamedTuple):
 
 def use_of(view: View, schema: Schema, positions: Mapping[str, int]) -> ViewUse:
     """`positions` are those of the package's tables, by id."""
-    read = _read(view.condition, view.columns or ["id"], schema, positions)
-    if read is None:
+    if fault_in(view, schema):
         return ViewUse(view.name, [], [], works=False)
+    view = in_todays_names(view, schema)
+    read = _read(view.condition, view.columns or ["id"], schema, positions) or []
     # A condition that groups, or names an alias, doesn't work without its columns.
     chosen_by = _read(view.condition, ["id"], schema, positions)
     own = positions[schema.workspace.table_id]

@@ -79,7 +79,7 @@ def test_a_view_keeps_its_meaning_under_a_filter_a_search_and_a_sort(site):
     assert names(decided.follow("Name").follow("Name")) == [BETA, ALPHA]
     narrowed = decided.follow("Name").press("Search", {"Search the rows": "ALP"})
     assert names(narrowed) == [ALPHA]
-    assert narrowed.html.select_one("a[href*=export]")["href"].endswith("/export?view=Decided&search=ALP&sort=name")
+    assert "/export?view=Decided&search=ALP&sort=name" in narrowed.html.select_one("a[href*=export]")["href"]
     largest = page.follow("Largest")
     assert (names(largest), largest.html.select("[href*=sort], [rel=next]")) == ([ALPHA], [])
     assert page.follow("Totals").texts("tbody tr:first-child td")[:3] == ["Open", "1", "1200.5"]

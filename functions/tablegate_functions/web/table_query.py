@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
+from tablegate.cells.column import Column
 from tablegate.sql.fields import fold
 from tablegate.tables.model.gate import Table
 from tablegate.tables.model.structure import View
@@ -13,11 +14,21 @@ from tablegate_functions.web.visit import Fields
 
 _SETTINGS = ("view", "archived", "search", "sort", "order", "zone")
 _FILTER_PARTS = ("column", "test", "value")
+_OF_OPTIONS = ("is", "is not")
 Pairs = list[tuple[str, str]]
 
 
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]
+
+
 def _meaning(view: View) -> str:
-    return hashlib.sha256(repr((view.condition, view.columns)).encode()).hexdigest()[:12]
+    return _digest((view.condition, view.columns))
+
+
+def _options(column: Column) -> dict[str, str]:
+    """By keys that no rename changes."""
+    return {f"{column.id}.{_digest(word)}": option for word, option in column.options_by_word.items()}
 
 
 class TableQuery:
@@ -25,31 +36,40 @@ class TableQuery:
         self.settings = {name: query[name] for name in _SETTINGS}
         self.filters = [Filter(*parts) for parts in zip(*map(query.every, _FILTER_PARTS), strict=False)]
         self.hidden = query.every("hide")
-        self._known = dict(each.partition(" ")[::2] for each in query.every("knew"))
+        # What stood behind each name: a column's id, an option's key, or the view's meaning.
+        self._known = [each.partition(" ")[::2] for each in query.every("knew")]
 
     def lasting(self, address: str, table: Table) -> str:
         """For an open page: an address that also says what its names stand for, so that it outlasts a rename."""
-        cells = (
-            (name, table.schema.find(name))
-            for name in (self.settings["sort"], *self.hidden, *(each.column for each in self.filters))
-        )
-        known = {str(cell.column.id): name for name, cell in cells if cell}
+        names = (self.settings["sort"], *self.hidden, *(each.column for each in self.filters))
+        known = {(str(cell.column.id), name): None for name in names if (cell := table.schema.find(name))}
+        for each in self.filters:
+            cell = table.schema.find(each.column)
+            options = _options(cell.column) if cell and each.test in _OF_OPTIONS else {}
+            known |= {(key, each.value): None for key, now in options.items() if fold(now) == fold(each.value.strip())}
         if view := table.structure.views_by_name.get(fold(self.settings["view"])):
-            known["view"] = _meaning(view)
-        return address + "".join(f"&{urlencode({'knew': f'{key} {name}'})}" for key, name in known.items())
+            known["view", _meaning(view)] = None
+        return address + "".join(f"&{urlencode({'knew': f'{key} {name}'})}" for key, name in known)
 
     def follow(self, table: Table) -> None:
-        columns, views = {str(each.id): each.name for each in table.structure.columns}, table.structure.views_by_name
-        now = {
-            name: columns[key] for key, name in self._known.items() if key in columns and not table.schema.find(name)
-        }
-        if any(name == self.settings["sort"] and key not in columns for key, name in self._known.items()):
-            self.settings["sort"] = ""
-        self.settings["sort"] = now.get(self.settings["sort"], self.settings["sort"])
-        self.hidden = [now.get(name, name) for name in self.hidden]
-        self.filters = [each._replace(column=now.get(each.column, each.column)) for each in self.filters]
+        known, self._known = self._known, []
+        columns, views = {str(each.id): each for each in table.structure.columns}, table.structure.views_by_name
+        meant = {name: columns.get(key) for key, name in known if key.isdecimal()}
+
+        def today(name: str) -> str:
+            column = meant.get(name)
+            return column.name if column and fold(name.strip()) not in (column.key, fold(column.name)) else name
+
+        def followed(each: Filter) -> Filter:
+            options = _options(column) if each.test in _OF_OPTIONS and (column := meant.get(each.column)) else {}
+            now = next((options[key] for key, value in known if value == each.value and key in options), each.value)
+            return Filter(today(each.column), each.test, each.value if fold(now) == fold(each.value.strip()) else now)
+
+        sort = self.settings["sort"]
+        self.settings["sort"] = today(sort) if meant.get(sort, sort) else ""
+        self.hidden, self.filters = list(map(today, self.hidden)), list(map(followed, self.filters))
         if fold(self.settings["view"]) not in views:
-            alike = (view.name for view in views.values() if _meaning(view) == self._known.get("view"))
+            alike = (view.name for view in views.values() if ("view", _meaning(view)) in known)
             self.settings["view"] = next(alike, self.settings["view"])
 
     @property
@@ -57,6 +77,7 @@ class TableQuery:
         return bool(self.filters or self.hidden or self.settings["sort"])
 
     def selection(self, table: Table) -> Selection:
+        self.follow(table)
         view, archived, search, sort, order, zone = self.settings.values()
         if archived:
             table.require("full")

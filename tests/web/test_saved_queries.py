@@ -123,3 +123,11 @@ def test_only_writers_change_one_and_only_readers_of_all_its_sources_see_it(site
     assert omar.open(query.path).texts("h1, .versions") == ["Won"]
     method, address, fields = omar.open(query.path).filled("Remove")
     assert omar.send(method, address.replace("remove", "restore"), fields | {"version": ["1"]}).status == 400
+
+
+def test_a_query_that_lost_a_value_to_an_erasure_is_not_run_until_it_is_mended(site, selling):
+    sql = "SELECT count() FROM sales.deals WHERE name != '[erased]'"
+    page = Person(site, JANE).open(selling.save(sql).path)
+    for tried in (page, page.press("Run")):
+        assert ("has been erased" in tried.text, rows_of(tried)) == (True, [])
+    assert rows_of(page.press("Run", {"SQL": "SELECT 1"})) == [["1"]]

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from tablegate.errors import Refusal
 from tablegate.queries.addresses import query_address
 from tablegate.queries.describing import catalogue_of
-from tablegate.queries.naming import worded
+from tablegate.queries.naming import erased_in, worded
 from tablegate.queries.questions import Question, read_rows
 from tablegate.queries.saved import open_saved, versions_of
 from tablegate.queries.sources import Readable
@@ -118,6 +118,8 @@ def run(visit: Visit, asked: Asked, *, was_clicked: bool) -> Rows | None:
     if not was_clicked and is_metered(visit, asked.sql):
         return None
     with visit.call("page.query") as call:
+        if asked.saved and (fault := erased_in(asked.sql)):
+            raise fault
         return read_rows(call, (asked.sql, asked.offset, _readable(visit)))
 
 

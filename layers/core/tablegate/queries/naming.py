@@ -57,7 +57,11 @@ def named_tables(sql: str, statement: Statement, found: Mapping[Written, Source]
 def worded(saved: SavedQuery, readable: Readable) -> Worded:
     """For a caller who can read all its sources."""
     today = _in_todays_names(saved, readable)
-    return Worded(today.sql, refuse(NAMES_ERASED, "Mend the query and save it.")) if GONE_IN_SQL in today.sql else today
+    return Worded(today.sql, erased_in(today.sql) or today.fault)
+
+
+def erased_in(saved_sql: str) -> Refusal | None:
+    return refuse(NAMES_ERASED, "Mend the query and save it.") if GONE_IN_SQL in saved_sql else None
 
 
 def _in_todays_names(saved: SavedQuery, readable: Readable) -> Worded:

@@ -77,7 +77,10 @@ class DataFolder:
 
     def remember_config(self) -> None:
         if self._is_config_given:
-            write_whole(self.run_path / "config", bytes(self.config_path.absolute()))
+            # One that lies in the folder moves with it.
+            real, folder = self.config_path.parent.resolve() / self.config_path.name, self.path.resolve()
+            noted = real.relative_to(folder) if folder in real.parents else self.config_path.absolute()
+            write_whole(self.run_path / "config", bytes(noted))
         else:
             (self.run_path / "config").unlink(missing_ok=True)
 
@@ -212,7 +215,7 @@ class DataFolder:
 
 def config_served_from(folder: Path) -> Path:
     noted = folder / "run" / "config"
-    return Path(noted.read_text()) if noted.exists() else folder / CONFIG_FILE
+    return folder / (noted.read_text() if noted.exists() else CONFIG_FILE)
 
 
 def _control_plane() -> "ControlPlane | None":

@@ -13,12 +13,14 @@ from tablegate.access.credentials import DAY, issue, revoke, verify, vouching_pu
 from tablegate.access.members import add_member, change_member, current_members, find_member
 from tablegate.config_loading import load_config, parse_config
 from tablegate.errors import Refusal
+from tablegate.queries.saved import Draft, save
 from tablegate.stores.state import Key
 from tablegate.tables.model.gate import whole_directory
 from tablegate.tables.model.keys import TABLES
 from tablegate.tables.spaces.archiving import set_space_archived, set_table_archived
 from tablegate.tables.spaces.ownership import hand_over, move_table, remove_member
 from tablegate.tables.spaces.sharing import share
+from tablegate.tables.upkeep.later_texts import take_redactions
 from tablegate.tables.upkeep.restoring import narrow_access
 from tablegate.tools.call import Call
 from tablegate_local.loading.narrowing import narrow_config
@@ -141,6 +143,28 @@ def test_a_quota_is_the_lower_of_the_two(local, tmp_path):
     assert [find_member(backup.state, each).limits for each in (JANE, ADMIN, OMAR)] == [{"written_mib": 5}, {}, {}]
 
 
+def test_texts_lose_what_a_later_erasure_took_and_gain_no_later_change(local, tmp_path):
+    def view(name, value):
+        return {"op": "view", "view": {"name": name, "condition": f"name = '{value}'"}}
+
+    sheet = Sheet.create(jane := Direct(local.deployment), [{"name": "Name", "type": "text"}])
+    describing = {"op": "describe", "description": "Ask Zygmunt"}
+    sheet.edit(view("Mended", "Zygmunt"), view("For Zygmunt", "Bob"), view("Changed", "Bob"), describing)
+    query = Draft(sheet.table().space_id, "His", f"SELECT id FROM {sheet.id} WHERE name = 'Zygmunt'")
+    saved = save(jane.call(), query)
+    table = {"name": "T", "columns": [{"name": "Name", "type": "text"}], "views": [view("V", "Zygmunt")["view"]]}
+    jane.run("db.propose", packages=[{"name": "Plan", "tables": [table]}])
+    backup = backed_up(local.deployment, tmp_path / "then.sqlite")
+    sheet.edit(view("Mended", "Cy"), view("Changed", "Zygmunt"))
+    save(jane.call(), replace(query, sql="SELECT 1"), saved.id, 1)
+    local.run("erase", sheet.id, *sheet.insert({"Name": "Zygmunt"})["inserted_ids"], "--yes")
+    assert [take_redactions(backup.state, local.deployment.state) for _ in range(2)] == [4, 0]
+    with closing(sqlite3.connect(backup.state.path)) as stored:
+        assert "zygmunt" not in str(stored.execute("SELECT * FROM items").fetchall()).lower()
+    views = Sheet(Direct(backup), sheet.id).table().structure.views
+    assert [each.condition for each in views] == ["name = '[erased]'", "name = 'Bob'", "name = 'Bob'"]
+
+
 THEN = """
 allowed_origins = ["https://a.example"]
 
@@ -201,3 +225,9 @@ def test_so_does_one_with_dotted_keys_or_a_column_that_could_not_be_cut(tmp_path
     narrow_config(path, parse_config(now))
     [left] = load_config(path).datasets.values()
     assert (left.readers, left.cut, left.columns) == ([], {"a": 2}, {"a": "String"})
+
+
+def test_what_reads_another_source_now_is_withdrawn(tmp_path):
+    (path := tmp_path / "tablegate.toml").write_text(THEN)
+    narrow_config(path, parse_config(THEN.replace('"people"', '"fewer"').replace('"orders"', '"others"')))
+    assert (list(load_config(path).datasets), load_config(path).databases["shop"].containers) == (["gone"], {})

@@ -1,6 +1,8 @@
 """A restore after access was withdrawn and a record erased, in a data folder and in a stack."""
 
+import re
 import shutil
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -113,6 +115,67 @@ def test_an_earlier_restore_is_neither_obeyed_nor_overlooked(tmp_path):
     succeeds(tmp_path / "new", "restore", monday, "--since", data, "--since", other)
     succeeds(tmp_path / "rehearsed", "restore", monday, "--since", data)
     assert (names(tmp_path / "new"), names(tmp_path / "rehearsed")) == (["Monday's"], ["In both", "Monday's"])
+
+
+def set_readers(folder, *readers):
+    config = folder / "tablegate.toml"
+    config.write_text(re.sub(r"staff]\n(readers.*\n)?", f"staff]\nreaders = {list(readers)}\n", config.read_text()))
+
+
+def test_an_earlier_restore_counts_only_for_what_it_withdrew_after_the_backup(tmp_path):
+    data, first, archive = tmp_path / "data", tmp_path / "first", tmp_path / "monday.tar.gz"
+    (tmp_path / "staff.csv").write_text("name,pay\nAnn,1\n")
+    succeeds(data, "dataset", "add", "staff", tmp_path / "staff.csv", "--all-columns")
+    succeeds(data, "member", "add", JANE)
+    set_readers(data, JANE, OMAR)
+    succeeds(data, "backup", archive)
+    set_readers(data, OMAR)
+    succeeds(first, "restore", archive)
+    set_readers(first)
+    assert f"--since {data} --since {first}" in tablegate(tmp_path / "second", "restore", archive).stderr
+
+    succeeds(first, "token", "create", JANE)
+    # A backup knows its time to the second.
+    time.sleep(1)
+    succeeds(first, "backup", later := tmp_path / "tuesday.tar.gz")
+    assert "withdrawn" not in succeeds(tmp_path / "second", "restore", later)
+
+
+def test_a_folder_that_went_on_from_an_older_backup_cant_tell_what_was_withdrawn(tmp_path):
+    data, older = tmp_path / "data", tmp_path / "older"
+    for email in (JANE, OMAR):
+        succeeds(data, "member", "add", email)
+        succeeds(data, "backup", tmp_path / f"{email}.tar.gz")
+    succeeds(older, "restore", tmp_path / f"{JANE}.tar.gz")
+    for name, since, is_told in (("one", [older], True), ("both", [data, older], False)):
+        printed = succeeds(
+            tmp_path / name, "restore", tmp_path / f"{OMAR}.tar.gz", *(f"--since={each}" for each in since)
+        )
+        assert ("repeat each erasure" in printed) == is_told
+
+
+def test_a_value_that_came_into_a_record_after_the_backup_stays_erased_elsewhere(tmp_path):
+    data, archive = tmp_path / "data", tmp_path / "monday.tar.gz"
+    with serving(data) as served:
+        run, views = executor(served), [{"name": "Hers", "condition": f"name = '{SECRET}'"}]
+        space = run("db.create_database", name="People")["space_id"]
+        table = run("db.create_table", space_id=space, name="People", columns=NAMES, views=views)["table_session"]
+        succeeds(data, "backup", archive)
+        run("db.insert", table_session=table, records=[{"Name": SECRET}])
+        succeeds(data, "erase", table, 1, "--yes")
+    assert "erased" in succeeds(tmp_path / "new", "restore", archive)
+    assert holders_of(SECRET, tmp_path / "new") == []
+
+
+def test_a_configuration_within_a_folder_moves_with_it(tmp_path):
+    data = tmp_path / "data"
+    succeeds(data, "member", "add", JANE)
+    (config := data / "other.toml").write_text('allowed_origins = ["https://a.example"]')
+    with serving(data, "--config", config):
+        succeeds(data, "backup", tmp_path / "monday.tar.gz")
+    config.write_text("")
+    data.rename(tmp_path / "broken")
+    assert "allowed_origins" in succeeds(data, "restore", tmp_path / "monday.tar.gz")
 
 
 def restored_copy(stack):  # noqa: F811

@@ -47,11 +47,11 @@ def _into_folder(archive: Path, folder: Path, config: Path | None, since: Sequen
     from tablegate_local.operations.restoring import REPEAT_BY_HAND, later_folder, narrow_folder
 
     with restoring_into(folder, archive) as (staging, manifest):
-        if later := [] if as_it_was else since or later_folder(manifest, staging, folder):
-            narrow_folder(staging, later)
+        later = [] if as_it_was else since or later_folder(manifest, staging, folder)
+        is_known = bool(later) and narrow_folder(staging, later)
     if config and not config.exists():
         write_whole(config, (folder / CONFIG_FILE).read_bytes())
     click.echo(f"Restored the backup of {manifest.made_at} into {folder}.")
-    if not (later or as_it_was):
+    if not (is_known or as_it_was):
         click.echo("The folder that was backed up wasn't found. If you have it, restore again with --since DIR.")
         click.echo(REPEAT_BY_HAND)

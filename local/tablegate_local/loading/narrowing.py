@@ -22,13 +22,13 @@ def withdrawn_from(then: Config, later: Config) -> list[Withdrawal]:
     # A row filter can quote a value, which the log must not hold.
     return [
         Withdrawal("configuration", ".".join(keys), "removed" if value is None else "narrowed")
-        for keys, value in _changes(then.model_dump(), _config(then, later).model_dump())
+        for keys, value in _changes(then.model_dump(), allowed_by_both(then, later).model_dump())
     ]
 
 
 def narrow_config(path: Path, later: Config) -> list[Withdrawal]:
     then = load_config(path)
-    wanted = _config(then, later)
+    wanted = allowed_by_both(then, later)
 
     def edit(_: Path, document: tomlkit.TOMLDocument) -> str:
         # tomlkit can't edit every layout, such as dotted keys. The meaning matters more than the comments.
@@ -46,8 +46,8 @@ def narrow_config(path: Path, later: Config) -> list[Withdrawal]:
     return withdrawals
 
 
-def _config(then: Config, now: Config) -> Config:
-    datasets = {name: _dataset(*pair) for name, pair in _in_both(then.datasets, now.datasets).items()}
+def allowed_by_both(then: Config, now: Config) -> Config:
+    datasets = {name: _dataset(*pair) for name, pair in _in_both(then.datasets, now.datasets, "source").items()}
     return then.model_copy(
         update={
             "allowed_origins": [each for each in then.allowed_origins if each in now.allowed_origins],
@@ -85,7 +85,8 @@ def _dataset(then: Dataset, now: Dataset) -> Dataset:
 
 
 def _database(then: Database, now: Database) -> Database:
-    containers = {name: _container(*pair) for name, pair in _in_both(then.containers, now.containers).items()}
+    kept = _in_both(then.containers, now.containers, "table_name")
+    containers = {name: _container(*pair) for name, pair in kept.items()}
     return then.model_copy(update={"readers": _readers(then.readers, now.readers), "containers": containers})
 
 
@@ -93,8 +94,12 @@ def _container(then: Container, now: Container) -> Container:
     return then.model_copy(update={"readers": _readers(then.readers, now.readers)})
 
 
-def _in_both(then: dict[str, T], now: dict[str, T]) -> dict[str, tuple[T, T]]:
-    return {name: (entry, now[name]) for name, entry in then.items() if name in now}
+def _in_both(then: dict[str, T], now: dict[str, T], *same: str) -> dict[str, tuple[T, T]]:
+    """An entry that reads something else now is another one under an old name."""
+    pairs = {name: (entry, now[name]) for name, entry in then.items() if name in now}
+    return {
+        name: (old, new) for name, (old, new) in pairs.items() if all(vars(old)[key] == vars(new)[key] for key in same)
+    }
 
 
 def _readers(then: Readers, now: Readers) -> Readers:

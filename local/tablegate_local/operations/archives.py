@@ -31,6 +31,8 @@ _STAGING = ".restoring"
 
 class Manifest(NamedTuple):
     made_at: str
+    # The same in Unix time, rounded down.
+    at: float
     # Format 1 has neither.
     id: str | None
     folder: Path | None
@@ -122,14 +124,14 @@ class _Foreign(Exception):
 def _read_manifest(tar: tarfile.TarFile, archive: Path) -> Manifest:
     first = tar.next()
     file = tar.extractfile(first) if first and first.name == _MANIFEST else None
-    if not file:
+    if not (first and file):
         raise _refused(archive, "is not a Tablegate backup")
     manifest = json.loads(file.read(2**16))
     if manifest["format"] > FORMAT:
         message = f"{archive} has format {manifest['format']}, and this Tablegate reads up to format {FORMAT}."
         raise invalid("file", message, "Upgrade Tablegate.")
     folder = manifest.get("folder")
-    return Manifest(str(manifest["made_at"]), manifest.get("id"), Path(folder) if folder else None)
+    return Manifest(str(manifest["made_at"]), first.mtime, manifest.get("id"), Path(folder) if folder else None)
 
 
 def _checked(entry: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from tablegate_local.disk import write_whole
-from tablegate_local.folder import STATE_FILE
+from tablegate_local.folder import STATE_FILE, config_served_from
 from tablegate_local.sqlite_state import SqliteState
 
 # The ids of the backups that were made of a folder, one a line.
@@ -32,6 +32,13 @@ def data_folders_near(origin: Path | None, destination: Path) -> list[Path]:
         with suppress(OSError):
             places += sorted(parent.iterdir())
     return list(dict.fromkeys(place.resolve() for place in places if _is_own(place)))
+
+
+def last_changed(folder: Path) -> float:
+    # Reading alone can make an empty write-ahead log.
+    log = folder / f"{STATE_FILE}-wal"
+    files = [folder / STATE_FILE, config_served_from(folder), *[log] * (log.exists() and log.stat().st_size > 0)]
+    return max(each.stat().st_mtime for each in files if each.exists())
 
 
 @contextmanager

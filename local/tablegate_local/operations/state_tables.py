@@ -10,6 +10,7 @@ from tablegate.access.members import all_members
 from tablegate.errors import invalid, shown
 from tablegate.stores.aws import aws_client
 from tablegate.stores.dynamodb import DynamoState
+from tablegate.tables.upkeep.later_texts import take_redactions
 from tablegate.tables.upkeep.restoring import is_another_workspace, later_erasures, narrow_access
 from tablegate_local.operations.restoring import Withdrawn
 from tablegate_local.stack import AWS_SECONDS, stack_outputs
@@ -29,6 +30,7 @@ def restore_state_table(target: Target, name: str, as_it_was: bool, yes: bool) -
         click.confirm(f"Replace all that {own} holds with {name}? Stop the functions first", abort=True)
     if not as_it_was:
         withdrawn.access += narrow_access(restored, live, target.deployment.config)
+        withdrawn.texts += take_redactions(restored, live)
         withdrawn.enter(restored, later_erasures(restored, live))
     _copy(name, own)
     withdrawn.tell(target)

@@ -32,6 +32,13 @@ def is_another_workspace(state: State, other: State) -> bool:
     return bool(ours and theirs and ours.isdisjoint(theirs))
 
 
+def knows_all_of(later: State, state: State) -> bool:
+    """One that went on from an earlier backup can't tell what became of the members and writes that it lacks."""
+    theirs = {entry.id for entry in whole_journal(later)}
+    has_writes = all(entry.pending or entry.id in theirs for entry in whole_journal(state))
+    return has_writes and all(found for _, found in beside_later(state, later, MEMBERS))
+
+
 def narrow_access(state: State, later: State, config: Config) -> Iterator[Withdrawal]:
     for withdrawal in narrow_members(state, later, config):
         if withdrawal.to == "removed":

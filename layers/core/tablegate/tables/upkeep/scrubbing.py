@@ -19,18 +19,18 @@ from tablegate.tables.upkeep.traces import Traces
 from tablegate.tables.upkeep.words import Words, plain
 from tablegate.tools.call import Call
 
-_PAGE_ITEMS = 1000
+PAGE_ITEMS = 1000
 # A message quotes no more of a value than this.
 _QUOTED_CHARACTERS = 60
 
 
 def whole_journal(state: State) -> Iterator[Activity]:
-    return map(Activity.load, state.scan(ACTIVITY, _PAGE_ITEMS))
+    return map(Activity.load, state.scan(ACTIVITY, PAGE_ITEMS))
 
 
 def _pages_of(state: State, partition: str) -> Iterator[list[Item]]:
-    items = state.scan(partition, _PAGE_ITEMS)
-    return iter(lambda: list(islice(items, _PAGE_ITEMS)), [])
+    items = state.scan(partition, PAGE_ITEMS)
+    return iter(lambda: list(islice(items, PAGE_ITEMS)), [])
 
 
 def salt_key(table_id: str) -> Key:

@@ -9,7 +9,7 @@ import pytest
 
 from tablegate.config import DEFAULT_CONFIG
 from tablegate.config_loading import load_config
-from tablegate_local.loading import reloading
+from tablegate_local.loading import provenance, reloading
 
 PEOPLE = "Id,Full Name,Salary\n1,Özlem,10.50\n2,Jane,7.25\n"
 MORE = "salary;ID;full_name;remark\n1,5;3;Omar;new\n"
@@ -203,6 +203,26 @@ def test_a_file_is_loaded_twice_only_when_that_is_meant(operator):
     operator.load(MORE, "--replace")
     operator.load(PEOPLE)
     assert operator.table()["id"][1] == [1, 2, 3]
+
+
+def test_a_file_that_has_grown_is_not_added_to_its_own_beginning(operator):
+    operator.add("id\n1")
+    operator.load("id\n10\n")
+    for grown in ("id\n1\n2\n", "id\n10\n11"):
+        assert "begins with a file that" in operator.load(grown, fails=True)
+    operator.load("id\n10\n11", "--replace")
+    operator.load("id\n1\n2\n")
+    assert operator.table()["id"][1] == [1, 2, 10, 11]
+
+
+def test_the_first_of_very_many_files_is_still_remembered(operator):
+    operator.add(PEOPLE)
+    with operator.engine.operator() as client:
+        marks = [provenance.Identity("", str(number), 0).mark("") for number in range(10_000)]
+        lines = [line for line in provenance.comment_of(client, operator.name) if not line.startswith("came from")]
+        provenance._write(client, f"tablegate.{operator.name}", lines + marks)
+    operator.load(MORE)
+    assert "--again" in operator.load(PEOPLE, fails=True)
 
 
 def test_columns_with_nearly_one_name_are_never_swapped(operator):

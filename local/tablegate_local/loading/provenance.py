@@ -17,8 +17,6 @@ _LOADED, _CAME_FROM, _UNITS = "loaded file ", "came from ", "amounts in "
 # Rows are added in one step and noted in the next. The first of these stands between the two, and becomes the second
 # if a load never got further.
 _ADDING, _PERHAPS = "adding up to ", "perhaps "
-_MOST_MARKS = 1000
-# A statement holds 256 KiB.
 _MOST_ORIGINS = 200
 # Those that still hold when the file's rows have changed.
 _LASTING_HINTS = ("dates", "decimal", "separator", "encoding", "sheet", "header_line", "keep_totals")
@@ -30,14 +28,15 @@ class Identity(NamedTuple):
     # A digest of its path, which may hold a person's name.
     place: str
     content: str
+    size: int
 
     @classmethod
     def of(cls, path: Path) -> "Identity":
         place = hashlib.sha256(bytes(path.absolute().parent.resolve() / path.name)).hexdigest()[:24]
         if not path.is_file():
-            return cls(place, "")
+            return cls(place, "", 0)
         with path.open("rb") as file:
-            return cls(place, hashlib.file_digest(file, "sha256").hexdigest()[:24])
+            return cls(place, hashlib.file_digest(file, "sha256").hexdigest()[:24], file.tell())
 
     def mark(self, sheet: str) -> str:
         return _LOADED + hashlib.sha256(f"{self.content}{sheet}".encode()).hexdigest()[:24]
@@ -46,6 +45,7 @@ class Identity(NamedTuple):
 class Origin(NamedTuple):
     place: str
     content: str
+    size: int
     # The one that was read, of a workbook.
     sheet: str
     rows: int
@@ -59,7 +59,7 @@ class Origin(NamedTuple):
 
     @property
     def mark(self) -> str:
-        return Identity(self.place, self.content).mark(self.sheet)
+        return Identity(self.place, self.content, self.size).mark(self.sheet)
 
     @property
     def hints(self) -> Hints:
@@ -79,6 +79,20 @@ def comment_of(client: Client, table: str) -> list[str]:
 
 def may_have_landed(comment: list[str], mark: str) -> bool:
     return _PERHAPS + mark in comment
+
+
+def has_grown(path: Path, comment: list[str]) -> bool:
+    """Whether the file begins with all the lines of one whose rows the table has."""
+    digest, last = hashlib.sha256(), b""
+    earlier = sorted((each.size, each.content) for each in _origins(comment) if each.rows and each.mark in comment)
+    with path.open("rb") as file:
+        for size, content in earlier:
+            while piece := file.read(min(size - file.tell(), 2**20)):
+                digest.update(piece)
+                last = piece[-1:]
+            if digest.hexdigest().startswith(content) and {last, file.peek(1)[:1]} & {b"\r", b"\n"}:
+                return True
+    return False
 
 
 def units_in(comment: list[str]) -> dict[str, str]:
@@ -111,7 +125,7 @@ def note_load(
     others = [line for line in earlier if not line.startswith((_LOADED, _PERHAPS, _CAME_FROM, _UNITS))]
     origins = [each for each in _origins(earlier) if each.place != origin.place][-_MOST_ORIGINS:]
     kept = [] if is_alone else [line for line in earlier if line != _PERHAPS + origin.mark]
-    marks = [line for line in kept if line.startswith((_LOADED, _PERHAPS))][-_MOST_MARKS:]
+    marks = [line for line in kept if line.startswith((_LOADED, _PERHAPS))]
     others += [_UNITS + json.dumps(units)] if (units := units_in(kept) | units) else []
     came_from = (_CAME_FROM + json.dumps(each) for each in (*origins, origin))
     _write(client, sql_name, [*others, *came_from, *marks, origin.mark])

@@ -19,6 +19,7 @@ from tablegate_local.loading.provenance import (
     Identity,
     Origin,
     comment_of,
+    has_grown,
     may_have_landed,
     note_adding,
     note_load,
@@ -66,6 +67,8 @@ def load_file(
             rows.notes[:0] = _left_out(file, wanted, columns)
             if not replace:
                 _require_same_currencies(units_in(comment), rows, wanted)
+            if how == "add":
+                _require_not_grown(name, path, comment)
             prepare(client)
             with staged(client, table, f"AS {own(table)}" if existing else definition(columns)) as stage:
                 for column, kind in columns.items():
@@ -98,6 +101,13 @@ def _require_new(name: str, comment: list[str], mark: str) -> None:
     if may_have_landed(comment, mark):
         message = f"A load of this file was cut short, but {name} has grown by its rows or more, so nothing was added."
         raise bad_file(message, "If another program added those rows, use --again.")
+
+
+def _require_not_grown(name: str, path: Path, comment: list[str]) -> None:
+    if has_grown(path, comment):
+        message = f"This file begins with a file that has been loaded into {name} already, so nothing was added."
+        remedy = "Load only its new lines, or keep only its rows with --replace. To add them all, use --again."
+        raise bad_file(message, remedy)
 
 
 def _require_same_currencies(units: dict[str, str], rows: Rows, wanted: dict[str, Wanted]) -> None:

@@ -35,14 +35,14 @@ _EVERY_CLIENT: Settings = {
     "session_timezone": "UTC",
     # On ClickHouse Cloud, a reader must see the write that another replica has just acknowledged.
     "select_sequential_consistency": 1,
+    # For sent tables that stay inside the statement, and a loaded table's list of its files.
+    "max_query_size": 256 * 2**20,
 }
 _OPERATOR: Settings = _EVERY_CLIENT | {"max_execution_time": 0, "async_insert": 0}
 _COMMON: Settings = {
     **_EVERY_CLIENT,
     **UNLOGGED,
     "max_execution_time": TIME_LIMIT_SECONDS,
-    # For sent tables that stay inside the statement.
-    "max_query_size": 256 * 2**20,
     "output_format_json_quote_64bit_integers": 0,
     "output_format_json_quote_denormals": 1,
     "output_format_json_quote_decimals": 1,

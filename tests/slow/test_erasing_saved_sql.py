@@ -7,6 +7,8 @@ from tablegate.queries.saved import Draft, remove, save
 from tablegate.queries.sources import Readable
 from tablegate.tables.spaces.saved_queries import find_saved
 from tablegate.tables.upkeep import erasing
+from tablegate.tables.verbs.executing import execute
+from tablegate.tools.tables import ExecuteArguments
 from tests.operations.conftest import local  # noqa: F401
 from tests.operations.test_erase import stored_texts
 from tests.support.tables import Direct, Sheet
@@ -121,3 +123,28 @@ def test_views_that_were_named_for_erased_records_stay_apart(people):
     people.erase(*ids)
     people.runner.undo(people.edit(view("Another", "id > 0")))
     assert len({each.name for each in people.table().structure.views}) == 90 and "person 1" not in people.stored()
+
+
+def test_a_longer_word_or_a_day_is_reported_and_not_rewritten(people):
+    erased = people.insert({"Name": "Иван Петров", "Town": "2025-03-01"}, {"Name": "Ann Jos"}, {"Name": "山田太郎"})
+    day = view("Early", "created_at < '2025-03-01'", columns=['name "Ann Jos"'])
+    kept = [view("Иван Петрова", "id > 0"), {"op": "describe", "description": "Ask Ann José or 山田太郎さん"}]
+    people.edit(day, *kept)
+    inserting = {"alias": "db.insert", "args": {"table_session": people.id, "records": [{"Name": "x"}]}}
+    told = execute(people.runner.call(), ExecuteArguments(**inserting, description="Звонок Иван Петрову"))
+    printed = people.erase(*erased["inserted_ids"])
+    structure = people.table().structure
+    assert structure.description == "Ask Ann José or [erased]さん"
+    assert [each.as_written() for each in structure.views] == [
+        {"name": "Early", "condition": "created_at < '2025-03-01'", "columns": ["name erased_1"]},
+        {"name": "Иван Петрова", "condition": "id > 0"},
+    ]
+    assert f"/tables/{people.id}" in printed and f"/activity/{told['activity_id']}" in printed
+
+
+def test_a_record_that_once_held_the_value_is_reported_with_the_views_that_keep_it(people):
+    people.update("id = 2", {"Email": HER["Email"]})
+    people.update("id = 2", {"Email": "z@example.com"})
+    people.edit(view("Hers", f"email = '{HER['Email']}'"))
+    printed = people.erase(1)
+    assert f"such as: {people.id} 2" in printed and f"/tables/{people.id}" in printed

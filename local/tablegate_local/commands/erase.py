@@ -55,13 +55,12 @@ def _out_of_reach(target: Target, found: "Preview") -> list[str]:
     places.append("A number, a date or part of a text that was typed elsewhere. Those could be about anything.")
     if traces.namesakes:
         records = ", ".join(f"{table_id} {record_id}" for table_id, record_id in traces.namesakes)
-        places.append(f"Records with the same first text, email or phone number, such as: {records}.")
+        places.append(f"Records that have or had the same first text, email or phone number, such as: {records}.")
     if traces.shared_files:
         places.append(f"Files that other records use: {', '.join(traces.shared_files)}.")
     if found.unreached:
-        places.append(
-            f"A value in a name that others need, or inside a longer text of SQL, on: {', '.join(found.unreached)}."
-        )
+        pages = ", ".join(found.unreached)
+        places.append(f"A value in a name that others need, or inside a longer word or text of SQL, on: {pages}.")
     if not target.is_embedded:
         places.append("The ClickHouse server's detached or frozen parts, and on ClickHouse Cloud its own backups.")
         places.append(

@@ -22,6 +22,7 @@ from tablegate.tables.upkeep.words import Words
 _NAMES = ("word", "quoted")
 # A cell may hold one of these, and SQL that has it doesn't mean that cell.
 _OF_SQL = re.compile("(second|minute|hour|day|week|month|quarter|year)s?|when|then|else|end|string")
+_A_DAY = re.compile(r"\d{4}-\d\d-\d\d([ t][\d:.]+z?)?")
 
 
 class Sought(NamedTuple):
@@ -131,7 +132,7 @@ class Redaction:
         return not self._is_spared(text) and any(each in self._sought.words for each in spellings)
 
     def _is_spared(self, text: str) -> bool:
-        return (name := fold(text.strip())) in self.spared or bool(_OF_SQL.fullmatch(name))
+        return (name := fold(text.strip())) in self.spared or any(each.fullmatch(name) for each in (_OF_SQL, _A_DAY))
 
     def _rewritten(self, sql: str, tokens: list[Token], aliases: dict[str, str]) -> str:
         parts, end = [], 0
@@ -150,7 +151,8 @@ class Redaction:
 def _defined(tokens: list[Token]) -> Iterator[Token]:
     """The names that may be an alias or a CTE."""
     for first, second in pairwise(tokens):
-        if first.key in ("AS", ")", "WITH") and second.kind in _NAMES:
+        is_named = first.key in ("AS", ")", "WITH") or (first.kind in _NAMES and first.key not in KEYWORDS)
+        if is_named and second.kind in _NAMES and second.key not in KEYWORDS:
             yield second
         elif second.key == "AS" and first.kind in _NAMES:
             yield first

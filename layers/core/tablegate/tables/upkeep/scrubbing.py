@@ -55,6 +55,8 @@ class Scrubbing:
         in_table = Sought.of(traces.own_words | traces.short_names, traces.own_names)
         self._redaction = Redaction(table_id, in_table, Sought.of(traces.own_names, traces.own_names), salt)
         self._own_words = Words(traces.own_words)
+        names = traces.own_names | traces.shared_names
+        self._reported = {True: Words(traces.own_words | names), False: Words(names)}
         self._redactions = {each.id: self._redaction_in(each) for each in self._tables.values()}
         # These fill as the pages are taken. The second has the pages that will still spell out a value: in a longer
         # text of some SQL, or in the name of a space, table, column or option, which other records need.
@@ -122,6 +124,7 @@ class Scrubbing:
             words = self._redaction.in_table.words if is_ours else self._own_words
             said = [words.replaced(text, GONE) for text in (clean.description, clean.summary, *clean.skipped)]
             clean = replace(clean, description=said[0], summary=said[1], skipped=said[2:])
+            self._note_if_mentioned(f"/activity/{entry.id}", clean.description, is_ours)
             if entry.edit:
                 redaction = self._redactions.get(entry.table_id or "", self._redaction)
                 clean = replace(clean, edit=redaction.stored(entry.edit))
@@ -146,8 +149,7 @@ class Scrubbing:
         return Put(item.key, item.data | {"answer": packed}, item.stamp, entry.data["at"] + ANSWER_SECONDS)
 
     def _note_if_mentioned(self, page: str, stored: object, is_about_table: bool = False) -> None:
-        words = self._own_words if is_about_table else self._redaction.elsewhere.words
-        if words.are_in("\n".join(_texts_in(stored)).replace("''", "'").replace("\\", "")):
+        if self._reported[is_about_table].may_be_in("\n".join(_texts_in(stored)).replace("''", "'").replace("\\", "")):
             self.unreached.add(page)
 
 

@@ -15,7 +15,8 @@ from tablegate.tables.storage.unfiltered import ROWS, present, records_of
 from tablegate.tables.upkeep.words import plain
 from tablegate.tools.call import Call
 
-_TEXTS = "arrayJoin(arrayConcat(mapValues(texts), mapValues(old_texts)))"
+_EVER = "arrayConcat(mapValues(texts), mapValues(old_texts))"
+_TEXTS = f"arrayJoin({_EVER})"
 _NAMING_TYPES = ("email", "phone")
 _SHORTEST_WORD = 4
 _MOST_NAMESAKES = 20
@@ -34,9 +35,11 @@ class Traces:
     own_names: set[str]
     # Names too short to be told from other words, except in what is about this table.
     short_names: set[str]
+    # Names that another record of the table has or had too, which are only reported.
+    shared_names: set[str]
     own_files: list[str]
     shared_files: list[str]
-    # Other records, of any table, with the same first text, email or phone number.
+    # Other records, of any table, that have or had the same first text, email or phone number.
     namesakes: list[tuple[str, int]]
 
 
@@ -72,7 +75,8 @@ class _Finder:
         written = f"SELECT revision FROM {ROWS} WHERE {theirs} AND revision NOT IN {PRESENTS}"
         own, naming = self._telling({text for _, text in texts}) - shared, self._names(first_text)
         own_words = {word for word in own if len(word.encode()) >= _SHORTEST_WORD}
-        own_names = own & {plain(name.strip()) for (name,) in self._read(naming)} if naming else set()
+        all_names = {plain(name.strip()) for (name,) in self._read(naming)} if naming else set()
+        own_names = own & all_names
         return Traces(
             labels=dict(self._read(f"SELECT id, {label} FROM {present(table)} AND {self._among}")),
             versions=dict(self._read(f"SELECT id, uniqExact(sheet, revision) FROM {ROWS} WHERE {theirs} GROUP BY id")),
@@ -85,6 +89,7 @@ class _Finder:
             own_words=own_words,
             own_names=own_names & own_words,
             short_names={name for name in own_names - own_words if name.isalpha() and name[1:]},
+            shared_names={name for name in all_names & shared if len(name.encode()) >= _SHORTEST_WORD},
             own_files=sorted(files - in_use),
             shared_files=sorted(in_use),
             namesakes=self._namesakes(naming) if naming else [],
@@ -119,10 +124,9 @@ class _Finder:
 
     def _namesakes(self, spelled: str) -> list[tuple[str, int]]:
         names = f"SELECT lowerUTF8(name) FROM ({spelled})"
-        sql = f"""SELECT DISTINCT table_id, id FROM {ROWS} FINAL
-                  PREWHERE sheet = {CELL_SHEET} AND revision IN {PRESENTS} AND NOT ({self._theirs})
-                  WHERE arrayExists(text -> lowerUTF8(text) IN ({names}), mapValues(texts))
-                  ORDER BY table_id, id LIMIT {_MOST_NAMESAKES}"""
+        sql = f"""SELECT DISTINCT table_id, id FROM {ROWS} PREWHERE sheet = {CELL_SHEET} AND NOT ({self._theirs})
+                  WHERE arrayExists(text -> lowerUTF8(text) IN ({names}), {_EVER})
+                  ORDER BY NOT ({self._in_table}), table_id, id LIMIT {_MOST_NAMESAKES}"""
         return [(table_id, record_id) for table_id, record_id in self._read(sql)]
 
     def _read(self, sql: str) -> list[Any]:

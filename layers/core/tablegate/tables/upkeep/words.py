@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-# Not \b, because many scripts put no spaces between words.
-_START = re.compile(r"(?<![a-z0-9])\S")
-_GOES_ON = re.compile("[a-z0-9]")
+# Not \w, because many scripts put no space between words, or none before a particle. These are Latin, Greek, Cyrillic,
+# Armenian, Georgian and the scripts of India.
+_SPACED_LETTER = "[a-z0-9ß-öø-\u0586\u0900-\u0963\u0966-\u0dff\u10a0-\u10ff\u1e00-\u1fff]"
+_ASCII_LETTER = "[a-z0-9]"
+_EDGES = {each: (re.compile(rf"(?<!{each})\S"), re.compile(each)) for each in (_SPACED_LETTER, _ASCII_LETTER)}
 _ALIKE = str.maketrans("ıς", "iσ")
 
 
@@ -28,17 +30,21 @@ class Words:
     def are_in(self, text: str) -> bool:
         return any(self._spans(text))
 
+    def may_be_in(self, text: str) -> bool:
+        """Also with an ending, which in many languages makes either another case of a name or another name."""
+        return any(self._spans(text, _ASCII_LETTER))
+
     def replaced(self, text: str, mark: str) -> str:
         for start, end in reversed(list(self._spans(text))):
             text = text[:start] + mark + text[end:]
         return text
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        lower, end = plain(text), 0
-        while found := _START.search(lower, end):
+    def _spans(self, text: str, letter: str = _SPACED_LETTER) -> Iterator[tuple[int, int]]:
+        lower, end, (beginning, going_on) = plain(text), 0, _EDGES[letter]
+        while found := beginning.search(lower, end):
             start = found.start()
             ends = (start + length for length in self._lengths.get(lower[start : start + 2], ()))
-            fitting = (each for each in ends if each <= len(lower) and not _GOES_ON.match(lower, each))
+            fitting = (each for each in ends if each <= len(lower) and not going_on.match(lower, each))
             if whole := next((each for each in fitting if lower[start:each] in self._words), None):
                 yield start, whole
             end = whole or start + 1

@@ -11,7 +11,7 @@ from tablegate.sql.context import Context
 from tablegate.sql.faults import refuse
 from tablegate.sql.fields import Field, OptionHistory, fold
 from tablegate.sql.quoting import quote_text
-from tablegate.sql.renaming import replaced, words_among
+from tablegate.sql.renaming import replaced
 from tablegate.sql.tokens import Token, scan
 
 _COMPARING = re.compile("(not)?equals|(global)?(not)?in|has(any|all)?|indexof|transform", re.IGNORECASE)
@@ -59,12 +59,13 @@ def with_todays_options(texts: Sequence[str], histories: Mapping[Place, OptionHi
             raise refuse(f"Its option {shown(token.text)} has been removed, or differs between its columns now.", "")
         if (option := next(iter(meant), None)) and option != token.text:
             renamed[number, token] = option
-    return _with_words(texts, renamed)
+    return with_words(texts, renamed)
 
 
 def options_met(texts: Sequence[str], among: Collection[str], bind: Bind) -> Met:
     """Each text that is `among` these is marked, and the guard tells which columns it meets."""
-    words = ((number, token) for number, text in enumerate(texts) for token in words_among(text, among))
+    tokens = ((number, token) for number, text in enumerate(texts) for token in scan(text))
+    words = ((number, token) for number, token in tokens if token.kind == "text" and folded(token) in among)
     marks = {f"{token.text} {number}:{token.start}": (number, token) for number, token in words}
     met = Met({}, set(), set())
 
@@ -78,7 +79,7 @@ def options_met(texts: Sequence[str], among: Collection[str], bind: Bind) -> Met
 
         return replace(field, canonical=spell) if field.kind in ("text", "list") else field
 
-    context = bind(_with_words(texts, {word: mark for mark, word in marks.items()}), listening)
+    context = bind(with_words(texts, {word: mark for mark, word in marks.items()}), listening)
     for key in context.ranking:
         if key.spell:
             key.spell(_ITS_LETTERS)
@@ -89,10 +90,10 @@ def options_met(texts: Sequence[str], among: Collection[str], bind: Bind) -> Met
         given = {each.literal for arg in args for each in (arg, *arg.members) if isinstance(each.literal, str)}
         others = [each for arg in args if not arg.spell for each in arg.members or (arg,)]
         spellings = [arg.spell for arg in args if arg.spell]
-        is_with_words = (
+        iswith_words = (
             _COMPARING.fullmatch(op) and len(spellings) < 2 and all(each.literal is not None for each in others)
         )
-        is_safe = is_with_words or _BY_IDENTITY.fullmatch(op)
+        is_safe = iswith_words or _BY_IDENTITY.fullmatch(op)
         probes = given.intersection(marks) | (set() if is_safe else {_ITS_LETTERS})
         for spell, probe in product(spellings, probes):
             spell(probe)
@@ -104,7 +105,7 @@ def options_met(texts: Sequence[str], among: Collection[str], bind: Bind) -> Met
     return met
 
 
-def _with_words(texts: Sequence[str], words: Mapping[Word, str]) -> list[str]:
+def with_words(texts: Sequence[str], words: Mapping[Word, str]) -> list[str]:
     return [
         replaced(text, {token: quote_text(word) for (its, token), word in words.items() if its == number})
         for number, text in enumerate(texts)

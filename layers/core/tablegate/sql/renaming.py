@@ -1,16 +1,15 @@
-"""Renaming a column or its options in the text of a saved view."""
+"""Renaming a column in the text of a saved view."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from tablegate.errors import Refusal
-from tablegate.sql.fields import Field, Source, fold
+from tablegate.sql.fields import Field, fold
 from tablegate.sql.links import find_field
 from tablegate.sql.parse import Parser
 from tablegate.sql.profiles import TABLE
-from tablegate.sql.quoting import quote_name, quote_text
-from tablegate.sql.table import guard_tree, is_a_name, parse_select
+from tablegate.sql.quoting import quote_name
+from tablegate.sql.table import is_a_name
 from tablegate.sql.tokens import Token, scan
 from tablegate.sql.tree import Item, Name, Node, Select, children, is_aggregate, walk
 
@@ -38,44 +37,6 @@ def rename_field(
         if fold(name.parts[step]) in spellings
     )
     return replaced(text, dict.fromkeys(renamed, quote_name(new_name)))
-
-
-def rename_options(
-    condition: str, columns: Sequence[str], fields: Sequence[Field], column: Field, renamed: Mapping[str, str]
-) -> list[str]:
-    """The condition and each entry. `renamed` is by folded option, and `column` is among the `fields`.
-
-    The same word may be compared with another column. So each is marked, and the guard tells which meet this one.
-    """
-    texts, met = [condition, *columns], set[str]()
-    words = [[] if is_a_name(text, fields) else words_among(text, renamed) for text in texts]
-    marks = [{word: f"{word.text} {place}:{word.start}" for word in each} for place, each in enumerate(words)]
-
-    def listening(field: Field) -> Field:
-        def spell(word: str) -> str:
-            met.update([fold(word)] * (field.key == column.key))
-            return word
-
-        def target() -> Source | None:
-            return Source("", heard, "", is_table=True) if field.target and field.target() else None
-
-        return replace(field, canonical=field.canonical and spell, target=field.target and target)
-
-    heard = list(map(listening, fields))
-    marked = [
-        replaced(text, {word: quote_text(mark) for word, mark in each.items()})
-        for text, each in zip(texts, marks, strict=True)
-    ]
-    with suppress(Refusal):
-        guard_tree(parse_select(marked[0], marked[1:], heard), heard, is_saved=True)
-    return [
-        replaced(text, {word: quote_text(renamed[fold(word.text.strip())]) for word in each if fold(each[word]) in met})
-        for text, each in zip(texts, marks, strict=True)
-    ]
-
-
-def words_among(text: str, among: Collection[str]) -> list[Token]:
-    return [token for token in scan(text) if token.kind == "text" and fold(token.text.strip()) in among]
 
 
 def replaced(text: str, tokens: Mapping[Token, str]) -> str:

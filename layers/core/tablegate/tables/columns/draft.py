@@ -7,8 +7,8 @@ from tablegate.cells.base import BadCell, Workspace
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.fields import fold
-from tablegate.tables.columns.views import fault_in, misread, reads_spelling, reworded
-from tablegate.tables.model.linked_views import in_todays_names, knowing_its_links
+from tablegate.tables.columns.views import fault_in, misread, reworded
+from tablegate.tables.model.linked_views import in_todays_names, knowing_its_links, reads_spelling
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import (
     Structure,
@@ -220,7 +220,8 @@ class Draft:
             self.steps.append(Step("options", column.name, f"change {column.name} ({how})"))
         self.steps[-1].views_changed += views_changed
         schema = self.schema(is_alone=True)
-        if unsure := [view.name for view in self.views if change.rename and reads_spelling(view, schema, column)]:
+        choosing = (view for view in self.views if change.rename and view.condition and not fault_in(view, schema))
+        if unsure := [view.name for view in choosing if reads_spelling(view, schema, column)]:
             self.steps[-1].views_changed += unsure
             self.steps[-1].destructive = True
 

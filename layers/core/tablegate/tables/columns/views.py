@@ -12,16 +12,14 @@ from tablegate.cells.types import cell_type
 from tablegate.errors import Refusal
 from tablegate.sql.fields import Source, fold
 from tablegate.sql.links import MOST_HOPS
-from tablegate.sql.renaming import rename_field, rename_options
+from tablegate.sql.renaming import rename_field
 from tablegate.sql.table import TableSelect, guard_tree, parse_select
 from tablegate.tables.model.gate import Table, tables_linking_to
-from tablegate.tables.model.linked_views import in_todays_names
+from tablegate.tables.model.linked_views import in_todays_names, with_own_options
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import Structure, View
 from tablegate.tools.call import Call
 from tablegate.tools.verbs import BrokenView
-
-_OF_WHOLE_OPTIONS = {"equals", "notEquals", "in", "notIn", "has", "hasAny", "hasAll", "isNull", "isNotNull", "coalesce"}
 
 
 def fault_in(view: View, schema: Schema, *, is_saved: bool = True) -> Refusal | None:
@@ -71,15 +69,6 @@ def misread(
     return next((each for each in suspects if meant and meaning(each) != meant), None)
 
 
-def reads_spelling(view: View, schema: Schema, column: Column) -> bool:
-    """Whether it depends on how the column's options are spelled, and not only on which one a cell holds."""
-    if not view.condition or fault_in(view, schema):
-        return False
-    cell, context = schema.find(column.name), _guarded(view, schema).context
-    spelled = [*context.ranking, *(arg for op, args in context.calls if op not in _OF_WHOLE_OPTIONS for arg in args)]
-    return any(each.field and each.field.cell is cell for each in spelled)
-
-
 def views_broken(
     call: Call, table: Table, stages: Mapping[int, Sequence[Column]], start: Structure | None = None
 ) -> dict[int, list[BrokenView]]:
@@ -122,11 +111,9 @@ def _with_options(view: View, columns: Sequence[Column], old: Column, new: Colum
     renamed = {
         fold(option): now[word] for word, option in old.options_by_word.items() if now.get(word, option) != option
     }
-    if not renamed:
-        return view
-    field, fields = cell_type(old, workspace).field(), Schema(columns, workspace, is_alone=True).fields
-    condition, *entries = rename_options(view.condition or "", view.columns or (), fields, field, renamed)
-    return replace(view, condition=view.condition and condition, columns=view.columns and entries)
+    with suppress(Refusal):
+        return with_own_options(view, Schema(columns, workspace, is_alone=True), old, renamed) if renamed else view
+    return view
 
 
 def _no_name(identity: int) -> str:

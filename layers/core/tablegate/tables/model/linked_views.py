@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal, invalid, shown
+from tablegate.sql.context import Context
 from tablegate.sql.faults import refuse
 from tablegate.sql.fields import Field, OptionHistory, Source, fold
-from tablegate.sql.option_words import Listen, Place, folded, options_met, with_todays_options
+from tablegate.sql.option_words import Listen, Place, folded, options_met, with_todays_options, with_words
 from tablegate.sql.renaming import replaced
 from tablegate.sql.respelling import written_out
 from tablegate.sql.table import TableSelect, guard_tree, is_a_name, parse_select
@@ -29,7 +30,7 @@ def knowing_its_links(view: View, schema: Schema) -> View:
     links = query.context.links
     if not links.followed:
         return replace(view, linked={})
-    by_spelling = options_met(reading.texts, (), lambda *marked: reading.guarded(*marked).context).by_spelling
+    by_spelling = options_met(reading.texts, (), reading.bound).by_spelling
     spelled = {folded(token) for text in reading.texts for token in scan(text) if token.kind == "text"}
     linked, worked_with = defaultdict[str, KnownTable](KnownTable), _worked_with(query)
     named = {id(each) for _, path in links.reached for each in path}
@@ -66,7 +67,7 @@ def in_todays_names(view: View, schema: Schema) -> View:
     except Refusal as fault:
         raise (_broken(view, then.losses[0]) if then.losses and fault.http_status < 500 else fault) from None
     try:
-        texts = with_todays_options(then.texts, then.options, lambda *marked: then.guarded(*marked).context)
+        texts = with_todays_options(then.texts, then.options, then.bound)
     except Refusal as fault:
         raise _broken(view, fault.message) from None
     paths = dict(reached)
@@ -77,6 +78,20 @@ def in_todays_names(view: View, schema: Schema) -> View:
         if [[each.sql for each in path] for _, path in again] != [[each.sql for each in path] for _, path in reached]:
             raise _broken(view, "A linked column has been renamed in a way that would change its meaning.")
     return then.written(texts)
+
+
+def with_own_options(view: View, schema: Schema, column: Column, renamed: Mapping[str, str]) -> View:
+    """`renamed` is by folded option. The same word may be compared with another column, and then stays."""
+    reading = _Reading(view, schema, is_as_saved=False)
+    met = options_met(reading.texts, renamed, reading.bound).words
+    words = {word: renamed[folded(word[1])] for word, places in met.items() if ("", column.key) in places}
+    return replace(reading.written(with_words(reading.texts, words)), linked=view.linked)
+
+
+def reads_spelling(view: View, schema: Schema, column: Column) -> bool:
+    """Whether it depends on how its own table's options are spelled, and not only on which one a cell holds."""
+    reading = _Reading(view, schema, is_as_saved=False)
+    return ("", column.key) in options_met(reading.texts, (), reading.bound).by_spelling
 
 
 class _Reading:
@@ -98,6 +113,9 @@ class _Reading:
     def guarded(self, texts: Sequence[str], listen: Listen = lambda _, field: field) -> TableSelect:
         view, fields = self.written(texts), [self._field("", each, listen) for each in self._schema.fields]
         return guard_tree(parse_select(view.condition or "", view.columns, fields), fields, is_saved=True)
+
+    def bound(self, texts: Sequence[str], listen: Listen) -> Context:
+        return self.guarded(texts, listen).context
 
     def _field(self, holder: str, field: Field, listen: Listen) -> Field:
         """The `holder` is "" until a link leaves the view's own table, whose edits rewrite the view at once."""

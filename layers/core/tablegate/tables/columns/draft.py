@@ -7,7 +7,7 @@ from tablegate.cells.base import BadCell, Workspace
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal, invalid, shown
 from tablegate.sql.fields import fold
-from tablegate.tables.columns.views import fault_in, misread, reworded
+from tablegate.tables.columns.views import Rewording, fault_in
 from tablegate.tables.model.linked_views import in_todays_names, knowing_its_links, reads_spelling
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import (
@@ -143,11 +143,12 @@ class Draft:
 
     def _reword_for(self, columns: list[Column]) -> list[str]:
         """Gives the names of the views that it changed."""
+        rewording = Rewording(self.columns, columns, self._workspace)
         for view in self.views:
-            if column := misread(view, self.columns, columns, self._workspace):
+            if column := rewording.misread_by(view):
                 message = f"A column called {shown(column.name)} would change what the view {shown(view.name)} means."
                 raise invalid("changes", message, "Choose another name, or change that view first.", view=view.name)
-        before, self.views = self.views, [reworded(each, self.columns, columns, self._workspace) for each in self.views]
+        before, self.views = self.views, list(map(rewording.of, self.views))
         return [view.name for view, old in zip(self.views, before, strict=True) if view != old]
 
     def _rename_view(self, name: str, to: str) -> None:

@@ -32,41 +32,47 @@ def fault_in(view: View, schema: Schema, *, is_saved: bool = True) -> Refusal | 
     return None
 
 
-def reworded(view: View, written_for: Sequence[Column], columns: Sequence[Column], workspace: Workspace) -> View:
-    """So that it reads the same columns as before, under their names among these. It never reads a namesake."""
-    names, known = {column.id: column.name for column in columns}, {column.id: column for column in written_for}
-    for column in (column for column in columns if column.id in known):
-        view = _with_options(view, written_for, known[column.id], column, workspace)
-    renamed = [each for each, column in known.items() if names.get(each) != column.name]
-    # By way of names that no column has, since two may have swapped theirs.
-    for step in ({each: _no_name(each) for each in renamed}, names):
-        for identity in (each for each in renamed if each in step):
-            view = _with_name(view, list(known.values()), known[identity], step[identity], workspace)
-            known[identity] = replace(known[identity], name=step[identity])
-    return view
+class Rewording:
+    """From views that were written for some columns, to views that read the same ones among others."""
 
+    def __init__(self, written_for: Sequence[Column], columns: Sequence[Column], workspace: Workspace) -> None:
+        self._written_for, self._columns, self._workspace = written_for, columns, workspace
+        old, new = ({column.id: column for column in each} for each in (written_for, columns))
+        self._changed = [(each, new[each.id]) for each in written_for if new.get(each.id, each) is not each]
+        self._names_gone = [each for each in written_for if each.id not in new or new[each.id].name != each.name]
+        self._names_new = [each for each in columns if each.id not in old or old[each.id].name != each.name]
 
-def misread(
-    view: View, written_for: Sequence[Column], columns: Sequence[Column], workspace: Workspace
-) -> Column | None:
-    """A column whose new name would change what the view means, as a column called `cost * 2` does to that entry."""
-    text, names = fold(" ".join([view.condition or "", *(view.columns or ())])), {c.id: c.name for c in written_for}
-    suspects = [
-        each
-        for each in columns
-        if names.get(each.id) != each.name
-        and (each.key in text or all(word in text for word in re.findall(r"\w+", fold(each.name))))
-    ]
+    def of(self, view: View) -> View:
+        """It never reads a namesake of a column that is gone."""
+        for old, new in self._changed:
+            view = _with_options(view, self._written_for, old, new, self._workspace)
+        if not (leaving := {each.id for each in _may_name(view, self._names_gone)}):
+            return view
+        known = {column.id: column for column in self._written_for}
+        names = [(each.id, each.name) for each in self._names_new if each.id in known]
+        # By way of names that no column has, since two may have swapped theirs.
+        is_direct = len(self._names_gone) == len(names) == 1
+        for identity, name in [(each.id, _no_name(each.id)) for each in self._names_gone if not is_direct] + names:
+            if identity in leaving:
+                view = _with_name(view, list(known.values()), known[identity], name, self._workspace)
+            known[identity] = replace(known[identity], name=name)
+        return view
 
-    def meaning(named: Column | None) -> list[str] | None:
-        stage = [replace(c, name=_no_name(c.id)) if c in suspects and c != named else c for c in columns]
-        with suppress(Refusal):
-            query = _guarded(reworded(view, written_for, stage, workspace), Schema(stage, workspace, is_alone=True))
-            return [query.where, query.tail, *(output.value.sql for output in query.outputs)]
-        return None
+    def misread_by(self, view: View) -> Column | None:
+        """A column whose new name would change what it means, as a column called `cost * 2` does to that entry."""
+        suspects = _may_name(view, self._names_new)
 
-    meant = suspects and meaning(None)
-    return next((each for each in suspects if meant and meaning(each) != meant), None)
+        def meaning(named: Column | None) -> list[str] | None:
+            unnamed = {each.id: replace(each, name=_no_name(each.id)) for each in suspects if each != named}
+            stage = [unnamed.get(each.id, each) for each in self._columns]
+            with suppress(Refusal):
+                reworded = Rewording(self._written_for, stage, self._workspace).of(view)
+                query = _guarded(reworded, Schema(stage, self._workspace, is_alone=True))
+                return [query.where, query.tail, *(output.value.sql for output in query.outputs)]
+            return None
+
+        meant = suspects and meaning(None)
+        return next((each for each in suspects if meant and meaning(each) != meant), None)
 
 
 def views_broken(
@@ -114,6 +120,16 @@ def _with_options(view: View, columns: Sequence[Column], old: Column, new: Colum
     with suppress(Refusal):
         return with_own_options(view, Schema(columns, workspace, is_alone=True), old, renamed) if renamed else view
     return view
+
+
+def _may_name(view: View, columns: Sequence[Column]) -> list[Column]:
+    """It spares the others the guard. A backslash can spell any letter."""
+    text = fold(" ".join([view.condition or "", *(view.columns or ())]))
+    return [
+        each
+        for each in columns
+        if "\\" in text or each.key in text or all(word in text for word in re.findall(r"\w+", fold(each.name)))
+    ]
 
 
 def _no_name(identity: int) -> str:

@@ -8,7 +8,7 @@ from tablegate.cells.base import Workspace
 from tablegate.cells.column import Column
 from tablegate.errors import Refusal
 from tablegate.sql.fields import fold
-from tablegate.tables.columns.views import fault_in, misread, reworded
+from tablegate.tables.columns.views import Rewording, fault_in
 from tablegate.tables.model.schema import Schema
 from tablegate.tables.model.structure import Structure, View, require_free_name
 
@@ -141,7 +141,8 @@ class Merge:
 
     def _keeps(self, name: str, view: View, result: Structure) -> bool:
         written_for = self._before if name in self._views else self._now
-        column = misread(written_for.views_by_name[name], written_for.columns, result.columns, self._workspace)
+        rewording = Rewording(written_for.columns, result.columns, self._workspace)
+        column = rewording.misread_by(written_for.views_by_name[name])
         if column and name not in self._views:
             if column.id in self._now.by_id:
                 self.left.append(f"The name {self._names.pop(column.id)} would change what the view {view.name} means.")
@@ -192,7 +193,7 @@ class Merge:
         return replace(now, **self._heading, columns=ordered, views=[kept[name] for name in order])
 
     def _reworded(self, view: View | None, written_for: Structure, columns: Sequence[Column]) -> View | None:
-        return view and reworded(view, written_for.columns, columns, self._workspace)
+        return view and Rewording(written_for.columns, columns, self._workspace).of(view)
 
 
 def _in_order(kept: Iterable[Key], before: Iterable[Key], after: Iterable[Key], now: Iterable[Key]) -> list[Key]:

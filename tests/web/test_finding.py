@@ -171,18 +171,19 @@ def test_a_records_page_lists_the_records_that_link_to_it(site, sheet, companies
     assert "Deal" not in omar.open(record).text and sheet.id not in omar.open(record).response.text
 
 
-def test_an_open_page_keeps_its_rows_when_columns_and_options_swap_names(site):
+@pytest.mark.parametrize("test", ["is", "contains"])
+def test_an_open_page_keeps_its_rows_when_columns_and_options_swap_names(site, test):
     columns = [DEALS[0], DEALS[1], {**DEALS[1], "name": "Was"}]
     rows = [{"Name": "a", "Stage": "Won", "Was": "Open"}, {"Name": "b", "Stage": "Open", "Was": "Won"}]
     sheet, jane = make_sheet(site, columns, [*rows, {"Name": "c", "Stage": "Lost"}]), Person(site, JANE)
-    page = jane.open(f"{sheet.path}?sort=stage&column=Stage&test=is&value=won")
+    page = jane.open(f"{sheet.path}?sort=stage&column=Stage&test={test}&value=won")
     sheet.edit(
         {"op": "options", "column": "Stage", "rename": {"Won": "Lost", "Lost": "Won"}},
         *({"op": "rename", "column": old, "to": new} for old, new in (("Stage", "x"), ("Was", "Stage"), ("x", "Was"))),
     )
     fresh = jane.open(page.html.find(id="live")["data-page"])
     assert ids(fresh) == [1]
-    assert fresh.html.find(id="live")["data-address"].endswith("?sort=Was&column=Was&test=is&value=Lost")
+    assert fresh.html.find(id="live")["data-address"].endswith(f"?sort=Was&column=Was&test={test}&value=Lost")
     [_, exported] = page.follow("Export CSV").response.text.splitlines()
     assert exported.startswith('"1","a","Lost","Open"')
     page.press("Save the view", {"Name of the view": "Mine"})

@@ -14,7 +14,6 @@ from tablegate_functions.web.visit import Fields
 
 _SETTINGS = ("view", "archived", "search", "sort", "order", "zone")
 _FILTER_PARTS = ("column", "test", "value")
-_OF_OPTIONS = ("is", "is not")
 Pairs = list[tuple[str, str]]
 
 
@@ -44,8 +43,7 @@ class TableQuery:
         names = (self.settings["sort"], *self.hidden, *(each.column for each in self.filters))
         known = {(str(cell.column.id), name): None for name in names if (cell := table.schema.find(name))}
         for each in self.filters:
-            cell = table.schema.find(each.column)
-            options = _options(cell.column) if cell and each.test in _OF_OPTIONS else {}
+            options = _options(cell.column) if (cell := table.schema.find(each.column)) else {}
             known |= {(key, each.value): None for key, now in options.items() if fold(now) == fold(each.value.strip())}
         if view := table.structure.views_by_name.get(fold(self.settings["view"])):
             known["view", _meaning(view)] = None
@@ -61,7 +59,7 @@ class TableQuery:
             return column.name if column and fold(name.strip()) not in (column.key, fold(column.name)) else name
 
         def followed(each: Filter) -> Filter:
-            options = _options(column) if each.test in _OF_OPTIONS and (column := meant.get(each.column)) else {}
+            options = _options(column) if (column := meant.get(each.column)) else {}
             now = next((options[key] for key, value in known if value == each.value and key in options), each.value)
             return Filter(today(each.column), each.test, each.value if fold(now) == fold(each.value.strip()) else now)
 

@@ -206,8 +206,9 @@ def test_a_file_is_loaded_twice_only_when_that_is_meant(operator):
 
 
 def test_a_file_that_has_grown_is_not_added_to_its_own_beginning(operator):
-    operator.add("id\n1")
-    operator.load("id\n10\n")
+    operator.run("add", operator.name, path := operator.file("id\n1"), "--all-columns")
+    path.write_text("id\n10\n")
+    operator.run("load", operator.name, path)
     for grown in ("id\n1\n2\n", "id\n10\n11"):
         assert "begins with a file that" in operator.load(grown, fails=True)
     operator.load("id\n10\n11", "--replace")

@@ -45,17 +45,17 @@ class Identity(NamedTuple):
 class Origin(NamedTuple):
     place: str
     content: str
-    size: int
     # The one that was read, of a workbook.
     sheet: str
     rows: int
     told: dict[str, Any]
     has_skipped_lines: bool
+    size: int = 0
 
     @classmethod
     def of(cls, file: Identity, sheet: str, rows: int, hints: Hints) -> "Origin":
         told = {name: getattr(hints, name) for name in _LASTING_HINTS} | {"nulls": sorted(hints.nulls)}
-        return cls(*file, sheet, rows, told, bool(hints.skip_lines))
+        return cls(file.place, file.content, sheet, rows, told, bool(hints.skip_lines), file.size)
 
     @property
     def mark(self) -> str:
@@ -123,8 +123,8 @@ def note_load(
 ) -> None:
     """One that `is_alone` is noted on the stage, so that its rows and this come into sight together."""
     others = [line for line in earlier if not line.startswith((_LOADED, _PERHAPS, _CAME_FROM, _UNITS))]
-    origins = [each for each in _origins(earlier) if each.place != origin.place][-_MOST_ORIGINS:]
     kept = [] if is_alone else [line for line in earlier if line != _PERHAPS + origin.mark]
+    origins = [each for each in _origins(earlier) if each.place != origin.place or each.mark in kept][-_MOST_ORIGINS:]
     marks = [line for line in kept if line.startswith((_LOADED, _PERHAPS))]
     others += [_UNITS + json.dumps(units)] if (units := units_in(kept) | units) else []
     came_from = (_CAME_FROM + json.dumps(each) for each in (*origins, origin))

@@ -128,13 +128,16 @@ def test_views_that_were_named_for_erased_records_stay_apart(people):
 def test_a_longer_word_or_a_day_is_reported_and_not_rewritten(people):
     erased = people.insert({"Name": "Иван Петров", "Town": "2025-03-01"}, {"Name": "Ann Jos"}, {"Name": "山田太郎"})
     day = view("Early", "created_at < '2025-03-01'", columns=['name "Ann Jos"'])
-    kept = [view("Иван Петрова", "id > 0"), {"op": "describe", "description": "Ask Ann José or 山田太郎さん"}]
+    kept = [
+        view("Иван Петрова", "id > 0"),
+        {"op": "describe", "description": "Ask Ann José, 山田太郎さん or датьAnn Jos"},
+    ]
     people.edit(day, *kept)
     inserting = {"alias": "db.insert", "args": {"table_session": people.id, "records": [{"Name": "x"}]}}
     told = execute(people.runner.call(), ExecuteArguments(**inserting, description="Звонок Иван Петрову"))
     printed = people.erase(*erased["inserted_ids"])
     structure = people.table().structure
-    assert structure.description == "Ask Ann José or [erased]さん"
+    assert structure.description == "Ask Ann José, [erased]さん or дать[erased]"
     assert [each.as_written() for each in structure.views] == [
         {"name": "Early", "condition": "created_at < '2025-03-01'", "columns": ["name erased_1"]},
         {"name": "Иван Петрова", "condition": "id > 0"},

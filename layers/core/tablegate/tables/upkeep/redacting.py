@@ -151,8 +151,9 @@ class Redaction:
 def _defined(tokens: list[Token]) -> Iterator[Token]:
     """The names that may be an alias or a CTE."""
     for first, second in pairwise(tokens):
-        is_named = first.key in ("AS", ")", "WITH") or (first.kind in _NAMES and first.key not in KEYWORDS)
-        if is_named and second.kind in _NAMES and second.key not in KEYWORDS:
+        # A bare word after a name may be SQL's own, as in ORDER BY id ROWS.
+        is_quoted_alias = first.kind in _NAMES and first.key not in KEYWORDS and second.kind == "quoted"
+        if is_quoted_alias or (first.key in ("AS", ")", "WITH") and second.kind in _NAMES):
             yield second
         elif second.key == "AS" and first.kind in _NAMES:
             yield first

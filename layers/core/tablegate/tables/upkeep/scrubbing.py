@@ -124,7 +124,8 @@ class Scrubbing:
             words = self._redaction.in_table.words if is_ours else self._own_words
             said = [words.replaced(text, GONE) for text in (clean.description, clean.summary, *clean.skipped)]
             clean = replace(clean, description=said[0], summary=said[1], skipped=said[2:])
-            self._note_if_mentioned(f"/activity/{entry.id}", clean.description, is_ours)
+            if words.may_be_in(clean.description):
+                self.unreached.add(f"/activity/{entry.id}")
             if entry.edit:
                 redaction = self._redactions.get(entry.table_id or "", self._redaction)
                 clean = replace(clean, edit=redaction.stored(entry.edit))

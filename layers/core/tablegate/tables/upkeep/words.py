@@ -4,11 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-# Not \w, because many scripts put no space between words, or none before a particle. These are Latin, Greek, Cyrillic,
-# Armenian, Georgian and the scripts of India.
-_SPACED_LETTER = "[a-z0-9ß-öø-\u0586\u0900-\u0963\u0966-\u0dff\u10a0-\u10ff\u1e00-\u1fff]"
-_ASCII_LETTER = "[a-z0-9]"
-_EDGES = {each: (re.compile(rf"(?<!{each})\S"), re.compile(each)) for each in (_SPACED_LETTER, _ASCII_LETTER)}
+# Not \b, because many scripts put no spaces between words.
+_START = re.compile(r"(?<![a-z0-9])\S")
+_GOES_ON = re.compile("[a-z0-9]")
+# Those that do: Latin, Greek, Cyrillic, Armenian, Georgian and the scripts of India.
+_SPACED = (
+    "a-zß-öø-\u024f\u1e00-\u1eff",
+    "\u0386-\u03ff\u1f00-\u1fff",
+    "\u0400-\u052f",
+    "\u0561-\u0587",
+    "\u10a0-\u10ff",
+    "\u0900-\u0963\u0966-\u0dff",
+)
+_WITHIN_A_WORD = re.compile("|".join(f"(?<=[{letters}])[{letters}]" for letters in _SPACED))
 _ALIKE = str.maketrans("ıς", "iσ")
 
 
@@ -32,19 +40,24 @@ class Words:
 
     def may_be_in(self, text: str) -> bool:
         """Also with an ending, which in many languages makes either another case of a name or another name."""
-        return any(self._spans(text, _ASCII_LETTER))
+        return any(self._spans(text, is_whole=False))
 
     def replaced(self, text: str, mark: str) -> str:
         for start, end in reversed(list(self._spans(text))):
             text = text[:start] + mark + text[end:]
         return text
 
-    def _spans(self, text: str, letter: str = _SPACED_LETTER) -> Iterator[tuple[int, int]]:
-        lower, end, (beginning, going_on) = plain(text), 0, _EDGES[letter]
-        while found := beginning.search(lower, end):
+    def _spans(self, text: str, *, is_whole: bool = True) -> Iterator[tuple[int, int]]:
+        lower, end = plain(text), 0
+
+        def is_it(start: int, end: int) -> bool:
+            if end > len(lower) or _GOES_ON.match(lower, end) or lower[start:end] not in self._words:
+                return False
+            return not (is_whole and any(_WITHIN_A_WORD.match(lower, edge) for edge in (start, end)))
+
+        while found := _START.search(lower, end):
             start = found.start()
             ends = (start + length for length in self._lengths.get(lower[start : start + 2], ()))
-            fitting = (each for each in ends if each <= len(lower) and not going_on.match(lower, each))
-            if whole := next((each for each in fitting if lower[start:each] in self._words), None):
+            if whole := next((each for each in ends if is_it(start, each)), None):
                 yield start, whole
             end = whole or start + 1

@@ -158,7 +158,7 @@ def test_texts_lose_what_a_later_erasure_took_and_gain_no_later_change(local, tm
     sheet.edit(view("Mended", "Cy"), view("Changed", "Zygmunt"))
     save(jane.call(), replace(query, sql="SELECT 1"), saved.id, 1)
     local.run("erase", sheet.id, *sheet.insert({"Name": "Zygmunt"})["inserted_ids"], "--yes")
-    assert [take_redactions(backup.state, local.deployment.state) for _ in range(2)] == [4, 0]
+    assert [bool(take_redactions(backup.state, local.deployment.state)) for _ in range(2)] == [True, False]
     with closing(sqlite3.connect(backup.state.path)) as stored:
         assert "zygmunt" not in str(stored.execute("SELECT * FROM items").fetchall()).lower()
     views = Sheet(Direct(backup), sheet.id).table().structure.views
@@ -231,3 +231,4 @@ def test_what_reads_another_source_now_is_withdrawn(tmp_path):
     (path := tmp_path / "tablegate.toml").write_text(THEN)
     narrow_config(path, parse_config(THEN.replace('"people"', '"fewer"').replace('"orders"', '"others"')))
     assert (list(load_config(path).datasets), load_config(path).databases["shop"].containers) == (["gone"], {})
+    assert narrow_config(path, parse_config(THEN.replace('"gone"', '"tablegate.gone"'))) == []

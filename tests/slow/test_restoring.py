@@ -165,6 +165,9 @@ def test_a_value_that_came_into_a_record_after_the_backup_stays_erased_elsewhere
         succeeds(data, "erase", table, 1, "--yes")
     assert "erased" in succeeds(tmp_path / "new", "restore", archive)
     assert holders_of(SECRET, tmp_path / "new") == []
+    assert "Compared it with" in succeeds(tmp_path / "again", "restore", archive)
+    shutil.rmtree(data)
+    assert f"--since {tmp_path / 'new'}" in tablegate(tmp_path / "lost", "restore", archive).stderr
 
 
 def test_a_configuration_within_a_folder_moves_with_it(tmp_path):

@@ -47,7 +47,7 @@ def narrow_config(path: Path, later: Config) -> list[Withdrawal]:
 
 
 def allowed_by_both(then: Config, now: Config) -> Config:
-    datasets = {name: _dataset(*pair) for name, pair in _in_both(then.datasets, now.datasets, "source").items()}
+    datasets = {name: _dataset(*pair) for name, pair in _in_both(then.datasets, now.datasets, "location").items()}
     return then.model_copy(
         update={
             "allowed_origins": [each for each in then.allowed_origins if each in now.allowed_origins],
@@ -96,9 +96,10 @@ def _container(then: Container, now: Container) -> Container:
 
 def _in_both(then: dict[str, T], now: dict[str, T], *same: str) -> dict[str, tuple[T, T]]:
     """An entry that reads something else now is another one under an old name."""
-    pairs = {name: (entry, now[name]) for name, entry in then.items() if name in now}
     return {
-        name: (old, new) for name, (old, new) in pairs.items() if all(vars(old)[key] == vars(new)[key] for key in same)
+        name: (entry, now[name])
+        for name, entry in then.items()
+        if name in now and all(getattr(entry, key) == getattr(now[name], key) for key in same)
     }
 
 

@@ -14,7 +14,7 @@ from tablegate.access.withdrawing import Withdrawal
 from tablegate.config import Config
 from tablegate.config_loading import load_config
 from tablegate.errors import Refusal, invalid
-from tablegate.stores.state import State
+from tablegate.stores.state import Put, State
 from tablegate.tables.upkeep.later_texts import take_redactions
 from tablegate.tables.upkeep.restoring import (
     Erasure,
@@ -45,7 +45,7 @@ class Withdrawn:
     access: list[Withdrawal] = field(default_factory=list)
     # By table.
     records: dict[str, list[int]] = field(default_factory=dict)
-    texts: int = 0
+    texts: list[Put] = field(default_factory=list)
 
     def enter(self, state: State, erasures: Iterable[Erasure]) -> None:
         for erasure in erasures:
@@ -145,6 +145,7 @@ def _withdrawn_in(folder: Path, staging: Path, config: Config) -> set[object]:
         if current_members(later) and not is_another_workspace(state, later):
             found.update(narrow_access(state, later, config))
             found.update((each.table_id, record) for each in later_erasures(state, later) for record in each.erased_ids)
+            found.update((each.key, repr(each.data)) for each in take_redactions(state, later))
             # These don't say how far a key was narrowed, so no two folders' are alike.
             found.update((folder, each) for each in withdrawn_from(config, load_config(config_served_from(folder))))
     return found

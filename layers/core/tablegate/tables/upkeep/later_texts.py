@@ -21,15 +21,15 @@ from tablegate.tables.upkeep.scrubbing import PAGE_ITEMS, whole_journal
 _MARK = re.compile(r"\[erased|erased_\d")
 
 
-def take_redactions(state: State, later: State) -> int:
-    """Gives how many feed entries, proposals, versions of queries and tables lost a value."""
+def take_redactions(state: State, later: State) -> list[Put]:
+    """Gives the feed entries, proposals, versions of queries and tables that lost a value."""
     changes = [*_structures(state, later)]
     for ours, theirs in _written_once(state, later):
         if (clean := _redacted(ours.data, theirs.data)) != ours.data:
             changes.append([Put(ours.key, clean, ours.stamp)])
     for puts in changes:
         state.commit(*puts)
-    return len(changes)
+    return [put for puts in changes for put in puts]
 
 
 def _written_once(state: State, later: State) -> Iterator[tuple[Item, Item]]:

@@ -81,8 +81,27 @@ def test_a_view_keeps_its_meaning_under_a_filter_a_search_and_a_sort(site):
     assert names(narrowed) == [ALPHA]
     assert "/export?view=Decided&search=ALP&sort=name" in narrowed.html.select_one("a[href*=export]")["href"]
     largest = page.follow("Largest")
-    assert (names(largest), largest.html.select("[href*=sort], [rel=next]")) == ([ALPHA], [])
+    assert (names(largest), largest.html.select("[rel=next]")) == ([ALPHA], [])
     assert page.follow("Totals").texts("tbody tr:first-child td")[:3] == ["Open", "1", "1200.5"]
+
+
+def test_a_search_a_filter_and_a_sort_choose_among_the_rows_that_a_views_limit_took(site):
+    rows = [{"Name": f"Deal {n}", "Value": n, "Stage": ("Open", "Won")[n % 2]} for n in range(1, 201)]
+    views = [{"name": "Next best", "condition": "ORDER BY value DESC LIMIT 120 OFFSET 10"}]
+    sheet, jane = make_sheet(site, rows=rows, views=views), Person(site, JANE)
+    view = jane.open(sheet.path).follow("Next best")
+    found = [names(view.press("Search", {"Search the rows": f"Deal {n}"})) for n in (195, 190, 71, 70)]
+    assert found == [[], ["Deal 190"], ["Deal 71"], []]
+    won = view.press("Add filter", {"Column": "Stage", "Test": "is", "Value": "Won"})
+    by_assistant = sheet.run("db.select", view="Next best", condition="stage = 'Won'")["rows"]
+    expected = [f"Deal {n}" for n in range(189, 70, -2)]
+    assert names(won) + names(won.follow("Next")) == [row["Name"] for row in by_assistant] == expected
+    assert {"€7,800.00"} <= set(won.follow("Show the totals").texts("tfoot td"))
+    assert names(won.follow("Value")) == expected[::-1][:50]
+    for changed in (won, view.follow("Value")):
+        refused = changed.press("Save the view")
+        assert (refused.status, "LIMIT" in refused.texts("[role=alert]")[0]) == (400, True)
+    assert sheet.assistant.call("nirvai_describe", ref=sheet.id)["views"][0]["condition"] == views[0]["condition"]
 
 
 def test_pages_neither_repeat_nor_skip_a_row(site):

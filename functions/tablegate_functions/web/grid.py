@@ -48,7 +48,7 @@ class Grid:
     all_headings: list[Heading]
     rows: list[GridRow]
     has_records: bool
-    is_whole: bool
+    is_sortable: bool
     skip: int
     has_more: bool
     count: int | None = None
@@ -65,12 +65,13 @@ def read_grid(call: Call, selection: Selection, page: int, kept: Collection[int]
     skip, hidden = (page - 1) * PAGE_ROWS, selection.asked.hidden
     whole = replace(selection, asked=selection.asked._replace(hidden=(), search="")).query()
     own = [each for each in whole.outputs if whole.grouped or not each.field or each.field.name != "id"]
-    everything = [_heading(selection, whole, output) for output in own]
+    is_sortable = selection.is_whole or not whole.grouped
+    everything = [_heading(selection, whole, output, is_sortable) for output in own]
     headings = [each for each in everything if each.key not in hidden] or everything
     selection = replace(selection, asked=selection.asked._replace(hidden=hidden if headings != everything else ()))
     rows, is_cut = _rows(call, selection, headings, whole.grouped, skip)
     has_more = is_cut and (selection.limit is None or skip + PAGE_ROWS < selection.limit)
-    grid = Grid(headings, everything, rows, not whole.grouped, selection.is_whole, skip, has_more)
+    grid = Grid(headings, everything, rows, not whole.grouped, is_sortable, skip, has_more)
     is_alone = not (has_more or skip)
     grid.count = len(rows) if is_alone else None
     if grid.has_records and (missing := set(kept).difference(row.record_id for row in rows)):
@@ -92,10 +93,10 @@ def _add_totals(call: Call, selection: Selection, grid: Grid) -> None:
     grid.totals = {heading.key: total for heading, total in zip(grid.summed, sums, strict=True)}
 
 
-def _heading(selection: Selection, query: TableSelect, output: Output) -> Heading:
+def _heading(selection: Selection, query: TableSelect, output: Output, is_sortable: bool) -> Heading:
     cell, named = output.cell, selection.table.schema.find(output.label)
     # An expression can be sorted by only under an alias.
-    is_sortable = selection.is_whole and bool(named or all(map(str.isidentifier, output.label.split("."))))
+    is_sortable &= bool(named or all(map(str.isidentifier, output.label.split("."))))
     title = named.column.name if named and named is cell else output.label
     is_own = bool(cell and output.field and output.field.name == cell.column.name and not query.grouped)
     look = cell.column.type if cell else "moment" if output.value.kind == "timestamp" else "computed"

@@ -67,6 +67,10 @@ class TableSelect:
     def links(self) -> list[Link]:
         return list(self.context.links.followed.values())
 
+    @property
+    def links_read(self) -> list[Link]:
+        return self.links + (self.within.links_read if self.within else [])
+
     def as_tuples(self) -> "TableSelect":
         return replace(self, selected=f"tuple({self.selected}) AS row")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tablegate.cells.base import CellType
-from tablegate.errors import invalid
+from tablegate.errors import invalid, shown
 from tablegate.sql.fields import fold
 from tablegate.sql.links import find_field
 from tablegate.sql.quoting import quote_name, quote_text
@@ -52,6 +52,8 @@ class Selection:
     select: Select
     view: View
     asked: Asked
+    # The rows that the view's LIMIT or OFFSET took, where a filter, a search or a sort comes after that.
+    taken: TableSelect | None = None
 
     @property
     def has_all_columns(self) -> bool:
@@ -89,11 +91,16 @@ class Selection:
         """The same columns of some rows, whether they match or not."""
         where = parse_filter(id_among(record_ids), self.table.schema.fields)
         select = replace(self.select, where=where, order_by=[], limit=Limit())
-        return replace(self, select=select, asked=self.asked._replace(search=""))
+        return replace(self, select=select, asked=self.asked._replace(search=""), taken=None)
 
     def as_view(self, name: str) -> View:
         """With the filters, the sort and the hidden columns, but not the search."""
         table, asked, view = self.table, self.asked, self.view
+        if self.taken and (asked.filters or asked.sort):
+            message = f"The view {shown(view.name)} has a LIMIT or OFFSET, so with this filter or sort it would take"
+            raise invalid(
+                "view", f"{message} other rows than these.", "To come back to these, keep the page's address."
+            )
         filters = [condition_of(table, each, asked.zone) for each in asked.filters]
         own = view.condition or ""
         own = f"WHERE {quote_name(own.strip())}" if table.schema.find(own) else own
@@ -119,15 +126,16 @@ class Selection:
 
     def _guarded(self, select: Select) -> TableSelect:
         query = guard_tree(select, self.table.schema.fields, self.table.workspace.me, is_saved=True)
-        shown = [each for each in query.outputs if each.label not in self.asked.hidden] or query.outputs
-        tests = [query.where, self._found(shown, query.grouped)] if self.asked.search else []
+        outputs = [each for each in query.outputs if each.label not in self.asked.hidden] or query.outputs
+        tests = [query.where, self._found(outputs, query.grouped)] if self.asked.search else []
         where = " AND ".join(f"({each})" for each in tests if each) or query.where
-        return replace(query, outputs=shown, where=where, selected=", ".join(each.value.sql for each in shown))
+        selected = ", ".join(each.value.sql for each in outputs)
+        return replace(query, outputs=outputs, where=where, selected=selected, within=self.taken)
 
-    def _found(self, shown: Sequence[Output], is_grouped: bool) -> str:
+    def _found(self, outputs: Sequence[Output], is_grouped: bool) -> str:
         """SQL for the rows that show the search's words. A link is not joined, since a query may join only a few."""
         words, pattern = self.asked.search, quote_text(pattern_for(self.asked.search))
-        names = {each.field.name for each in shown if each.field}
+        names = {each.field.name for each in outputs if each.field}
         fields = [each for each in self.table.schema.fields if each.name in names]
         own = Operation(
             "or", (*filter(None, (shows(each, words) for each in fields)), *[Value("boolean", "false")] * 2)
@@ -137,7 +145,7 @@ class Selection:
             if (source := labelled_source(field)) and source.label:
                 labelled = sources.rows(source.table, f"{source.label.sql} ILIKE {pattern}")
                 tests.append(f"{field.sql} IN (SELECT toInt64(id) FROM {labelled})")
-        others = [each for each in shown if not (is_grouped or (each.field and "." not in each.field.key))]
+        others = [each for each in outputs if not (is_grouped or (each.field and "." not in each.field.key))]
         return " OR ".join([*tests, *(f"toString({each.value.sql}) ILIKE {pattern}" for each in others)])
 
 
@@ -145,9 +153,14 @@ def selection_of(table: Table, asked: Asked) -> Selection:
     view = in_todays_names(find_view(table.structure.views, asked.view), table.schema) if asked.view else View("")
     fields = table.schema.fields
     select = parse_select(view.condition or "", view.columns, fields)
-    select.where = both(select.where, *(condition_of(table, each, asked.zone) for each in asked.filters))
     selection = Selection(table, select, view, asked)
-    # In a view such as "Top ten" the order chooses the rows, so it can't be replaced.
+    if (asked.filters or asked.search or asked.sort) and not selection.is_whole:
+        own = guard_tree(select, fields, table.workspace.me, is_saved=True)
+        if not own.grouped:
+            select = replace(select, where=None, limit=Limit())
+            selection = replace(selection, select=select, taken=own)
+    select.where = both(select.where, *(condition_of(table, each, asked.zone) for each in asked.filters))
+    # Where a LIMIT takes some of the groups, the order chooses them, so it can't be replaced.
     if asked.sort and selection.is_whole:
         field = find_field(fields, asked.sort)
         key: Node = Name((asked.sort,) if field else tuple(asked.sort.split(".")))

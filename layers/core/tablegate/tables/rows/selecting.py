@@ -90,7 +90,7 @@ def read_forms(call: Call, query: TableSelect, sql: str) -> list[list[Any]]:
 
 def note_read(call: Call, query: TableSelect) -> None:
     """What it reads of other tables, for the audit."""
-    for link in (*query.links, *(query.within.links if query.within else ())):
+    for link in query.links_read:
         call.note_source("table", link.source.name, [each.name for each in link.read.values()])
 
 

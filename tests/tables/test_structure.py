@@ -243,6 +243,22 @@ def test_renaming_options_is_one_call_that_keeps_cells_views_and_history(jane, d
         assert deals.refusal("edit", changes=[changes[0] | {"rename": rename}])["code"] == code
 
 
+def test_renaming_an_option_is_destructive_for_a_view_whose_columns_alone_read_its_spelling(deals):
+    deals.edit({"op": "view", "view": {"name": "Wins", "columns": ["countIf(stage LIKE 'Won%')"]}})
+    plan = deals.run("edit", changes=[{"op": "options", "column": "Stage", "rename": {"Won": "Signed"}}])
+    assert (plan["destructive"], plan["plan"][0]["views_affected"]) == (True, ["Wins"])
+
+
+def test_a_renamed_option_is_told_from_a_day_or_an_amount_that_is_spelt_like_it(jane):
+    march, april = options = ["2025-03-01", "2025-04-01"]
+    sprint = {"name": "Sprint", "type": "select", "options": [*options, "10"]}
+    columns = [sprint, {"name": "Start", "type": "date"}, {"name": "Cost", "type": "currency"}]
+    condition = "start >= '2025-03-01' AND sprint IN ('{}', '{}') AND cost > '10'"
+    sheet = Sheet.create(jane, columns, [], [{"name": "Mine", "condition": condition.format(march, 10)}])
+    sheet.edit({"op": "options", "column": "Sprint", "rename": {march: april, april: march, "10": "Ten"}})
+    assert views_of(sheet)[0]["condition"] == condition.format(april, "Ten")
+
+
 def test_an_undone_rename_of_an_option_takes_later_cells_and_views_with_it(jane, deals):
     write = deals.edit({"op": "options", "column": "Stage", "rename": {"Won": "Signed"}})
     deals.update("id = 1", {"Stage": "Signed"})

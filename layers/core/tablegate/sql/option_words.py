@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from tablegate.errors import shown
+from tablegate.errors import Refusal, shown
 from tablegate.sql.context import Context
 from tablegate.sql.faults import refuse
 from tablegate.sql.fields import Field, OptionHistory, fold
@@ -65,7 +65,26 @@ def with_todays_options(texts: Sequence[str], histories: Mapping[Place, OptionHi
 def options_met(texts: Sequence[str], among: Collection[str], bind: Bind) -> Met:
     """Each text that is `among` these is marked, and the guard tells which columns it meets."""
     tokens = ((number, token) for number, text in enumerate(texts) for token in scan(text))
-    words = ((number, token) for number, token in tokens if token.kind == "text" and folded(token) in among)
+    words = [(number, token) for number, token in tokens if token.kind == "text" and folded(token) in among]
+    try:
+        return _met_by_marks(texts, words, bind)
+    except Refusal:
+        # Where the SQL fails unmarked too, this says why.
+        _met_by_marks(texts, [], bind)
+        return _met_by_marks(texts, _markable(texts, words, bind), bind)
+
+
+def _markable(texts: Sequence[str], words: list[Word], bind: Bind) -> list[Word]:
+    """One that the guard refuses with a mark stands there for a day or a number, and so for no option."""
+    try:
+        _met_by_marks(texts, words, bind)
+    except Refusal:
+        half = len(words) // 2
+        return _markable(texts, words[:half], bind) + _markable(texts, words[half:], bind) if half else []
+    return words
+
+
+def _met_by_marks(texts: Sequence[str], words: list[Word], bind: Bind) -> Met:
     marks = {f"{token.text} {number}:{token.start}": (number, token) for number, token in words}
     met = Met({}, set(), set())
 
@@ -90,10 +109,10 @@ def options_met(texts: Sequence[str], among: Collection[str], bind: Bind) -> Met
         given = {each.literal for arg in args for each in (arg, *arg.members) if isinstance(each.literal, str)}
         others = [each for arg in args if not arg.spell for each in arg.members or (arg,)]
         spellings = [arg.spell for arg in args if arg.spell]
-        iswith_words = (
+        is_with_words = (
             _COMPARING.fullmatch(op) and len(spellings) < 2 and all(each.literal is not None for each in others)
         )
-        is_safe = iswith_words or _BY_IDENTITY.fullmatch(op)
+        is_safe = is_with_words or _BY_IDENTITY.fullmatch(op)
         probes = given.intersection(marks) | (set() if is_safe else {_ITS_LETTERS})
         for spell, probe in product(spellings, probes):
             spell(probe)

@@ -221,8 +221,8 @@ class Draft:
             self.steps.append(Step("options", column.name, f"change {column.name} ({how})"))
         self.steps[-1].views_changed += views_changed
         schema = self.schema(is_alone=True)
-        choosing = (view for view in self.views if change.rename and view.condition and not fault_in(view, schema))
-        if unsure := [view.name for view in choosing if reads_spelling(view, schema, column)]:
+        working = (view for view in self.views if change.rename and not fault_in(view, schema))
+        if unsure := [view.name for view in working if reads_spelling(view, schema, column)]:
             self.steps[-1].views_changed += unsure
             self.steps[-1].destructive = True
 

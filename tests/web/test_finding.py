@@ -183,8 +183,16 @@ def test_an_open_page_keeps_its_rows_when_columns_and_options_swap_names(site, t
     )
     fresh = jane.open(page.html.find(id="live")["data-page"])
     assert ids(fresh) == [1]
-    assert fresh.html.find(id="live")["data-address"].endswith(f"?sort=Was&column=Was&test={test}&value=Lost")
+    assert fresh.html.find(id="live")["data-address"].endswith("?sort=Was&column=Was&test=is&value=Lost")
     [_, exported] = page.follow("Export CSV").response.text.splitlines()
     assert exported.startswith('"1","a","Lost","Open"')
     page.press("Save the view", {"Name of the view": "Mine"})
     assert [row["Name"] for row in sheet.run("db.select", view="Mine")["rows"]] == ["a"]
+
+
+def test_an_open_page_keeps_a_word_that_several_options_contain(site):
+    options = ["Lead", "Qualified lead", "Won"]
+    sheet = make_sheet(site, [{**DEALS[1], "options": options}], [{"Stage": each} for each in options])
+    page = Person(site, JANE).open(f"{sheet.path}?column=Stage&test=contains&value=lead")
+    sheet.edit({"op": "options", "column": "Stage", "rename": {"Lead": "New lead"}})
+    assert ids(Person(site, JANE).open(page.html.find(id="live")["data-page"])) == [1, 2]

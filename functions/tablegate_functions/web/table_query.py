@@ -44,7 +44,10 @@ class TableQuery:
         known = {(str(cell.column.id), name): None for name in names if (cell := table.schema.find(name))}
         for each in self.filters:
             options = _options(cell.column) if (cell := table.schema.find(each.column)) else {}
-            known |= {(key, each.value): None for key, now in options.items() if fold(now) == fold(each.value.strip())}
+            word = fold(each.value.strip())
+            # A word that several options contain stands for no one of them.
+            if each.test != "contains" or sum(word in fold(now) for now in options.values()) == 1:
+                known |= {(key, each.value): None for key, now in options.items() if fold(now) == word}
         if view := table.structure.views_by_name.get(fold(self.settings["view"])):
             known["view", _meaning(view)] = None
         return address + "".join(f"&{urlencode({'knew': f'{key} {name}'})}" for key, name in known)
@@ -61,7 +64,9 @@ class TableQuery:
         def followed(each: Filter) -> Filter:
             options = _options(column) if (column := meant.get(each.column)) else {}
             now = next((options[key] for key, value in known if value == each.value and key in options), each.value)
-            return Filter(today(each.column), each.test, each.value if fold(now) == fold(each.value.strip()) else now)
+            if fold(now.strip()) == fold(each.value.strip()):
+                return each._replace(column=today(each.column))
+            return Filter(today(each.column), "is" if each.test == "contains" else each.test, now)
 
         sort = self.settings["sort"]
         self.settings["sort"] = today(sort) if meant.get(sort, sort) else ""

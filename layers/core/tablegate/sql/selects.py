@@ -46,6 +46,8 @@ class Clauses(NamedTuple):
     where: str
     # From GROUP BY up to, but without, the last LIMIT.
     tail: str
+    # Its ORDER BY alone.
+    order: str
     limit: str
     grouped: bool
     # Every expression of the SELECT.
@@ -133,7 +135,7 @@ class _ClauseBinder:
             carried = list(dict.fromkeys([*order, *by_keys]))
             names = {sql: f"{CARRIER}._c{place}" for place, sql in enumerate(carried, len(outputs) + 1)}
             order, by_keys = {names[sql]: after for sql, after in order.items()}, [names[sql] for sql in by_keys]
-        ending = print_order(order)
+        ending = order_by = print_order(order)
         if select.interpolated is not None:
             ending += self._interpolation(select.interpolated)
         if select.limit_by:
@@ -141,7 +143,7 @@ class _ClauseBinder:
         limit = "" if self._profile.is_table else self._limit(select.limit)
         tail, ending = (tail, ending) if carried else (tail + ending, "")
         condition = self._truth(where) if where else ""
-        return Clauses(self._columns, condition, tail, limit, grouped, self._terms, carried, ending)
+        return Clauses(self._columns, condition, tail, order_by, limit, grouped, self._terms, carried, ending)
 
     def _count(self, *counted: Term) -> None:
         self._terms += counted

@@ -55,6 +55,8 @@ class TableSelect:
     where: str
     selected: str
     tail: str
+    # The end of the tail.
+    order: str
     # A view whose rows it chooses among.
     within: "TableSelect | None" = None
 
@@ -70,6 +72,23 @@ class TableSelect:
     @property
     def links_read(self) -> list[Link]:
         return self.links + (self.within.links_read if self.within else [])
+
+    def showing(self, outputs: list[Output]) -> "TableSelect":
+        return replace(self, outputs=outputs, selected=", ".join(each.value.sql for each in outputs))
+
+    def passing(self, test: str) -> "TableSelect":
+        """Those of its results that pass a test of its outputs. Groups stay whole, and its LIMIT takes them first."""
+        if not self.grouped:
+            return replace(self, where=f"({self.where}) AND ({test})" if self.where else test)
+        place = f"row_number() OVER ({self.order})"
+        last = "" if self.limit is None else f" AND {place} <= {self.offset + self.limit:d}"
+        qualify = f" QUALIFY {place} > {self.offset:d}{last} AND ({test})"
+        return replace(self, tail=self.tail.removesuffix(self.order) + qualify + self.order, offset=0)
+
+    def page(self, skip: int, most: int | None) -> "TableSelect":
+        left = None if self.limit is None else max(self.limit - skip, 0)
+        count = min((each for each in (left, most) if each is not None), default=None)
+        return replace(self, limit=count, offset=self.offset + skip)
 
     def as_tuples(self) -> "TableSelect":
         return replace(self, selected=f"tuple({self.selected}) AS row")
@@ -121,7 +140,9 @@ def guard_tree(select: Select, fields: Sequence[Field], me: str = "", *, is_save
         require_room(0, printed := selected + clauses.where + clauses.tail)
         check_costs(clauses.terms, printed)
     limit, offset = whole_number(select.limit.rows), whole_number(select.limit.offset) or 0
-    return TableSelect(outputs, context, limit, offset, clauses.grouped, clauses.where, selected, clauses.tail)
+    return TableSelect(
+        outputs, context, limit, offset, clauses.grouped, clauses.where, selected, clauses.tail, clauses.order
+    )
 
 
 def is_a_name(text: str, fields: Sequence[Field]) -> bool:

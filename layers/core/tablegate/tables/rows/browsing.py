@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from tablegate.cells.base import CellType
 from tablegate.errors import invalid, shown
+from tablegate.sql.exact import truth
 from tablegate.sql.fields import fold
 from tablegate.sql.links import find_field
-from tablegate.sql.quoting import quote_name, quote_text
-from tablegate.sql.table import Output, TableSelect, guard_tree, parse_filter, parse_select
+from tablegate.sql.quoting import quote_name
+from tablegate.sql.table import TableSelect, guard_tree, parse_filter, parse_select
 from tablegate.sql.tokens import scan
 from tablegate.sql.tree import (
     Aliased,
@@ -17,21 +18,21 @@ from tablegate.sql.tree import (
     Limit,
     Name,
     Node,
-    Operation,
     Select,
     SortKey,
-    Value,
     both,
-    number,
     whole_number,
 )
 from tablegate.sql.writing import amended
 from tablegate.tables.model.gate import Table
 from tablegate.tables.model.linked_views import in_todays_names
 from tablegate.tables.model.structure import View, find_view
-from tablegate.tables.rows.filtering import Filter, call_of, condition_of, labelled_source, pattern_for, shows
-from tablegate.tables.storage import sources
+from tablegate.tables.rows.filtering import Filter, call_of, condition_of, labelled_source
+from tablegate.tables.rows.searching import found_in
 from tablegate.tables.storage.layout import id_among
+
+# The label of an output that only serves the query. No column can have it.
+_UNSEEN = "\nunseen"
 
 
 class Asked(NamedTuple):
@@ -75,11 +76,10 @@ class Selection:
 
     def query(self, more: Sequence[Item] = (), skip: int = 0, most: int | None = None) -> TableSelect:
         """For all of its rows or a page of them, with `more` after its own columns."""
-        left = None if self.limit is None else max(self.limit - skip, 0)
-        count = min((each for each in (left, most) if each is not None), default=None)
-        offset = number((whole_number(self.select.limit.offset) or 0) + skip)
-        limit = Limit(None if count is None else number(count), offset)
-        return self._guarded(replace(self.select, items=[*self.select.items, *more], limit=limit))
+        query = _guarded(self.table, self.select, *more)
+        outputs = [each for each in query.outputs if each.label not in self.asked.hidden] or query.outputs
+        query = replace(query.showing(outputs), within=self.taken)
+        return (query.passing(found_in(outputs, self.asked.search)) if self.asked.search else query).page(skip, most)
 
     def totals(self, cells: Sequence[CellType]) -> TableSelect:
         """The count of its rows, and then each column's sum. For a view that doesn't group them."""
@@ -97,10 +97,8 @@ class Selection:
         """With the filters, the sort and the hidden columns, but not the search."""
         table, asked, view = self.table, self.asked, self.view
         if self.taken and (asked.filters or asked.sort):
-            message = f"The view {shown(view.name)} has a LIMIT or OFFSET, so with this filter or sort it would take"
-            raise invalid(
-                "view", f"{message} other rows than these.", "To come back to these, keep the page's address."
-            )
+            message = f"With this filter or sort, the LIMIT or OFFSET of {shown(view.name)} would take other rows."
+            raise invalid("view", message, "To come back to these, keep the page's address.")
         filters = [condition_of(table, each, asked.zone) for each in asked.filters]
         own = view.condition or ""
         own = f"WHERE {quote_name(own.strip())}" if table.schema.find(own) else own
@@ -124,30 +122,6 @@ class Selection:
         items = parse_select("", [entry], self.table.schema.fields).items
         return all(isinstance(item, Item) and item.label in self.asked.hidden for item in items)
 
-    def _guarded(self, select: Select) -> TableSelect:
-        query = guard_tree(select, self.table.schema.fields, self.table.workspace.me, is_saved=True)
-        outputs = [each for each in query.outputs if each.label not in self.asked.hidden] or query.outputs
-        tests = [query.where, self._found(outputs, query.grouped)] if self.asked.search else []
-        where = " AND ".join(f"({each})" for each in tests if each) or query.where
-        selected = ", ".join(each.value.sql for each in outputs)
-        return replace(query, outputs=outputs, where=where, selected=selected, within=self.taken)
-
-    def _found(self, outputs: Sequence[Output], is_grouped: bool) -> str:
-        """SQL for the rows that show the search's words. A link is not joined, since a query may join only a few."""
-        words, pattern = self.asked.search, quote_text(pattern_for(self.asked.search))
-        names = {each.field.name for each in outputs if each.field}
-        fields = [each for each in self.table.schema.fields if each.name in names]
-        own = Operation(
-            "or", (*filter(None, (shows(each, words) for each in fields)), *[Value("boolean", "false")] * 2)
-        )
-        tests = [guard_tree(Select([Item(Name(("id",)), "id")], where=own), self.table.schema.fields).where]
-        for field in fields:
-            if (source := labelled_source(field)) and source.label:
-                labelled = sources.rows(source.table, f"{source.label.sql} ILIKE {pattern}")
-                tests.append(f"{field.sql} IN (SELECT toInt64(id) FROM {labelled})")
-        others = [each for each in outputs if not (is_grouped or (each.field and "." not in each.field.key))]
-        return " OR ".join([*tests, *(f"toString({each.value.sql}) ILIKE {pattern}" for each in others)])
-
 
 def selection_of(table: Table, asked: Asked) -> Selection:
     view = in_todays_names(find_view(table.structure.views, asked.view), table.schema) if asked.view else View("")
@@ -155,20 +129,34 @@ def selection_of(table: Table, asked: Asked) -> Selection:
     select = parse_select(view.condition or "", view.columns, fields)
     selection = Selection(table, select, view, asked)
     if (asked.filters or asked.search or asked.sort) and not selection.is_whole:
-        own = guard_tree(select, fields, table.workspace.me, is_saved=True)
+        own = _guarded(table, select)
         if not own.grouped:
             select = replace(select, where=None, limit=Limit())
             selection = replace(selection, select=select, taken=own)
     select.where = both(select.where, *(condition_of(table, each, asked.zone) for each in asked.filters))
     # Where a LIMIT takes some of the groups, the order chooses them, so it can't be replaced.
     if asked.sort and selection.is_whole:
-        field = find_field(fields, asked.sort)
-        key: Node = Name((asked.sort,) if field else tuple(asked.sort.split(".")))
-        if field and (source := labelled_source(field)) and source.label:
-            label = Name((field.name, source.label.name))
-            key = call_of("max", label) if select.group_by else label
-        select.order_by = [SortKey(key, " DESC" * asked.descending)]
+        select.order_by = [SortKey(_sort_key(table, select, asked.sort), " DESC" * asked.descending)]
     return selection
+
+
+def _guarded(table: Table, select: Select, *more: Item) -> TableSelect:
+    with_more = replace(select, items=[*select.items, *more])
+    return guard_tree(with_more, table.schema.fields, table.workspace.me, is_saved=True)
+
+
+def _sort_key(table: Table, select: Select, heading: str) -> Node:
+    """A link sorts by its label, also under an alias or behind another link."""
+    fields = table.schema.fields
+    name = Name((heading,) if find_field(fields, heading) else tuple(heading.split(".")))
+    calculated = (each for each in select.items if isinstance(each, Item) and not isinstance(each.node, Name))
+    if any(fold(each.label) == fold(heading) for each in calculated) or not any(each.target for each in fields):
+        return name
+    field = _guarded(table, select, Item(name, _UNSEEN)).outputs[-1].field
+    if not (field and (source := labelled_source(field)) and source.label):
+        return name
+    label = Name((*name.parts, source.label.name))
+    return call_of("max", label) if select.group_by else label
 
 
 def narrowed_view(table: Table, name: str, condition: str, columns: Sequence[str] | None) -> TableSelect:
@@ -192,6 +180,9 @@ def _narrowed_groups(saved: Selection, asked: Select, has_columns: bool) -> Tabl
         message = "This view groups its rows, so it keeps its own columns and groups, and the order of its LIMIT."
         raise invalid("view", message, "Narrow it with WHERE or HAVING, or write the whole query without the view.")
     own = saved.select
-    select = replace(own, where=both(own.where, asked.where), having=both(own.having, asked.having))
-    select.order_by, skip = asked.order_by or own.order_by, whole_number(asked.limit.offset) or 0
-    return replace(saved, select=select).query((), skip, whole_number(asked.limit.rows))
+    select = replace(own, where=both(own.where, asked.where), order_by=asked.order_by or own.order_by)
+    query = _guarded(saved.table, replace(select, having=both(own.having, asked.having)))
+    if asked.having and not saved.is_whole:
+        query = _guarded(saved.table, select, Item(asked.having, _UNSEEN))
+        query = query.showing(query.outputs[:-1]).passing(truth(query.outputs[-1].value))
+    return query.page(whole_number(asked.limit.offset) or 0, whole_number(asked.limit.rows))

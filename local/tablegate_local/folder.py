@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 DEFAULT_PORT = 8787
 # In the folder `run`. The second is a link to wherever a backup is being written.
 SNAPSHOT, UNFINISHED_ARCHIVE = "snapshot", "unfinished-archive"
+# There too: a copy, for a backup or a restore that finds the file faulty or gone.
+LAST_GOOD_CONFIG = "last-good.toml"
 STATE_FILE, CONFIG_FILE = "state.sqlite", "tablegate.toml"
 # For the identity provider's refresh tokens. No backup may hold it.
 KEY_FILE = "encryption.key"
@@ -216,6 +218,16 @@ class DataFolder:
 def config_served_from(folder: Path) -> Path:
     noted = folder / "run" / "config"
     return folder / (noted.read_text() if noted.exists() else CONFIG_FILE)
+
+
+def good_config(folder: Path, served: Path | None = None) -> Path:
+    """The served file or, while that is faulty, what `serve` last took up."""
+    served, last_good = served or config_served_from(folder), folder / "run" / LAST_GOOD_CONFIG
+    try:
+        load_config(served)
+    except Refusal:
+        return last_good if last_good.exists() else served
+    return served
 
 
 def _control_plane() -> "ControlPlane | None":

@@ -9,14 +9,17 @@ from pathlib import Path
 from tablegate.config import Config
 from tablegate.config_loading import load_config
 from tablegate.errors import Refusal
+from tablegate_local.disk import write_whole
 
 _LOOK_SECONDS = 0.25
 _SETTLED_SECONDS = 0.5
 
 
 class ConfigWatch:
-    def __init__(self, path: Path, config: Config, use: Callable[[Config], None], tell: Callable[[str], None]) -> None:
-        self._path, self.config, self._use, self._tell = path, config, use, tell
+    def __init__(
+        self, path: Path, last_good: Path, config: Config, use: Callable[[Config], None], tell: Callable[[str], None]
+    ) -> None:
+        self._path, self._last_good, self.config, self._use, self._tell = path, last_good, config, use, tell
         self._lock = threading.Lock()
         self._taken: bytes | None = b"\0"
         self.fault = ""
@@ -44,6 +47,10 @@ class ConfigWatch:
                 return
             if config != self.config:
                 self._use(config)
+            if content is not None and not fault:
+                # A full disk must not keep a reader from being removed.
+                with suppress(OSError):
+                    write_whole(self._last_good, content)
             # Whoever started `serve` may have closed its output.
             with suppress(OSError):
                 if fault:

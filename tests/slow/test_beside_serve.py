@@ -20,7 +20,8 @@ def data(tmp_path):
 
 
 def orders(path, rows):
-    path.write_text("id,note\n" + "".join(f"{number},note {number}\n" for number in range(rows)))
+    """No two files have a row in common, since one that has only grown is refused."""
+    path.write_text("id,note\n" + "".join(f"{number},{path.stem} {number}\n" for number in range(rows)))
     return path
 
 
@@ -121,18 +122,23 @@ def test_a_changed_configuration_is_taken_up_and_a_faulty_one_widens_nothing(dat
             return "rows" in omar("run_query", sql=COUNT) and "rows" in omar("orders_query", sql=COUNT)
 
         assert reads()
+        succeeds(data, "backup", before := tmp_path / "before.tar.gz")
         wide = config.read_text()
         narrow = wide.replace("[datasets.orders]\n", "[datasets.orders]\nreaders = []\n")
         config.write_text(narrow)
         eventually(lambda: not reads())
-        for faults, spoil in enumerate(
-            (lambda: config.write_text(narrow.replace("readers", "raeders")), config.unlink), 1
-        ):
+        spoilers = [lambda: config.write_text(narrow.replace("readers", "raeders")), config.unlink]
+        for faults, spoil in enumerate([*spoilers, lambda: config.write_text(narrow + "[oops")], 1):
             spoil()
             eventually(lambda: log.read_text().count("is faulty") == faults)  # noqa: B023
             doctor = tablegate(data, "doctor")
             assert (doctor.returncode, "FAULT    Configuration" in doctor.stdout, reads()) == (1, True, False)
             succeeds(data, "member", "add", f"new{faults}@example.com")
+            succeeds(data, "backup", during := tmp_path / f"during{faults}.tar.gz")
+            for archive, *options in ([before], [during, "--as-it-was"]):
+                succeeds(restored := tmp_path / str(faults) / archive.stem / "data", "restore", archive, *options)
+                assert "readers = []" in (restored / "tablegate.toml").read_text()
+        assert "Mend the file" in tablegate(data, "dataset", "remove", "orders").stderr
         assert "unknown key datasets.orders.raeders" in log.read_text()
         config.write_text(
             wide.replace("[datasets.orders]", "# Of orders\n[datasets.orders]") + "\n# Of lines\n[databases.lines]\n"

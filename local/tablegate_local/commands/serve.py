@@ -14,7 +14,7 @@ from tablegate.access.members import current_members
 from tablegate.config_loading import load_config
 from tablegate_functions.starting import deferring_models, doing_without, loading_for_good
 from tablegate_local.disk_watch import keep_watching_disk
-from tablegate_local.folder import DEFAULT_PORT
+from tablegate_local.folder import DEFAULT_PORT, LAST_GOOD_CONFIG
 from tablegate_local.printing import printable
 from tablegate_local.sqlite_state import SqliteState
 from tablegate_local.target import Target, with_target
@@ -112,7 +112,8 @@ def _run(target: Target, listener: socket.socket, while_used: bool) -> None:
 
     folder, deployment, path = target.require_folder(), target.deployment, target.config_path
     server = local_server(functions := Functions(deployment))
-    watch = ConfigWatch(path, deployment.config, functions.configure, partial(click.echo, err=True))
+    tell = partial(click.echo, err=True)
+    watch = ConfigWatch(path, folder.run_path / LAST_GOOD_CONFIG, deployment.config, functions.configure, tell)
     is_embedded = folder.is_embedded
 
     def about() -> Serving:
@@ -128,7 +129,7 @@ def _run(target: Target, listener: socket.socket, while_used: bool) -> None:
 
     channel = Channel(folder.run_path, deployment.engine, about)
     watch.start()
-    keep_watching_disk(folder, partial(click.echo, err=True))
+    keep_watching_disk(folder, tell)
     if while_used:
         threading.Thread(target=end_when_unused, daemon=True).start()
     # Before the server listens for it, and when it raises it again after stopping, the signal only asks it to stop.

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from tablegate.config import Config
-from tablegate.config_loading import parse_config
+from tablegate.config_loading import load_config, parse_config
 from tablegate.errors import did_you_mean, invalid
 
 Entries = dict[str, dict[str, Any]]
@@ -71,7 +72,13 @@ def removing(section: str, name: str) -> Edit:
 
 def edited(path: Path, edit: Edit) -> tuple[str, Config]:
     """The file's new text, and what it means. Nothing is written."""
-    text = edit(path, tomlkit.parse(path.read_text(encoding="utf-8-sig")))
+    try:
+        document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError, TOMLKitError):
+        # It names the fault as every other command does.
+        load_config(path)
+        raise
+    text = edit(path, document)
     return text, parse_config(text, str(path))
 
 

@@ -25,7 +25,7 @@ from tablegate.tables.upkeep.restoring import (
     narrow_access,
     of_shared_records,
 )
-from tablegate_local.folder import CONFIG_FILE, STATE_FILE, DataFolder, config_served_from
+from tablegate_local.folder import CONFIG_FILE, STATE_FILE, DataFolder, config_served_from, good_config
 from tablegate_local.loading.narrowing import allowed_by_both, narrow_config, withdrawn_from
 from tablegate_local.operations.archives import Manifest
 from tablegate_local.operations.later_states import backups_of, data_folders_near, last_changed, state_of
@@ -36,6 +36,7 @@ from tablegate_local.sqlite_state import SqliteState
 from tablegate_local.target import Target
 
 REPEAT_BY_HAND = "Before serving, repeat each erasure and each withdrawal of access that came after the backup."
+_CHECK_READERS = "Check its readers before serving."
 # What a state with damaged pages, or with a damaged item in a sound page, raises.
 _DAMAGE = (sqlite3.Error, Refusal, ValueError, LookupError, TypeError)
 
@@ -79,7 +80,7 @@ def later_folder(manifest: Manifest, staging: Path, destination: Path) -> list[P
     config = _config_or_empty(staging / CONFIG_FILE)
     known = set().union(*(_withdrawn_in(each, staging, config) for each in origin))
     with suppress(Refusal):
-        config = allowed_by_both(config, load_config(config_served_from(origin[0]))) if origin else config
+        config = allowed_by_both(config, load_config(good_config(origin[0]))) if origin else config
     if doubtful := [each for each in others if _withdrawn_in(each, staging, config) - known]:
         listed = " ".join(f"--since {shlex.quote(str(each))}" for each in sorted(origin + doubtful, key=last_changed))
         message = f"{doubtful[0]} has this workspace too, with less access or fewer records than the backup."
@@ -95,9 +96,11 @@ def narrow_folder(staging: Path, later: Sequence[Path]) -> bool:
     folder.server_url = None
     for path in later:
         try:
-            withdrawn.access += narrow_config(folder.config_path, load_config(config_served_from(path)))
+            withdrawn.access += narrow_config(folder.config_path, load_config(good := good_config(path)))
+            if good != (served := config_served_from(path)):
+                click.echo(f"{served} is faulty or gone, so the last good one counts. {_CHECK_READERS}", err=True)
         except Refusal as refusal:
-            click.echo(f"The configuration is as it was: {refusal.message} Check its readers before serving.", err=True)
+            click.echo(f"The configuration is as it was: {refusal.message} {_CHECK_READERS}", err=True)
     deployment = folder.deployment(_config_or_empty(folder.config_path))
     assert isinstance(deployment.state, SqliteState)
     # Both are closed before their files move.
@@ -147,7 +150,7 @@ def _withdrawn_in(folder: Path, staging: Path, config: Config) -> set[object]:
             found.update((each.table_id, record) for each in later_erasures(state, later) for record in each.erased_ids)
             found.update((each.key, repr(each.data)) for each in take_redactions(state, later))
             # These don't say how far a key was narrowed, so no two folders' are alike.
-            found.update((folder, each) for each in withdrawn_from(config, load_config(config_served_from(folder))))
+            found.update((folder, each) for each in withdrawn_from(config, load_config(good_config(folder))))
     return found
 
 

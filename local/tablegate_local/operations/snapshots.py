@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tablegate.sql.quoting import quote_name
 from tablegate.stores.clickhouse import Engine
-from tablegate_local.folder import CONFIG_FILE, SNAPSHOT, STATE_FILE, DataFolder
+from tablegate_local.folder import CONFIG_FILE, SNAPSHOT, STATE_FILE, DataFolder, good_config
 
 _PASSING = ("files/exports", "files/imports", "clickhouse/tmp", "clickhouse/status", "clickhouse/shadow")
 
@@ -45,7 +45,7 @@ def take_snapshot(folder: DataFolder, engine: Engine) -> Path:
         shutil.copytree(frozen, snapshot / own.name, copy_function=_link, dirs_exist_ok=True)
     for name in (each for each in ("files", "logs") if (folder.path / each).exists()):
         shutil.copytree(folder.path / name, snapshot / name, ignore=left_out, copy_function=_link)
-    shutil.copyfile(folder.served_config_path, snapshot / CONFIG_FILE)
+    shutil.copyfile(good_config(folder.path, folder.served_config_path), snapshot / CONFIG_FILE)
     if folder.has_served:
         (snapshot / "address").write_text(folder.address)
     return snapshot

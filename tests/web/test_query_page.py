@@ -121,6 +121,9 @@ def test_a_download_has_every_row_with_its_type_and_no_formula(site, monkeypatch
     cells = book.get_sheet_by_index(0, load_merged_cells=False).to_python()[1]
     assert list(map(str, cells[:5])) == ["=1+1", "-5.0", "1.25", "2025-01-31", "2025-01-31 10:00:00"]
     assert cells[9:] == ["9007199254740993", "", True]
+    early = jane.open(query_address("SELECT toDateTime64('1900-01-01 10:00:00', 3)"))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(early.press("Download as an Excel workbook").response.content))
+    assert book.get_sheet_by_index(0, load_merged_cells=False).to_python()[1] == ["1900-01-01 10:00:00"]
     monkeypatch.setattr(downloading, "MOST_ROWS", 1499)
     assert "A download takes 1,499 rows" in page.press("Download as CSV").text
     assert site.deployment.state.query("exports") == []

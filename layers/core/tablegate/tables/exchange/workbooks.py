@@ -98,4 +98,7 @@ class _Sheet:
             self._sheet.write_datetime(row, place, day, self._forms["day"])
 
     def _moment(self, row: int, place: int, moment: datetime) -> None:
-        self._sheet.write_datetime(row, place, moment.astimezone(UTC).replace(tzinfo=None), self._forms["moment"])
+        if (plain := moment.astimezone(UTC).replace(tzinfo=None)).date() < _FIRST_DAY:
+            self._text(row, place, plain.isoformat(" "))
+        else:
+            self._sheet.write_datetime(row, place, plain, self._forms["moment"])

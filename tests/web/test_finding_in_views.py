@@ -54,6 +54,7 @@ def test_a_search_finds_what_a_linked_column_shows(site, deals):
         ("GROUP BY toStartOfQuarter(due)", ["toStartOfQuarter(due)", "count()"], "2025-04", [["2025-04-01", "3"]]),
         ("GROUP BY company", ["company", "min(name)", "count()"], "D2", [["Mango", "D2", "3"]]),
         ("GROUP BY company", ["company", "sum(id * 100)"], "1,200", [["Acme", "1,200"]]),
+        ("GROUP BY 1", ["value > 200", "count()"], "true", [["true", "7"]]),
         ("GROUP BY company ORDER BY sum(value) DESC LIMIT 2", ["company"], "Acme", []),
         ("GROUP BY company ORDER BY sum(value) DESC LIMIT 1 OFFSET 1", ["company"], "n", [["Mango"]]),
     ],
@@ -79,3 +80,43 @@ def test_having_chooses_among_the_groups_that_a_limit_took(deals):
 def test_a_link_sorts_by_its_label_however_it_is_reached(site, deals, entry, condition):
     view = {"condition": condition, "columns": [entry]}
     assert shown(site, deals, view, sort=entry.split()[-1]) == [["Acme"], ["Mango"], ["Zenith"]]
+
+
+def test_a_link_whose_label_is_out_of_reach_offers_no_sort(site, deals):
+    columns = ["company.parent.parent", "company.parent.parent.parent", "min(company) AS least"]
+    deals.edit({"op": "view", "view": {"name": "Far", "condition": "GROUP BY 1, 2", "columns": columns}})
+    offered = Person(site, JANE).open(f"{deals.path}?view=Far").html.select("th:has(a[href*=sort])")
+    assert [each["data-label"] for each in offered] == columns[:1]
+
+
+@pytest.mark.parametrize(("ending", "first", "last"), [("OFFSET 10", 10, 120), ("LIMIT 60 OFFSET 3", 3, 63)])
+def test_following_next_offset_gives_a_views_groups_once_and_ends(site, ending, first, last):
+    view = {"name": "Some", "condition": f"GROUP BY name {ending}", "columns": ["name"]}
+    names, found, offset = [f"{n:03}" for n in range(120)], [], 0
+    sheet = make_sheet(site, DEALS[:1], [{"Name": name} for name in names], [view])
+    for _ in range(3):
+        answer = sheet.run("db.select", view="Some", condition=f"LIMIT 50 OFFSET {offset}")
+        found += [row["name"] for row in answer["rows"]]
+        if not (offset := answer.get("next_offset")):
+            break
+    assert (found, answer["truncated"]) == (names[first:last], False)
+
+
+def test_a_row_is_its_own_record_although_an_alias_is_called_id(site, deals):
+    deals.edit(
+        {"op": "view", "view": {"name": "Odd", "condition": "value < 300", "columns": ["10 - id AS id", "name"]}}
+    )
+    page = Person(site, JANE).open(f"{deals.path}?view=Odd&with=8")
+    rows = {row["data-key"]: words(row.select("td")[1]) for row in page.html.select("#grid tbody:not(.scripted) tr")}
+    assert rows == {"1": "D1", "2": "D2", "8": "D8"}
+
+
+def test_a_search_of_labels_is_in_the_audit(site, deals):
+    Person(site, JANE).open(f"{deals.path}?search=acme")
+    firms = deals.rows("id = 1")[0]["Company"]["table_session"]
+    assert [line for line in site.log if line["tool"] == "page.table"][-1]["sources"]["table"] == {firms: ["Name"]}
+
+
+def test_an_amount_is_found_among_two_hundred_columns_of_them(site):
+    sheet = make_sheet(site, [{"name": f"c{n}", "type": "currency"} for n in range(200)], [{"c7": "12.5"}, {"c7": 12}])
+    assert Person(site, JANE).open(f"{sheet.path}?search=12.50").texts("tbody:first-of-type .id") == ["1"]

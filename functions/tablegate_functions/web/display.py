@@ -88,6 +88,8 @@ def long_date(text: str) -> str:
 
 
 def thousands(number: Any) -> str:
+    if isinstance(number, bool):
+        return str(number).lower()
     return f"{number:,}" if isinstance(number, int | float) else str(number)
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from tablegate.cells.base import CellType
 from tablegate.sql.table import Output, TableSelect
-from tablegate.sql.tree import Item, Name
+from tablegate.sql.tree import OWN_ID, Item
 from tablegate.tables.rows.browsing import Selection
 from tablegate.tables.rows.links import label_links
 from tablegate.tables.rows.selecting import read_rows
@@ -96,7 +96,7 @@ def _add_totals(call: Call, selection: Selection, grid: Grid) -> None:
 def _heading(selection: Selection, query: TableSelect, output: Output, is_sortable: bool) -> Heading:
     cell, named = output.cell, selection.table.schema.find(output.label)
     # An expression can be sorted by only under an alias.
-    is_sortable &= bool(named or all(map(str.isidentifier, output.label.split("."))))
+    is_sortable &= bool(named or all(map(str.isidentifier, output.label.split(".")))) and selection.has_order(output)
     title = named.column.name if named and named is cell else output.label
     is_own = bool(cell and output.field and output.field.name == cell.column.name and not query.grouped)
     look = cell.column.type if cell else "moment" if output.value.kind == "timestamp" else "computed"
@@ -108,9 +108,7 @@ def _heading(selection: Selection, query: TableSelect, output: Output, is_sortab
 def _rows(
     call: Call, selection: Selection, headings: Sequence[Heading], is_grouped: bool, skip: int
 ) -> tuple[list[GridRow], bool]:
-    answer = _read(
-        call, selection, selection.query(() if is_grouped else [Item(Name(("id",)), _RECORD)], skip, PAGE_ROWS)
-    )
+    answer = _read(call, selection, selection.query(() if is_grouped else [Item(OWN_ID, _RECORD)], skip, PAGE_ROWS))
     rows = [GridRow(row.get(_RECORD), [row[heading.key] for heading in headings]) for row in answer["rows"]]
     return rows, answer["truncated"]
 

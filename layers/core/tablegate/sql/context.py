@@ -55,7 +55,7 @@ class Context:
 
     def resolve(self, scope: "Scope", name: "Name", per_row: bool) -> "Term":
         """Every name passes through here, so that a saved query's can be followed through renames."""
-        return scope.name(name.parts, per_row)
+        return (name.is_column and scope.relations.find(name.parts[0])) or scope.name(name.parts, per_row)
 
     def new_name(self, letter: str) -> str:
         return f"_{letter}{next(self._numbers)}"

@@ -59,6 +59,8 @@ class TableSelect:
     order: str
     # A view whose rows it chooses among.
     within: "TableSelect | None" = None
+    # Those whose labels a search looks at, with no join.
+    searched: Sequence[Link] = ()
 
     @property
     def fields_read(self) -> list[Field]:
@@ -71,7 +73,7 @@ class TableSelect:
 
     @property
     def links_read(self) -> list[Link]:
-        return self.links + (self.within.links_read if self.within else [])
+        return [*self.links, *self.searched, *(self.within.links_read if self.within else ())]
 
     def showing(self, outputs: list[Output]) -> "TableSelect":
         return replace(self, outputs=outputs, selected=", ".join(each.value.sql for each in outputs))

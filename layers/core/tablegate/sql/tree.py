@@ -17,6 +17,8 @@ class Name(NamedTuple):
     # Where its last part stands in the SQL.
     start: int = 0
     end: int = 0
+    # Made by a page, for the column itself even where an alias has its name.
+    is_column: bool = False
 
 
 class Operation(NamedTuple):
@@ -64,6 +66,7 @@ class Subquery(NamedTuple):
 
 Node = Value | Name | Operation | Call | Cast | Lambda | Aliased | Subquery
 NULL = Value("null", "NULL")
+OWN_ID = Name(("id",), is_column=True)
 
 
 class Item(NamedTuple):

@@ -8,19 +8,22 @@ from tablegate.cells.base import CellType
 from tablegate.errors import invalid, shown
 from tablegate.sql.exact import truth
 from tablegate.sql.fields import fold
-from tablegate.sql.links import find_field
+from tablegate.sql.links import MOST_HOPS, find_field
 from tablegate.sql.quoting import quote_name
-from tablegate.sql.table import TableSelect, guard_tree, parse_filter, parse_select
+from tablegate.sql.table import Output, TableSelect, guard_tree, parse_select
 from tablegate.sql.tokens import scan
 from tablegate.sql.tree import (
+    OWN_ID,
     Aliased,
     Item,
     Limit,
     Name,
     Node,
+    Operation,
     Select,
     SortKey,
     both,
+    number,
     whole_number,
 )
 from tablegate.sql.writing import amended
@@ -28,8 +31,7 @@ from tablegate.tables.model.gate import Table
 from tablegate.tables.model.linked_views import in_todays_names
 from tablegate.tables.model.structure import View, find_view
 from tablegate.tables.rows.filtering import Filter, call_of, condition_of, labelled_source
-from tablegate.tables.rows.searching import found_in
-from tablegate.tables.storage.layout import id_among
+from tablegate.tables.rows.searching import searched
 
 # The label of an output that only serves the query. No column can have it.
 _UNSEEN = "\nunseen"
@@ -79,7 +81,7 @@ class Selection:
         query = _guarded(self.table, self.select, *more)
         outputs = [each for each in query.outputs if each.label not in self.asked.hidden] or query.outputs
         query = replace(query.showing(outputs), within=self.taken)
-        return (query.passing(found_in(outputs, self.asked.search)) if self.asked.search else query).page(skip, most)
+        return (searched(query, self.asked.search) if self.asked.search else query).page(skip, most)
 
     def totals(self, cells: Sequence[CellType]) -> TableSelect:
         """The count of its rows, and then each column's sum. For a view that doesn't group them."""
@@ -87,9 +89,16 @@ class Selection:
         items = Select([Item(node, str(place)) for place, node in enumerate(nodes)])
         return replace(guard_tree(items, self.table.schema.fields), within=self.query())
 
+    def has_order(self, output: Output) -> bool:
+        """A link sorts by its label. That takes one more link, and the least of a group has none."""
+        if not (output.field and output.field.target):
+            return True
+        items = (each for each in self.select.items if isinstance(each, Item) and each.label == output.label)
+        return output.field.key.count(".") < MOST_HOPS and all(isinstance(each.node, Name) for each in items)
+
     def only(self, record_ids: Collection[int]) -> "Selection":
         """The same columns of some rows, whether they match or not."""
-        where = parse_filter(id_among(record_ids), self.table.schema.fields)
+        where = Operation("in", (OWN_ID, *map(number, record_ids)))
         select = replace(self.select, where=where, order_by=[], limit=Limit())
         return replace(self, select=select, asked=self.asked._replace(search=""), taken=None)
 
@@ -149,8 +158,7 @@ def _sort_key(table: Table, select: Select, heading: str) -> Node:
     """A link sorts by its label, also under an alias or behind another link."""
     fields = table.schema.fields
     name = Name((heading,) if find_field(fields, heading) else tuple(heading.split(".")))
-    calculated = (each for each in select.items if isinstance(each, Item) and not isinstance(each.node, Name))
-    if any(fold(each.label) == fold(heading) for each in calculated) or not any(each.target for each in fields):
+    if not any(each.target for each in fields):
         return name
     field = _guarded(table, select, Item(name, _UNSEEN)).outputs[-1].field
     if not (field and (source := labelled_source(field)) and source.label):
@@ -182,7 +190,7 @@ def _narrowed_groups(saved: Selection, asked: Select, has_columns: bool) -> Tabl
     own = saved.select
     select = replace(own, where=both(own.where, asked.where), order_by=asked.order_by or own.order_by)
     query = _guarded(saved.table, replace(select, having=both(own.having, asked.having)))
-    if asked.having and not saved.is_whole:
-        query = _guarded(saved.table, select, Item(asked.having, _UNSEEN))
+    if not saved.is_whole:
+        query = _guarded(saved.table, select, Item(asked.having or number(1), _UNSEEN))
         query = query.showing(query.outputs[:-1]).passing(truth(query.outputs[-1].value))
     return query.page(whole_number(asked.limit.offset) or 0, whole_number(asked.limit.rows))

@@ -13,7 +13,7 @@ from tablegate.sql.dates import WIDE_SPAN
 from tablegate.sql.fields import Field, Source
 from tablegate.sql.functions import find_function
 from tablegate.sql.links import find_field
-from tablegate.sql.tree import Call, Name, Node, Operation, Value, number
+from tablegate.sql.tree import Call, Name, Node, Operation, Value
 from tablegate.tables.model.gate import Table
 
 _COMPARISONS = {
@@ -27,7 +27,7 @@ _NUMERIC = ("number", "integer", "decimal")
 _UNIT = re.compile(r"[€$£₹]|%$|(?<![^-+])[A-Z]{3} ")
 _NUMBER = re.compile(r"[+-]?(([0-9]{1,40}|[1-9][0-9]{0,2}(,[0-9]{3}){1,12})\.?[0-9]{0,40}|\.[0-9]{1,40})")
 _PART_OF_A_DAY = re.compile(r"[0-9-]+|[0-9]{1,2} [a-z]{1,2}|([0-9]{1,2} )?[a-z]{3}( [0-9]{1,4})?", re.IGNORECASE)
-_FALSE, _NOTHING = Value("boolean", "false"), Value("text", "")
+_FALSE = Value("boolean", "false")
 
 
 class Filter(NamedTuple):
@@ -79,16 +79,10 @@ def shows(field: Field, words: str) -> Node | None:
     if field.kind in _NUMERIC and not field.target and re.fullmatch(r"-?[0-9]*\.?[0-9]+\.?", part):
         text = call_of("toString", name)
         if field.kind == "decimal" and "." in part:
-            text = call_of(
-                "concat", text, call_of("multiIf", *_padding(name, 0, ".00"), *_padding(name, 1, "0"), _NOTHING)
-            )
+            # An amount is shown with two decimals at least.
+            text = call_of("concat", text, call_of("if", like(text, "."), Value("text", "0"), Value("text", ".00")))
         return like(text, part)
     return None
-
-
-def _padding(amount: Name, decimals: int, zeros: str) -> tuple[Node, Node]:
-    """An amount is shown with two decimals at least."""
-    return Operation("equals", (amount, call_of("round", amount, number(decimals)))), Value("text", zeros)
 
 
 def labelled_source(field: Field) -> Source | None:

@@ -4,6 +4,7 @@ import re
 import zlib
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -31,7 +32,9 @@ _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$)")
 Place = tuple[str, str, str]
 
 
+@cache
 def pages_renderer() -> Renderer:
+    """One for the process: it holds nothing of a deployment, and its templates are slow to compile."""
     renderer = Renderer()
     filters: tuple[Any, ...] = (
         tint,

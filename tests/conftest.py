@@ -1,3 +1,4 @@
+import gc
 import os
 import uuid
 from pathlib import Path
@@ -35,6 +36,9 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# With moto and every test imported, a full garbage collection takes long, so there should be few.
+gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -5,10 +5,19 @@ from itertools import count
 
 from tablegate.stores.engine_errors import EngineError
 from tablegate.stores.state import StateUnavailable
+from tablegate.tables.activity.feed import recent_activity, watch_table
 from tablegate.tables.storage import settling, steps, turns
 from tablegate.tables.undo import rewinding
 from tests.support.site import Refused
 from tests.support.tables import Direct, Sheet
+
+FAULTS = ["fail before", "fail after", "fail late", "kill after", "kill late"]
+WRITES = {
+    "insert": ("insert", {"records": [{"Name": "3"}, {"Name": "4"}]}, ["1", "2", "3", "4"]),
+    "update": ("update", {"condition": "WHERE true", "values": {"Name": "x"}}, ["x", "x"]),
+    "update of one": ("update", {"records": [{"id": 2, "values": {"Name": "x"}}]}, ["1", "x"]),
+    "retype": ("edit", {"changes": [{"op": "retype", "column": "Name", "to": {"type": "number"}}]}, [1, 2]),
+}
 
 
 class Killed(BaseException):
@@ -55,6 +64,35 @@ def without_leases(monkeypatch):
     """Every lease has run out by the time that anyone looks at it."""
     monkeypatch.setattr(turns, "LEASE_SECONDS", 0)
     monkeypatch.setattr(settling, "_SETTLING_SECONDS", 0)
+
+
+def write_with_a_fault_at_each_step(jane, write, fault):
+    verb, args, after = WRITES[write]
+    for step in count():
+        sheet = Sheet.create(jane, [{"name": "Name", "type": "text"}], [{"Name": "1"}, {"Name": "2"}])
+        keyed = args | {"idempotency_key": sheet.id}
+        if verb == "edit":
+            keyed |= {"dry_run": False, "acknowledge": sheet.run(verb, **args)["plan_id"]}
+        faulty, acknowledged, refused = Faulty(jane.deployment, step, fault), None, None
+        try:
+            acknowledged = Sheet(Direct(faulty.deployment), sheet.id).run(verb, **keyed)
+        except Refused as refusal:
+            refused = refusal.code
+        except Killed:
+            refused = "OUTCOME_UNKNOWN"
+        allowed = [after] if acknowledged else [["1", "2"], after] if refused == "OUTCOME_UNKNOWN" else [["1", "2"]]
+        assert sheet.values("Name") in allowed
+
+        retried = sheet.run(verb, **keyed)
+        for late_insert in faulty.delayed:
+            late_insert()
+        assert sheet.values("Name") == after
+        assert acknowledged in (None, retried)
+        watch_table(jane.call(), sheet.id)
+        assert len([each for each, *_ in recent_activity(jane.call())[0] if each.table_id == sheet.id]) == 3
+        if not faulty.fired:
+            break
+    assert step >= 3
 
 
 def take_back_with_a_fault_at_each_step(jane, monkeypatch, way, fault):

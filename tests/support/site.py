@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import ExitStack, asynccontextmanager
 from functools import cache
 
@@ -115,8 +116,7 @@ class Site:
         take_address(deployment, listener)
         self.url, self.pages_url = deployment.public_url, pages_url(deployment.public_url)
         self._server = local_server(Functions(deployment))
-        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
-        self._thread.start()
+        threading.Thread(target=self._server.run, args=([listener],), daemon=True).start()
         self._exits = ExitStack()
         self.http = self._exits.enter_context(httpx2.Client(base_url=self.url, timeout=60, verify=False))
 
@@ -133,7 +133,9 @@ class Site:
     def close(self):
         self._exits.close()
         self._server.should_exit = True
-        self._thread.join()
+        # Only a request under way could reach the next test. The rest of uvicorn's shutdown sleeps for up to 0.2 s.
+        while self._server.server_state.tasks:
+            time.sleep(0.005)
 
 
 def call_as(deployment, email=JANE, scopes=SCOPES, via="page"):

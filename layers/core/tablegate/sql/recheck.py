@@ -8,6 +8,7 @@ from sqlglot import Token, TokenType
 from sqlglot.dialects.clickhouse import ClickHouse
 
 from tablegate.sql.functions import find_function
+from tablegate.sql.texts import sort_key
 
 _WORDS = """
     SELECT DISTINCT AS FROM FINAL WHERE GROUP BY GROUPING SETS WITH ROLLUP CUBE TOTALS HAVING QUALIFY ORDER DESC NULLS
@@ -22,13 +23,15 @@ _GENERATED = re.compile(r"_[a-z][0-9]+(_[0-9]+)?|[0-9]+([eE][0-9]*)?|[-+*/%=<>!(
 _PIECE = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\w++|[-/*]++|\S""", re.DOTALL)
 _DIALECT = ClickHouse()
 _LONGEST_REMEMBERED = 100
+_OF_SORT_KEY = frozenset(_PIECE.findall(sort_key("")))
 
 
 def recheck(sql: str, declared: Collection[str]) -> None:
     """`declared` are the names that may stand in quotes. A failure is a fault of ours, not the caller's."""
     # sqlglot is slow, and most pieces recur, so it reads each on its own.
     for piece in set(_PIECE.findall(sql)):
-        verdict = _remembered(piece) if len(piece) <= _LONGEST_REMEMBERED and piece[0] != "'" else _judge(piece)
+        recurs = piece in _OF_SORT_KEY or (len(piece) <= _LONGEST_REMEMBERED and piece[0] != "'")
+        verdict = _remembered(piece) if recurs else _judge(piece)
         if verdict is not True and verdict not in declared:
             raise AssertionError("The guard printed a word that is not its own.")
 

@@ -23,6 +23,7 @@ _GENERATED = re.compile(r"_[a-z][0-9]+(_[0-9]+)?|[0-9]+([eE][0-9]*)?|[-+*/%=<>!(
 _PIECE = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\w++|[-/*]++|\S""", re.DOTALL)
 _DIALECT = ClickHouse()
 _LONGEST_REMEMBERED = 100
+# A caller's texts may be private or long, so no text is remembered but these of our own.
 _OF_SORT_KEY = frozenset(_PIECE.findall(sort_key("")))
 
 

@@ -1,0 +1,1 @@
+from tests.sql.conftest import shop_sources, table  # noqa: F401
